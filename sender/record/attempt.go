@@ -1,0 +1,174 @@
+package record
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Attempt is one request and what came of it.
+type Attempt struct {
+	WebhookID  string  `json:"webhook_id"`
+	DeliveryID int64   `json:"delivery_id"`
+	EventID    string  `json:"event_id"`
+	EventType  string  `json:"event_type"`
+	Sequence   int64   `json:"sequence"`
+	Attempt    int     `json:"attempt"`
+	ElapsedS   float64 `json:"elapsed_s"`
+	// Exactly one of Status and Error is set. Detail explains an Error.
+	Status     int     `json:"status,omitempty"`
+	Error      string  `json:"error,omitempty"`
+	Detail     string  `json:"detail,omitempty"`
+	DurationMS float64 `json:"duration_ms"`
+	Outcome    string  `json:"outcome"`
+	// WaitS is the wait before the next attempt: the greater of JitteredS, which
+	// is NominalS varied, and RetryAfterS, which is capped at 24 hours.
+	WaitS       float64 `json:"wait_s,omitempty"`
+	NominalS    float64 `json:"nominal_s,omitempty"`
+	JitteredS   float64 `json:"jittered_s,omitempty"`
+	RetryAfterS float64 `json:"retry_after_s,omitempty"`
+	// Failures is the webhook's count of failed attempts in a row, after this one.
+	Failures int `json:"failures,omitempty"`
+	// Injected names the injection that made, or acted on, this request.
+	Injected string `json:"injected,omitempty"`
+	// Expected is the right answer to an extra request, in words.
+	Expected string    `json:"expected,omitempty"`
+	Scenario string    `json:"scenario,omitempty"`
+	Request  Request   `json:"request"`
+	Response *Response `json:"response,omitempty"`
+}
+
+// Kind implements Record.
+func (*Attempt) Kind() string { return "attempt" }
+
+// Extra reports whether the request went outside the queue, so that it says
+// nothing about the state of its delivery.
+func (a *Attempt) Extra() bool {
+	return a.Outcome == Right || a.Outcome == Wrong || a.Outcome == Unverified
+}
+
+// Accepted reports whether the answer was 2xx.
+func (a *Attempt) Accepted() bool { return a.Status/100 == 2 }
+
+// Refused reports whether the answer was a 4xx that neither disables the
+// webhook nor asks for a slower pace.
+func (a *Attempt) Refused() bool {
+	return a.Status/100 == 4 && a.Status != http.StatusGone && a.Status != http.StatusTooManyRequests
+}
+
+// Answer is the answer in a few words, such as "404 Not Found" or "timeout".
+func (a *Attempt) Answer() string {
+	switch a.Error {
+	case "":
+		return strings.TrimSpace(strconv.Itoa(a.Status) + " " + http.StatusText(a.Status))
+	case ErrRefused, ErrClosed:
+		return "connection " + a.Error
+	case ErrTLS, ErrDNS:
+		return strings.ToUpper(a.Error) + " error"
+	case ErrProtocol:
+		return "not HTTP"
+	}
+	return a.Error
+}
+
+// Hidden stands for a credential in a record.
+const Hidden = "[hidden]"
+
+// Request is what was sent. Content-Length, Connection and the URL's Host are
+// left out, and a header that holds a credential has the value Hidden.
+type Request struct {
+	URL     string  `json:"url"`
+	Headers Headers `json:"headers"`
+	Body    string  `json:"body"`
+	// BodyBase64 holds the exact bytes when they are not UTF-8, as JSON needs.
+	BodyBase64 []byte `json:"body_base64,omitempty"`
+}
+
+// Bytes returns the exact body.
+func (r *Request) Bytes() string {
+	if r.BodyBase64 != nil {
+		return string(r.BodyBase64)
+	}
+	return r.Body
+}
+
+// Response is what came back. Its text is the receiver's, and so untrusted.
+type Response struct {
+	Status  int     `json:"status"`
+	Headers Headers `json:"headers"`
+	Body    string  `json:"body"`
+	// Truncated is set when the body was too long, or did not end.
+	Truncated bool `json:"truncated,omitempty"`
+}
+
+// Header is one header line.
+type Header struct{ Name, Value string }
+
+// Headers keep their order and spelling, also as a JSON object.
+type Headers []Header
+
+// Index returns the position of the first header called name, in any letter
+// case, or -1.
+func (hs Headers) Index(name string) int {
+	return slices.IndexFunc(hs, func(h Header) bool { return strings.EqualFold(h.Name, name) })
+}
+
+// Get returns the value of the header called name, or "".
+func (hs Headers) Get(name string) string {
+	if i := hs.Index(name); i >= 0 {
+		return hs[i].Value
+	}
+	return ""
+}
+
+// Set replaces the value of a header in place, or adds the header at the end.
+func (hs *Headers) Set(name, value string) {
+	if i := hs.Index(name); i >= 0 {
+		(*hs)[i].Value = value
+		return
+	}
+	*hs = append(*hs, Header{name, value})
+}
+
+// Delete removes every header called name.
+func (hs *Headers) Delete(name string) {
+	*hs = slices.DeleteFunc(*hs, func(h Header) bool { return strings.EqualFold(h.Name, name) })
+}
+
+// MarshalJSON implements json.Marshaler.
+func (hs Headers) MarshalJSON() ([]byte, error) {
+	b := append(make([]byte, 0, 64*len(hs)+2), '{')
+	for i, h := range hs {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = AppendString(append(AppendString(b, h.Name), ':'), h.Value)
+	}
+	return append(b, '}'), nil
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (hs *Headers) UnmarshalJSON(data []byte) error {
+	dec := json.NewDecoder(bytes.NewReader(data))
+	if open, err := dec.Token(); err != nil || open != json.Delim('{') {
+		return errors.New("headers must be an object")
+	}
+	*hs = nil
+	for dec.More() {
+		name, err := dec.Token()
+		if err != nil {
+			return err
+		}
+		var h Header
+		h.Name, _ = name.(string) // an object's key is always a string
+		if err := dec.Decode(&h.Value); err != nil {
+			return err
+		}
+		*hs = append(*hs, h)
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+package record
+
+// Result is the verdict on one probe or scenario.
+type Result struct {
+	ID     string `json:"id"`
+	Status string `json:"status"`
+	Name   string `json:"name,omitempty"`
+	File   string `json:"file,omitempty"`
+	// Advised is set when a failure only warns, unless the run is strict.
+	Advised bool `json:"advised,omitempty"`
+	// Known is set when --known-failure names it.
+	Known bool `json:"known,omitempty"`
+	// Rule is the requirement, with its section of Sursa's guide.
+	Rule  string `json:"rule,omitempty"`
+	Cause string `json:"cause,omitempty"`
+	Fix   string `json:"fix,omitempty"`
+	// Cost is what the fault would do in production.
+	Cost string `json:"cost,omitempty"`
+	// Needs lists the flags that would verify an unverified result.
+	Needs []string `json:"needs,omitempty"`
+	// Repeat is the shell command that runs just this one again.
+	Repeat     string    `json:"repeat,omitempty"`
+	DurationMS float64   `json:"duration_ms"`
+	Findings   []Finding `json:"findings,omitempty"`
+	// Output is the last output of a receiver that died.
+	Output string `json:"output,omitempty"`
+}
+
+// Finding is one expectation that was not met, or could not be observed.
+type Finding struct {
+	// Status is Fail, Warn or Unverified.
+	Status string `json:"status"`
+	Line   int    `json:"line,omitempty"`
+	// Sent says in words what the step sent.
+	Sent     string `json:"sent,omitempty"`
+	Expected string `json:"expected"`
+	Actual   string `json:"actual"`
+	// Attempt is the request and answer in question, if there is one.
+	Attempt *Attempt `json:"attempt,omitempty"`
+}
+
+// Summary is the last record of a run.
+type Summary struct {
+	Succeeded int `json:"succeeded"`
+	Exhausted int `json:"exhausted"`
+	Pending   int `json:"pending"`
+	Cancelled int `json:"cancelled"`
+	// Attempts counts the deliveries' attempts; Injected, the extra requests.
+	Attempts int      `json:"attempts"`
+	Injected Injected `json:"injected,omitzero"`
+	ElapsedS float64  `json:"elapsed_s"`
+	// DurationMS is the real time that the run took.
+	DurationMS  float64 `json:"duration_ms"`
+	Interrupted bool    `json:"interrupted,omitempty"`
+	// Error is set when the run ended on trouble of our own.
+	Error   string  `json:"error,omitempty"`
+	Results Results `json:"results,omitzero"`
+	// Verdict is one of the Verdict constants, for check and run.
+	Verdict string `json:"verdict,omitempty"`
+	// Verifies is the signature format that check saw the receiver verify:
+	// "standard", "legacy", "either", "both" or "none".
+	Verifies string `json:"verifies,omitempty"`
+	// Notes say what else the run could not show.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Verdicts in a Summary.
+const (
+	VerdictPassed     = "passed"
+	VerdictPartly     = "partly verified"
+	VerdictFailed     = "failed"
+	VerdictUnverified = "not verified"
+)
+
+// Injected counts extra requests by outcome.
+type Injected struct {
+	Right      int `json:"right"`
+	Wrong      int `json:"wrong"`
+	Unverified int `json:"unverified"`
+}
+
+// Results counts results by status.
+type Results struct {
+	Pass       int `json:"pass"`
+	Fail       int `json:"fail"`
+	Warn       int `json:"warn"`
+	Unverified int `json:"unverified"`
+	Skip       int `json:"skip"`
+}
+
+// Add counts one result.
+func (r *Results) Add(status string) {
+	switch status {
+	case Pass:
+		r.Pass++
+	case Fail:
+		r.Fail++
+	case Warn:
+		r.Warn++
+	case Unverified:
+		r.Unverified++
+	case Skip:
+		r.Skip++
+	}
+}
+
+// Kind implements Record.
+func (*Result) Kind() string { return "result" }
+
+// Kind implements Record.
+func (*Summary) Kind() string { return "summary" }

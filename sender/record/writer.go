@@ -1,0 +1,109 @@
+package record
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+)
+
+const (
+	flushBytes = 256 << 10
+	flushAfter = 20 * time.Millisecond
+)
+
+// Writer writes records as JSON Lines. It writes whole lines only, at most
+// 20 ms after it took them, and loses none: the first error is kept and
+// returned from every later call.
+type Writer struct {
+	mu    sync.Mutex
+	out   io.Writer
+	file  *os.File // set when the Writer opened it
+	buf   []byte
+	timer *time.Timer
+	err   error
+}
+
+// NewWriter returns a Writer on out. Close does not close out.
+func NewWriter(out io.Writer) *Writer { return &Writer{out: out} }
+
+// OpenJournal opens a journal for appending. It is private to its owner, since
+// it holds whole requests. A torn last line is ended, so that it stays the only
+// damaged one.
+func OpenJournal(path string) (*Writer, error) {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the journal: %w", err)
+	}
+	w := &Writer{out: f, file: f}
+	if info, err := f.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		if w.buf, err = lineEnding(path, info.Size()); err != nil {
+			return nil, errors.Join(fmt.Errorf("cannot read the journal: %w", err), f.Close())
+		}
+	}
+	return w, nil
+}
+
+// lineEnding returns what a file lacks to end in a newline.
+func lineEnding(path string, size int64) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	var last [1]byte
+	if _, err := f.ReadAt(last[:], size-1); err != nil || last[0] == '\n' {
+		return nil, err
+	}
+	return []byte{'\n'}, nil
+}
+
+// Write is a Sink.
+func (w *Writer) Write(r Record) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.err != nil {
+		return w.err
+	}
+	b, err := AppendJSON(w.buf, r)
+	if err != nil {
+		return err
+	}
+	w.buf = append(b, '\n')
+	if len(w.buf) >= flushBytes {
+		return w.flush()
+	}
+	if w.timer == nil {
+		w.timer = time.AfterFunc(flushAfter, func() {
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			w.timer = nil
+			_ = w.flush() // kept in w.err for the next call
+		})
+	}
+	return nil
+}
+
+func (w *Writer) flush() error {
+	if w.err == nil && len(w.buf) > 0 {
+		if _, err := w.out.Write(w.buf); err != nil {
+			w.err = fmt.Errorf("cannot write records: %w", err)
+		}
+		w.buf = w.buf[:0]
+	}
+	return w.err
+}
+
+// Close writes what is left.
+func (w *Writer) Close() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	err := w.flush()
+	if w.file != nil {
+		err = errors.Join(err, w.file.Close())
+		w.file = nil
+	}
+	return err
+}

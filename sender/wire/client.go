@@ -1,0 +1,165 @@
+package wire
+
+import (
+	"bufio"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/sender/record"
+	"github.com/sursa-sim/sursa-sim/sender/simtime"
+)
+
+const (
+	// maxIdle is far below any server's idle timeout, so that reuse does not race
+	// with the receiver's close.
+	maxIdle = 500 * time.Millisecond
+	// smallRequest fits a socket's buffer, so writing it cannot block.
+	smallRequest = 16 << 10
+)
+
+// Config holds the settings of a Client.
+type Config struct {
+	// Timeout covers dial, TLS, write and read. Zero means no limit.
+	Timeout time.Duration
+	TLS     *tls.Config
+	// KeepAlive reuses a connection after a 2xx that was read to its end.
+	KeepAlive bool
+	// Strict allows only https on public addresses.
+	Strict bool
+}
+
+// Answer is how an exchange ended: with a Response, or with an Error, which is
+// one of the record.Err constants.
+type Answer struct {
+	Response      *record.Response
+	Error, Detail string
+	// Duration runs until the head of the response has arrived.
+	Duration time.Duration
+}
+
+// Client makes one exchange at a time.
+type Client struct {
+	*Config
+	conn      net.Conn
+	socket    net.Conn // conn, or what carries its TLS
+	url       string
+	idleSince time.Time
+	unwatch   func() bool
+	budget    io.LimitedReader
+	in        *bufio.Reader
+	out       []byte
+}
+
+// Do sends the request once. Whatever the receiver does is an Answer; an error
+// means that ctx ended or that this machine could not do its part. A connection
+// that is kept alive stays tied to the ctx that opened it.
+func (c *Client) Do(ctx context.Context, req *Request) (Answer, error) {
+	var err error
+	if c.out, err = req.append(c.out[:0], c.KeepAlive); err != nil {
+		return Answer{}, err
+	}
+	start := time.Now()
+	if c.url != req.Target.URL || start.Sub(c.idleSince) >= maxIdle {
+		c.Close()
+	}
+	reused := c.conn != nil
+	answer, err := c.exchange(ctx, req, start)
+	if err == nil {
+		return answer, nil
+	}
+	c.Close()
+	answer.Duration = time.Since(start)
+	var failed *failure
+	switch {
+	case ctx.Err() != nil:
+		return Answer{}, context.Cause(ctx)
+	case !errors.As(err, &failed):
+		return Answer{}, err
+	case failed.kind != record.ErrDNS && (errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, context.DeadlineExceeded)):
+		answer.Error, answer.Detail = record.ErrTimeout, "no answer within "+simtime.Format(c.Timeout)
+	case failed.kind == record.ErrClosed && reused:
+		answer.Error, answer.Detail = failed.kind, "the receiver closed a connection that --keep-alive had reused"
+	default:
+		answer.Error, answer.Detail = failed.kind, failed.Error()
+	}
+	return answer, nil
+}
+
+func (c *Client) exchange(ctx context.Context, req *Request, start time.Time) (Answer, error) {
+	var deadline time.Time
+	if c.Timeout > 0 {
+		deadline = start.Add(c.Timeout)
+	}
+	if err := c.connect(ctx, req.Target, deadline); err != nil {
+		return Answer{}, err
+	}
+	// A failed write is not the verdict: a receiver may answer 413 and close.
+	var written chan error
+	switch {
+	case req.Cut != nil && req.Cut.Resume == nil:
+		_ = req.write(c.conn, c.out)
+		return Answer{}, &failure{record.ErrClosed, errors.New("we closed the connection halfway through the body")}
+	case len(c.out) <= smallRequest:
+		_ = req.write(c.conn, c.out)
+	default:
+		written = make(chan error, 1)
+		go func(conn net.Conn, out []byte) { written <- req.write(conn, out) }(c.conn, c.out)
+	}
+	resp, err := c.readHead()
+	answer, reusable := Answer{Duration: time.Since(start)}, false
+	if err == nil {
+		answer.Response = c.readBody(resp)
+		reusable = c.KeepAlive && resp.StatusCode/100 == 2 && !resp.Close && !answer.Response.Truncated && c.in.Buffered() == 0
+	}
+	if written != nil {
+		_ = c.socket.SetWriteDeadline(time.Now()) // ends a write that the answer overtook
+		reusable = <-written == nil && reusable
+	}
+	if c.idleSince = start.Add(answer.Duration); !reusable {
+		c.Close()
+	}
+	return answer, err
+}
+
+func (c *Client) connect(ctx context.Context, t Target, deadline time.Time) error {
+	fresh := c.conn == nil
+	if fresh {
+		socket, err := c.Dial(ctx, t, deadline)
+		if err != nil {
+			return err
+		}
+		c.conn, c.socket, c.url = socket, socket, t.URL
+		c.unwatch = context.AfterFunc(ctx, func() { _ = socket.Close() })
+	}
+	if err := c.socket.SetDeadline(deadline); err != nil {
+		return fmt.Errorf("cannot set a deadline: %w", err)
+	}
+	if fresh && t.TLS {
+		secure, err := c.handshake(c.socket, t)
+		if err != nil {
+			return err
+		}
+		c.conn = secure
+	}
+	if c.in == nil {
+		c.in = bufio.NewReader(&c.budget)
+	}
+	c.budget.R = c.conn
+	c.in.Reset(&c.budget)
+	return nil
+}
+
+// Close drops the connection, if one is kept. The Client can be used again.
+func (c *Client) Close() {
+	if c.conn != nil {
+		c.unwatch()
+		_ = c.conn.Close() // the exchange is over, whatever this says
+		c.conn, c.socket = nil, nil
+	}
+}

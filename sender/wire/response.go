@@ -1,0 +1,87 @@
+package wire
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+const (
+	maxHead = 64 << 10
+	maxBody = 64 << 10
+	// The status has decided the attempt by the time we read the body, so a body
+	// that does not end gets only a moment; longer if it may explain a failure.
+	successGrace = 100 * time.Millisecond
+	failureGrace = 300 * time.Millisecond
+)
+
+// readHead returns the first response that is not an interim one.
+func (c *Client) readHead() (*http.Response, error) {
+	c.budget.N = maxHead
+	for {
+		if _, err := c.in.Peek(1); err != nil {
+			return nil, c.headFailure(err)
+		}
+		// Another protocol's greeting may never end its line.
+		const version = "HTTP/"
+		start, _ := c.in.Peek(min(c.in.Buffered(), 40))
+		if n := min(len(start), len(version)); string(start[:n]) != version[:n] {
+			return nil, &failure{record.ErrProtocol, fmt.Errorf("the answer is not HTTP: it starts with %q", start)}
+		}
+		resp, err := http.ReadResponse(c.in, nil)
+		switch {
+		case err != nil:
+			return nil, c.headFailure(err)
+		case resp.StatusCode < 100:
+			return nil, &failure{record.ErrProtocol, fmt.Errorf("%03d is not a status", resp.StatusCode)}
+		case resp.StatusCode >= 200 || resp.StatusCode == http.StatusSwitchingProtocols:
+			return resp, nil
+		}
+	}
+}
+
+func (c *Client) headFailure(err error) error {
+	var network *net.OpError
+	isNetwork := errors.As(err, &network)
+	switch {
+	case c.budget.N <= 0:
+		return &failure{record.ErrProtocol, fmt.Errorf("the head of the answer is over %d KiB", maxHead>>10)}
+	case isNetwork && network.Timeout():
+		return &failure{record.ErrTimeout, err}
+	case isNetwork && network.Op == "remote error": // a TLS alert after the handshake
+		return &failure{record.ErrTLS, err}
+	case isNetwork, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return &failure{record.ErrClosed, errors.New("the receiver closed the connection without answering")}
+	}
+	return &failure{record.ErrProtocol, fmt.Errorf("%.200s", err.Error())}
+}
+
+// readBody never calls Body.Close, which would drain a body of any length.
+func (c *Client) readBody(resp *http.Response) *record.Response {
+	out := &record.Response{Status: resp.StatusCode, Headers: make(record.Headers, 0, len(resp.Header))}
+	for name, values := range resp.Header {
+		out.Headers = append(out.Headers, record.Header{Name: name, Value: strings.Join(values, ", ")})
+	}
+	slices.SortFunc(out.Headers, func(a, b record.Header) int { return strings.Compare(a.Name, b.Name) })
+	if resp.Body == http.NoBody {
+		return out
+	}
+	if resp.ContentLength < 0 || resp.ContentLength > int64(c.in.Buffered()) {
+		grace := failureGrace
+		if resp.StatusCode/100 == 2 {
+			grace = successGrace
+		}
+		_ = c.socket.SetReadDeadline(time.Now().Add(grace)) // if this fails, so does the read
+	}
+	c.budget.N = 2 * maxBody // leaves room for the framing of chunks
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxBody+1))
+	out.Body, out.Truncated = string(body[:min(len(body), maxBody)]), err != nil || len(body) > maxBody
+	return out
+}
