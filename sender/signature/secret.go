@@ -18,8 +18,9 @@ const Prefix = "whsec_"
 // Secret is a signing secret. It prints as a placeholder, so that it cannot
 // leak by accident; Reveal gives its text.
 type Secret struct {
-	text string
-	key  []byte
+	text  string
+	key   []byte
+	forms []string
 	// Keyed MACs are pooled, since keying one costs as much as a small body.
 	standard, legacy sync.Pool
 }
@@ -52,6 +53,7 @@ func Parse(text string) (*Secret, error) {
 
 func newSecret(text string, key []byte) *Secret {
 	s := &Secret{text: text, key: key}
+	s.forms = []string{strings.TrimRight(s.encoded(), "="), base64.RawStdEncoding.EncodeToString(key)}
 	s.standard.New = func() any { return hmac.New(sha256.New, key) }
 	s.legacy.New = func() any { return hmac.New(sha256.New, []byte(text)) }
 	return s
@@ -83,9 +85,7 @@ func (s *Secret) Standard() string { return Prefix + base64.StdEncoding.EncodeTo
 func (s *Secret) URLSafe() bool { return strings.ContainsAny(s.encoded(), "-_") }
 
 // Forms returns the spellings in which a receiver might print the secret.
-func (s *Secret) Forms() []string {
-	return []string{strings.TrimRight(s.encoded(), "="), base64.RawStdEncoding.EncodeToString(s.key)}
-}
+func (s *Secret) Forms() []string { return s.forms }
 
 func (s *Secret) encoded() string { return s.text[len(Prefix):] }
 

@@ -1,0 +1,112 @@
+package sender
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/sender/signature"
+	"github.com/sursa-sim/sursa-sim/sender/simtime"
+)
+
+// The injections that can be asked for by name.
+const (
+	Duplicate  = "duplicate"
+	Reorder    = "reorder"
+	Stale      = "stale"
+	Future     = "future"
+	Forged     = "forged"
+	LostAnswer = "lost-answer"
+)
+
+// Other values of a record's "injected": an attempt that an outage or a
+// scripted answer stopped short of the receiver, and a test event.
+const (
+	Outage    = "outage"
+	Scripted  = "answers"
+	TestEvent = "test"
+)
+
+// InjectionNames lists the injections. Their positions feed the random draws,
+// so a new one goes at the end.
+func InjectionNames() []string {
+	return []string{Duplicate, Reorder, Stale, Future, Forged, LostAnswer}
+}
+
+// Injections maps the name of an injection to the share of deliveries, from 0
+// to 1, that get it.
+type Injections map[string]float64
+
+// draw returns the injections that fall to one delivery.
+func (in Injections) draw(seed uint64, webhook string, position int64) []string {
+	if len(in) == 0 {
+		return nil
+	}
+	var drawn []string
+	for i, name := range InjectionNames() {
+		if chance(seed, webhook, position, MaxAttempts+1+i) < in[name] {
+			drawn = append(drawn, name)
+		}
+	}
+	return drawn
+}
+
+// take removes the first of names that is still to be injected into d.
+func (d *Delivery) take(names ...string) string {
+	i := slices.IndexFunc(d.inject, func(name string) bool { return slices.Contains(names, name) })
+	if i < 0 {
+		return ""
+	}
+	name := d.inject[i]
+	d.inject = slices.Delete(d.inject, i, i+1)
+	return name
+}
+
+// injection returns the extra request that an injection adds to a delivery.
+func injection(name string, d *Delivery) Probe {
+	p := Probe{Name: name, Event: d.Event, Sequence: d.Sequence, DeliveryID: d.ID, Attempt: d.Attempts + 1, Want: Refused, Counterfeit: true}
+	shift := func(by time.Duration) func(*Request) {
+		return func(r *Request) { r.Sign(strconv.FormatInt(r.Timestamp+int64(by/time.Second), 10), r.Secrets...) }
+	}
+	switch name {
+	case Stale:
+		p.Tamper = shift(-10 * time.Minute)
+	case Future:
+		p.Tamper = shift(10 * time.Minute)
+	case Forged:
+		p.Tamper = func(r *Request) { r.Sign(strconv.FormatInt(r.Timestamp, 10), signature.Generate()) }
+	case Duplicate:
+		p.Attempt, p.Want, p.Counterfeit = min(p.Attempt, MaxAttempts), Accepted, false
+	}
+	return p
+}
+
+// Answer is a scripted answer: a status, with a Retry-After if that is not zero.
+type Answer struct {
+	Status     int
+	RetryAfter time.Duration
+}
+
+// ParseAnswer reads an answer such as "500" or "429:2h".
+func ParseAnswer(s string) (Answer, error) {
+	status, wait, hasWait := strings.Cut(strings.TrimSpace(s), ":")
+	var a Answer
+	var err error
+	if a.Status, err = strconv.Atoi(status); err != nil || a.Status < 200 || a.Status > 599 {
+		return a, fmt.Errorf("%q is not an answer: write a status from 200 to 599, with an optional Retry-After, such as 500 or 429:2h", s)
+	}
+	if hasWait {
+		a.RetryAfter, err = simtime.Parse(wait)
+	}
+	return a, err
+}
+
+// RetryAfterHeader returns the value of Retry-After, or "" for none.
+func (a Answer) RetryAfterHeader() string {
+	if a.RetryAfter == 0 {
+		return ""
+	}
+	return strconv.FormatInt(int64((a.RetryAfter+time.Second-1)/time.Second), 10)
+}
