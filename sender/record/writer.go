@@ -96,6 +96,16 @@ func (w *Writer) flush() error {
 	return w.err
 }
 
+// Flush writes what is waiting. A nil Writer has nothing to write.
+func (w *Writer) Flush() error {
+	if w == nil {
+		return nil
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.flush()
+}
+
 // Close writes what is left.
 func (w *Writer) Close() error {
 	w.mu.Lock()

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"regexp"
+
+	"github.com/joho/godotenv"
+
+	"github.com/sursa-sim/sursa-sim/internal/text"
+	"github.com/sursa-sim/sursa-sim/sender/signature"
+	"github.com/sursa-sim/sursa-sim/sender/wire"
+)
+
+// The settings that may come from the environment or from .env.
+const (
+	envTo       = "SURSA_SIM_TO"
+	envSecret   = "SURSA_WEBHOOK_SECRET"
+	envAdminKey = "SURSA_ADMIN_KEY"
+
+	maxEnvFile = 1 << 20
+)
+
+// ourLines picks our settings out of a .env. The rest belongs to the receiver,
+// may be in another dialect, and must not be quoted in an error.
+var ourLines = regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?(` + envTo + `|` + envSecret + `|` + envAdminKey + `)[ \t]*[=:][^\r\n]*`)
+
+func (a *app) envPath() string { return cmp.Or(a.envFile, ".env") }
+
+// setting returns the value of a flag, or else of the variable name in the
+// environment or in .env, and says where it came from. It may be empty.
+func (a *app) setting(flagValue, flag, name string) (value, from string, err error) {
+	if flagValue != "" {
+		return flagValue, flag, nil
+	}
+	if value := os.Getenv(name); value != "" {
+		return value, "$" + name, nil
+	}
+	if a.dotenv == nil {
+		if a.dotenv, err = a.readDotenv(); err != nil {
+			return "", "", err
+		}
+	}
+	return a.dotenv[name], name + " in " + a.envPath(), nil
+}
+
+func (a *app) readDotenv() (map[string]string, error) {
+	values := map[string]string{}
+	// A .env folder is a Python virtual environment.
+	if info, err := os.Stat(a.envPath()); a.envFile == "" && (errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir()) {
+		return values, nil
+	}
+	source, err := text.ReadFile(a.envPath(), maxEnvFile)
+	if err != nil {
+		return nil, err
+	}
+	for _, line := range ourLines.FindAllSubmatch(source, -1) {
+		name := string(line[1])
+		parsed, err := godotenv.UnmarshalBytes(line[0])
+		if err != nil {
+			return nil, fmt.Errorf("%s: cannot read the line that sets %s: check its quotation marks", a.envPath(), name)
+		}
+		values[name] = parsed[name]
+	}
+	return values, nil
+}
+
+var (
+	errNoTarget = errors.New("no receiver: give its address with --to, such as --to localhost:3000/sursa, or set " + envTo)
+	errNoSecret = errors.New("no secret: give the receiver's with --secret, or set " + envSecret + " in the environment or in .env\n" +
+		"To make one for both sides: export " + envSecret + "=$(sursa-sim secret)")
+)
+
+// target returns the receiver's address, or errNoTarget.
+func (a *app) target(flagValue string) (wire.Target, error) {
+	return parseSetting(a, flagValue, "--to", envTo, errNoTarget, wire.ParseTarget)
+}
+
+// secret returns the signing secret, or errNoSecret.
+func (a *app) secret(flagValue string) (*signature.Secret, error) {
+	return parseSetting(a, flagValue, "--secret", envSecret, errNoSecret, signature.Parse)
+}
+
+func parseSetting[T any](a *app, flagValue, flag, name string, missing error, parse func(string) (T, error)) (T, error) {
+	var parsed T
+	value, from, err := a.setting(flagValue, flag, name)
+	switch {
+	case err != nil:
+		return parsed, err
+	case value == "":
+		return parsed, missing
+	}
+	if parsed, err = parse(value); err != nil {
+		return parsed, fmt.Errorf("%s: %w", from, err)
+	}
+	return parsed, nil
+}
+
+// optionalSecret reads the value of a flag such as --previous-secret, if it has one.
+func optionalSecret(flag, value string) (secret *signature.Secret, err error) {
+	if value != "" {
+		if secret, err = signature.Parse(value); err != nil {
+			return nil, fmt.Errorf("%s: %w", flag, err)
+		}
+	}
+	return secret, nil
+}

@@ -1,0 +1,113 @@
+// Package cli is the command line: the only package that wires the others
+// together, reads the environment or chooses an exit code.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/sursa-sim/sursa-sim/internal/text"
+)
+
+// Exit codes.
+const (
+	exitOK          = 0
+	exitFault       = 1
+	exitCannotRun   = 2
+	exitInterrupted = 130
+)
+
+// Interrupt is the cause with which a signal ends the context of Main.
+type Interrupt struct{ Signal os.Signal }
+
+func (Interrupt) Error() string { return "interrupted" }
+
+// errFault ends a command that has already said how the receiver, or the
+// signature under test, is at fault.
+var errFault = errors.New("the receiver is at fault")
+
+// app is what every command shares.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	envFile        string
+	dotenv         map[string]string
+}
+
+// Main runs one command and returns its exit code.
+func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
+	root := a.rootCommand()
+	root.SetArgs(args)
+	err := root.ExecuteContext(ctx)
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.As(err, new(Interrupt)):
+		return exitInterrupted
+	case errors.Is(err, errFault):
+		return exitFault
+	}
+	fmt.Fprintln(stderr, "sursa-sim:", strings.Join(text.Lines(err.Error()), "\n"))
+	return exitCannotRun
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "sursa-sim",
+		Short: "Test a webhook receiver against Sursa's sender, on your own machine",
+		Long: `sursa-sim plays Sursa's webhook sender: signed events, nine attempts over three
+simulated days, duplicates and forgeries. It tells you whether your receiver will
+survive production, why not, and how to fix it.
+
+Exit codes: 0 all well, 1 the receiver is at fault, 2 could not run, 130 interrupted.`,
+		Example: `  sursa-sim demo
+  sursa-sim check --to localhost:3000/sursa
+  sursa-sim send card.verified --to localhost:3000/sursa`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(flagError)
+	root.PersistentFlags().StringVar(&a.envFile, "env-file", "", "read SURSA_SIM_TO, SURSA_WEBHOOK_SECRET and SURSA_ADMIN_KEY from `FILE` (default ./.env)")
+	root.AddCommand(a.sendCommand())
+	root.AddCommand(slices.Concat(a.serverCommands(), a.screenCommands(), a.toolCommands(), a.receiverCommands())...)
+	root.AddCommand(a.eventsCommand(), a.secretCommand())
+	return root
+}
+
+// flagError adds the nearest flag to an unknown one.
+func flagError(cmd *cobra.Command, err error) error {
+	var unknown *pflag.NotExistError
+	if errors.As(err, &unknown) {
+		var names []string
+		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+		if near := text.Nearest(unknown.GetSpecifiedName(), names); near != "" {
+			return fmt.Errorf("%w: did you mean --%s?", err, near)
+		}
+		return fmt.Errorf("%w: see `%s --help`", err, cmd.CommandPath())
+	}
+	return err
+}
+
+// isTerminal reports whether a standard stream is a terminal that we can draw on.
+func isTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// colour reports whether to colour what goes to w.
+func colour(w io.Writer) bool { return isTerminal(w) && os.Getenv("NO_COLOR") == "" }

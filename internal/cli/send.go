@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sursa-sim/sursa-sim/fixtures"
+	"github.com/sursa-sim/sursa-sim/internal/report"
+	"github.com/sursa-sim/sursa-sim/scenarios"
+	"github.com/sursa-sim/sursa-sim/sender"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+	"github.com/sursa-sim/sursa-sim/sender/simtime"
+)
+
+const (
+	maxCount    = 100_000_000
+	maxWebhooks = 10_000
+	maxSequence = 1 << 52
+)
+
+type sendFlags struct {
+	receiver                  receiverFlags
+	sender                    senderFlags
+	output                    outputFlags
+	set, inject               []string
+	raw, payload, print       string
+	previous                  string
+	count, attempts, webhooks int
+	sequence                  int64
+	outage                    time.Duration
+	keepAlive                 bool
+}
+
+func (a *app) sendCommand() *cobra.Command {
+	var f sendFlags
+	cmd := &cobra.Command{
+		Use:   "send EVENT...",
+		Short: "Deliver events on Sursa's schedule, with the waiting skipped",
+		Long: `Delivers events, and retries them as Sursa does, until nothing more is due.
+
+EVENT is a fixture (see "sursa-sim events"), a JSON file, or - for standard input.
+The events of one command concern one card. The exit code is 0 only if every
+delivery succeeded and every injected request got its right answer.`,
+		Example: `  sursa-sim send card.verified --to localhost:3000/sursa
+  sursa-sim send card.published card.updated card.archived --inject duplicate,reorder,stale
+  sursa-sim send card.updated --set data.card.title=Возврат --set org_id:=7
+  sursa-sim send card.published --count 10000 --webhooks 4 --keep-alive
+  sursa-sim send card.verified --print curl`,
+		ValidArgsFunction: completeEvents(&f.sender.fixtures, cobra.ShellCompDirectiveDefault),
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.send(cmd.Context(), &f, args) },
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	f.receiver.add(cmd)
+	flags.StringArrayVar(&f.set, "set", nil, "change the event: `PATH=text` or PATH:=json")
+	flags.StringSliceVar(&f.inject, "inject", nil, "`NAME[=SHARE]`,... of "+strings.Join(sender.InjectionNames(), ", "))
+	completeFlag(cmd, "inject", sender.InjectionNames)
+	valueFlag(cmd, &f.count, "count", "1", between(1, maxCount), "repeat the events for `N` cards")
+	payloadFlag(cmd, &f.payload)
+	flags.StringVar(&f.raw, "raw", "", "sign and send the exact bytes of `FILE`")
+	valueFlag(cmd, &f.attempts, "attempts", "9", between(1, sender.MaxAttempts), "give a delivery up after `N` attempts")
+	valueFlag(cmd, &f.outage, "outage", "", simtime.Parse, "make the receiver unreachable for a simulated `DURATION`")
+	flags.StringVar(&f.previous, "previous-secret", "", "also sign with this `SECRET`, as during a rotation")
+	valueFlag(cmd, &f.sequence, "sequence", "", between[int64](1, maxSequence), "start the sequence at `N`")
+	valueFlag(cmd, &f.webhooks, "webhooks", "1", between(1, maxWebhooks), "deliver every event to `N` independent webhooks at the URL")
+	flags.BoolVar(&f.keepAlive, "keep-alive", false, "reuse connections")
+	choiceFlag(cmd, &f.print, "print", "", "print the signed requests as `FORMAT` (http, curl or json) and send nothing", "http", "curl", "json")
+	f.output.addWithUI(cmd)
+	f.sender.add(cmd, "instant")
+	return cmd
+}
+
+func (a *app) send(ctx context.Context, f *sendFlags, args []string) error {
+	catalog, err := fixtures.Load(f.sender.fixtures)
+	if err != nil {
+		return err
+	}
+	backlog, err := a.backlog(catalog, f, args)
+	if err != nil {
+		return err
+	}
+	if backlog.Inject, err = f.injections(backlog.Len); err != nil {
+		return fmt.Errorf("--inject: %w", err)
+	}
+	config, err := f.sender.config()
+	if err != nil {
+		return err
+	}
+	config.Attempts, config.KeepAlive = f.attempts, f.keepAlive
+	webhook, err := a.sendWebhook(f)
+	if err != nil {
+		return err
+	}
+	if f.print != "" {
+		return a.printRequests(ctx, f.print, webhook, backlog, config.Headers)
+	}
+	summary, err := a.play(ctx, session{
+		run:    record.Run{Command: "send", URL: webhook.Target.URL, Deliveries: backlog.Len * f.webhooks},
+		config: config, output: f.output, printer: report.Timeline, catalog: catalog,
+		job: func(ctx context.Context, engine *sender.Engine) error {
+			for range f.webhooks {
+				w, err := engine.AddWebhook(webhook)
+				if err == nil && f.outage > 0 {
+					err = engine.Outage(w.ID, f.outage)
+				}
+				if err := cmp.Or(err, engine.Stream(w.ID, backlog)); err != nil {
+					return err
+				}
+			}
+			return engine.Drain(ctx)
+		},
+	})
+	return cmp.Or(err, deliveryFault(summary))
+}
+
+// deliveryFault returns errFault unless every delivery succeeded and every
+// injected request got its right answer.
+func deliveryFault(s *record.Summary) error {
+	if s != nil && s.Exhausted+s.Pending+s.Cancelled+s.Injected.Wrong+s.Injected.Unverified > 0 {
+		return errFault
+	}
+	return nil
+}
+
+func (f *sendFlags) injections(events int) (sender.Injections, error) {
+	inject, err := scenarios.ParseInjections(f.inject)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(inject) > 0 && f.print != "":
+		return nil, errors.New("--print sends nothing, so there is nothing to inject into")
+	case inject[sender.Reorder] > 0 && events < 2:
+		return nil, errors.New("reorder needs two events or more, such as `send card.published card.updated`")
+	case inject[sender.LostAnswer] > 0 && f.attempts < 2:
+		return nil, errors.New("lost-answer needs a second attempt, which --attempts 1 rules out")
+	}
+	return inject, nil
+}
+
+func (a *app) sendWebhook(f *sendFlags) (sender.Webhook, error) {
+	w := sender.Webhook{Thin: f.payload == "thin", NextSequence: cmp.Or(f.sequence, sender.FirstSequence(time.Now()))}
+	var err error
+	if w.Target, err = a.target(f.receiver.to); errors.Is(err, errNoTarget) && f.print != "" {
+		w.Target, err = a.target(defaultTo)
+	}
+	if err != nil {
+		return w, err
+	}
+	if w.Secret, err = a.secret(f.receiver.secret); err != nil {
+		return w, err
+	}
+	if w.Previous, err = optionalSecret("--previous-secret", f.previous); w.Previous != nil {
+		w.OverlapUntil = simtime.Time(sender.MaxOverlap)
+	}
+	return w, cmp.Or(err, f.sender.checkTarget(w.Target))
+}

@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/fixtures"
+	"github.com/sursa-sim/sursa-sim/internal/report"
+	"github.com/sursa-sim/sursa-sim/sender"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+// session is one run of the engine, from its run record to its summary.
+type session struct {
+	// run needs only Command, URL and what is planned.
+	run    record.Run
+	config sender.Config
+	output outputFlags
+	// printer makes the plain-text view.
+	printer func(*report.Console) record.Sink
+	// sinks also take every record.
+	sinks []record.Sink
+	// job is the command's work.
+	job func(context.Context, *sender.Engine) error
+	// summarise, if set, adds to the summary before it is written.
+	summarise func(*record.Summary)
+
+	// catalog is set where the user may act on the engine from the UI.
+	catalog *fixtures.Catalog
+	// controls, if set, stands in for the engine when the UI acts.
+	controls func(*sender.Engine) controls
+	// answer, if set, makes the built-in receiver give one answer to every
+	// request; nil puts it back to normal.
+	answer func(*sender.Answer)
+}
+
+// play runs a session. The summary is nil only if the session never began.
+func (a *app) play(ctx context.Context, s session) (*record.Summary, error) {
+	if s.output.tui && !s.output.json && !s.output.quiet && isTerminal(a.stdin) && isTerminal(a.stdout) {
+		return a.playOnScreen(ctx, s)
+	}
+	return a.playTo(ctx, s, a.stdout)
+}
+
+// playTo runs a session with its text, or its JSON, going to out.
+func (a *app) playTo(ctx context.Context, s session, out io.Writer) (summary *record.Summary, err error) {
+	var sinks []record.Sink
+	// A sink that has failed is left alone, so that the others get the summary.
+	var failed error
+	attach := func(sink record.Sink) {
+		broken := false
+		sinks = append(sinks, func(r record.Record) error {
+			if !broken {
+				if err := sink(r); err != nil {
+					broken, failed = true, cmp.Or(failed, err)
+				}
+			}
+			return nil
+		})
+	}
+	var journal *record.Writer
+	if s.output.journal != "" {
+		if journal, err = record.OpenJournal(s.output.journal); err != nil {
+			return nil, err
+		}
+		defer func() { err = cmp.Or(journal.Close(), err) }()
+		attach(journal.Write)
+	}
+	if s.output.json {
+		lines := record.NewWriter(out)
+		defer func() { err = cmp.Or(lines.Close(), err) }()
+		attach(lines.Write)
+	} else {
+		console := report.NewConsole(out, a.stderr, report.Style{Quiet: s.output.quiet, Colour: colour(a.stdout), Live: isTerminal(a.stderr)})
+		defer console.Close()
+		attach(s.printer(console))
+	}
+	for _, sink := range s.sinks {
+		attach(sink)
+	}
+	all := record.Tee(sinks...)
+	s.config.Sink = func(r record.Record) error { return cmp.Or(all(r), failed) }
+
+	engine := sender.New(ctx, s.config)
+	s.run.V, s.run.Seed, s.run.Pace = record.Version, s.config.Seed, s.config.Pace.String()
+	s.run.StartedAt = time.Now().UTC().Format(time.RFC3339)
+	engine.Emit(&s.run)
+	// A journal that cannot be written stops the run before anything is sent.
+	if err = cmp.Or(engine.Err(), journal.Flush()); err == nil {
+		err = s.job(ctx, engine)
+	}
+	engine.Close()
+
+	summary = engine.Summary()
+	if s.summarise != nil {
+		s.summarise(summary)
+	}
+	err = cmp.Or(journal.Flush(), err)
+	if summary.Interrupted = errors.As(err, new(Interrupt)); err != nil && !summary.Interrupted {
+		summary.Error = err.Error()
+	}
+	engine.Emit(summary)
+	return summary, cmp.Or(failed, err)
+}

@@ -1,0 +1,148 @@
+// Package report turns records into what people and CI systems read.
+package report
+
+import (
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/internal/text"
+)
+
+// Style says what a Console may use.
+type Style struct {
+	// Quiet leaves out all but the summary.
+	Quiet  bool
+	Colour bool
+	// Live is set when messages go to a terminal, where a line can be redrawn.
+	Live bool
+}
+
+const (
+	liveEvery  = 100 * time.Millisecond
+	plainEvery = 5 * time.Second
+	// statusWidth fits the narrowest usual terminal, since a wrapped line cannot
+	// be redrawn.
+	statusWidth = 78
+)
+
+// Console is where plain text goes: lines to out, and under them a line of
+// progress among the messages.
+type Console struct {
+	Style
+	mu            sync.Mutex
+	out, messages io.Writer
+	err           error
+	status        func() string
+	drawn         bool
+	ticker        *time.Timer
+}
+
+// NewConsole returns a Console.
+func NewConsole(out, messages io.Writer, style Style) *Console {
+	return &Console{Style: style, out: out, messages: messages}
+}
+
+// locked runs f as the only user of the console, and returns the first error
+// that writing has met.
+func (c *Console) locked(f func()) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	f()
+	return c.err
+}
+
+// printf writes a line. Whatever came from outside must have been made Safe.
+func (c *Console) printf(format string, args ...any) {
+	c.erase()
+	if _, err := fmt.Fprintf(c.out, format+"\n", args...); err != nil && c.err == nil {
+		c.err = fmt.Errorf("cannot write the output: %w", err)
+	}
+}
+
+// progress shows what status returns from time to time, until Close.
+func (c *Console) progress(status func() string) {
+	if c.Quiet || c.status != nil {
+		return
+	}
+	every := plainEvery
+	if c.Live {
+		every = liveEvery
+	}
+	c.status = status
+	c.ticker = time.AfterFunc(every, func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.status == nil {
+			return
+		}
+		c.erase()
+		if line := text.Safe(c.status()); line != "" && c.Live {
+			c.drawn = true
+			fmt.Fprint(c.messages, c.paint(dim, text.Clip(line, statusWidth)))
+		} else if line != "" {
+			fmt.Fprintln(c.messages, line)
+		}
+		c.ticker.Reset(every)
+	})
+}
+
+func (c *Console) erase() {
+	if c.drawn {
+		c.drawn = false
+		fmt.Fprint(c.messages, "\r\x1b[K")
+	}
+}
+
+// Close ends the line of progress.
+func (c *Console) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.erase()
+	c.status = nil
+}
+
+// SGR codes of the terminal's own palette, which suits its background.
+const (
+	bold   = "1"
+	dim    = "2"
+	red    = "31"
+	green  = "32"
+	yellow = "33"
+	cyan   = "36"
+)
+
+func (c *Console) paint(code, s string) string {
+	if !c.Colour || s == "" {
+		return s
+	}
+	return "\x1b[" + code + "m" + s + "\x1b[0m"
+}
+
+// field writes a labelled paragraph of untrusted text, wrapped at spaces.
+func (c *Console) field(indent, label, value string) {
+	const labelWidth, width = 10, 96
+	if value == "" {
+		return
+	}
+	for _, line := range text.Wrap(text.Safe(value), width-labelWidth-len(indent)) {
+		c.printf("%s%s%s", indent, c.paint(bold, fmt.Sprintf("%-*s", labelWidth, label)), line)
+		label = ""
+	}
+}
+
+// quote writes the start of a receiver's text, set off by a bar.
+func (c *Console) quote(indent, body string, most int) {
+	shown := 0
+	for _, line := range text.Lines(text.Clip(body, 8<<10)) {
+		if line == "" {
+			continue
+		}
+		if shown++; shown > most {
+			c.printf("%s%s", indent, c.paint(dim, "│ …"))
+			return
+		}
+		c.printf("%s%s %s", indent, c.paint(dim, "│"), text.Clip(line, 200))
+	}
+}

@@ -1,0 +1,135 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/sursa-sim/sursa-sim/internal/text"
+	"github.com/sursa-sim/sursa-sim/scenarios/diagnosis"
+	"github.com/sursa-sim/sursa-sim/sender"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+// tally keeps what the summary of a run of deliveries needs beyond its counts.
+type tally struct {
+	ended, failures int
+	paused          map[string]bool
+	// failure is the last failed attempt that reached the receiver's address,
+	// and simulated the last that did not.
+	failure, simulated *record.Attempt
+	// missed holds the first extra request of each kind that got no right answer.
+	missed []*record.Attempt
+}
+
+func (t *tally) webhook(w *record.Webhook) {
+	if t.paused == nil {
+		t.paused = map[string]bool{}
+	}
+	if t.paused[w.WebhookID] = true; w.State != record.Paused {
+		delete(t.paused, w.WebhookID)
+	}
+}
+
+func (t *tally) attempt(a *record.Attempt) {
+	switch {
+	case a.Outcome == record.Succeeded:
+		t.ended++
+	case a.Outcome == record.Right, a.Extra() && a.WaitS > 0:
+	case a.Extra():
+		for _, seen := range t.missed {
+			if seen.Injected == a.Injected {
+				return
+			}
+		}
+		t.missed = append(t.missed, a)
+	default:
+		if t.failures++; a.Outcome == record.Exhausted {
+			t.ended++
+		}
+		if a.Injected == "" || a.Injected == sender.Reorder {
+			t.failure = a
+		} else {
+			t.simulated = a
+		}
+	}
+}
+
+// counted joins the counts that are not zero, as in "2 succeeded, 1 pending".
+func counted(pairs ...any) string {
+	var parts []string
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i] != 0 {
+			parts = append(parts, fmt.Sprint(pairs[i], " ", pairs[i+1]))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// ending returns the word for a run that did not end by itself, or "".
+func ending(s *record.Summary) string {
+	switch {
+	case s.Interrupted:
+		return "INTERRUPTED"
+	case s.Error != "":
+		return "STOPPED"
+	}
+	return ""
+}
+
+func (t *timeline) summary(s *record.Summary) {
+	if !t.Quiet {
+		t.printf("")
+	}
+	undelivered := s.Exhausted + s.Pending + s.Cancelled
+	judged := t.run.Command != "demo" && t.run.Command != "serve"
+	word, colour := "OK", green
+	switch {
+	case ending(s) != "":
+		word, colour = ending(s), yellow
+	case !judged:
+		word = "DONE"
+	case undelivered+s.Injected.Wrong > 0:
+		word, colour = "FAILED", red
+	case s.Injected.Unverified > 0:
+		word, colour = "UNVERIFIED", yellow
+	}
+	deliveries := counted(s.Succeeded, "succeeded", s.Exhausted, "exhausted", s.Pending, "pending", s.Cancelled, "cancelled")
+	t.printf("%s  Deliveries: %s.%s", t.paint(colour, word), cmp.Or(deliveries, "none"),
+		prefixed(" Injected requests: ", strings.TrimPrefix(counted(s.Injected.Right, "right", s.Injected.Wrong, "wrong", s.Injected.Unverified, "unverified")+".", ".")))
+	t.printf("%s over %s of simulated time, in %s. Seed %d.", text.Count(s.Attempts, "attempt", "attempts"),
+		record.Span(s.ElapsedS), record.Latency(s.DurationMS), t.run.Seed)
+	if t.large() {
+		t.load.print(t.Console, s)
+	}
+	if judged && ending(s) == "" {
+		t.advise(undelivered > 0)
+	}
+}
+
+// advise says what went wrong and what to do next.
+func (t *timeline) advise(undelivered bool) {
+	explain := func(d diagnosis.Diagnosis) {
+		t.printf("")
+		t.field("", "Cause", d.Cause)
+		t.field("", "Fix", d.Fix)
+	}
+	switch {
+	case undelivered && t.tally.failure != nil:
+		explain(diagnosis.OfAnswer(t.tally.failure))
+	case undelivered && t.tally.simulated != nil:
+		explain(diagnosis.Diagnosis{
+			Cause: "The simulated failures outlasted the attempts; the receiver itself refused nothing.",
+			Fix:   "In production, redeliver what was exhausted, or catch up from the event feed.",
+		})
+	}
+	if len(t.tally.paused) > 0 {
+		t.field("", "Cost", "In production the webhook stays paused, and its events pile up, until an administrator resumes it.")
+	}
+	for _, a := range t.tally.missed {
+		if a.Outcome == record.Wrong || !undelivered {
+			explain(diagnosis.OfInjection(a))
+		}
+	}
+	t.printf("%s%s", t.paint(bold, "Next      "), "sursa-sim check --to "+record.ShellQuote(t.run.URL)+t.paint(dim, "   # finds the causes, and other faults"))
+}

@@ -1,0 +1,167 @@
+// Package diagnosis says why a receiver refused a genuine delivery.
+package diagnosis
+
+import (
+	"fmt"
+	"html"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/internal/text"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+	"github.com/sursa-sim/sursa-sim/sender/signature"
+	"github.com/sursa-sim/sursa-sim/sender/simtime"
+	"github.com/sursa-sim/sursa-sim/sender/wire"
+)
+
+// Diagnosis is a likely cause, and what to do about it.
+type Diagnosis struct {
+	Cause, Fix string
+	// Open is set when the answer leaves room for a mistake in verifying, which
+	// experiments could find.
+	Open bool
+}
+
+// ConvertSecret is the fix for a stock library that cannot read Sursa's secrets.
+const ConvertSecret = "Stock Standard Webhooks libraries (npm standardwebhooks, svix, and those for Go, Java, Python, Ruby and PHP) " +
+	"expect padded standard base64, and Sursa's secrets are unpadded base64url. Before you give the secret to the library, " +
+	"replace - with + and _ with / after whsec_, and pad with =. `sursa-sim secret --standard` prints the result."
+
+var (
+	base64Error = regexp.MustCompile(`(?i)Base64Coder|illegal base64|incorrect padding|invalid base64|binascii\.Error`)
+	csrfPage    = regexp.MustCompile(`(?i)csrf|xsrf|authenticity.?token|page expired`)
+	loginPage   = regexp.MustCompile(`(?i)log.?in\b|sign.?in\b|type="password"|/oauth|/sso\b`)
+	hostRefused = regexp.MustCompile(`(?i)DisallowedHost|ALLOWED_HOSTS|invalid host|blocked host|HTTP_HOST`)
+	parsedBody  = regexp.MustCompile(`(?i)Received an instance of Object|payload to be of type string|must be provided as a string or a Buffer|raw request body`)
+	aboutFields = regexp.MustCompile(`(?i)\bdata\b|\bcard\b|\bfields?\b|required|schema|validation|propert(y|ies)`)
+	aboutSigns  = regexp.MustCompile(`(?i)signature|hmac|verif|secret|timestamp|webhook-|x-kb-`)
+)
+
+// RefusedBase64 reports whether a receiver's text shows a library refusing a
+// base64url secret.
+func RefusedBase64(output string) bool { return base64Error.MatchString(output) }
+
+// OfAnswer explains a failed attempt from its answer alone.
+func OfAnswer(a *record.Attempt) Diagnosis {
+	if a.Error != "" || a.Response == nil {
+		return ofError(a)
+	}
+	answer, body, headers := a.Answer(), a.Response.Body, a.Response.Headers
+	page := strings.Contains(headers.Get("Content-Type"), "html")
+	switch status := a.Status; {
+	case status/100 == 3 && loginPage.MatchString(headers.Get("Location")), headers.Get("WWW-Authenticate") != "" && !aboutSigns.MatchString(body),
+		page && status/100 == 4 && status < http.StatusNotFound && loginPage.MatchString(body) && !csrfPage.MatchString(body):
+		return Diagnosis{Cause: "The route is behind a login: it answered " + answer + locatedAt(headers) + ".",
+			Fix: "Take the webhook route out of authentication. Sursa has no session or password; its signature is the proof."}
+	case status/100 == 3:
+		return Diagnosis{Cause: "The receiver redirects (" + answer + locatedAt(headers) + "), and Sursa follows no redirect.",
+			Fix: "Register the final address. Look for a missing or extra trailing slash, or a redirect to https."}
+	case status == http.StatusNotFound:
+		return Diagnosis{Cause: "There is no POST route at " + a.Request.URL + " (404).", Fix: "Check the path in --to, and its trailing slash."}
+	case status == http.StatusMethodNotAllowed, status == http.StatusNotImplemented:
+		return Diagnosis{Cause: "The route at " + a.Request.URL + " does not take POST (" + answer + ").", Fix: "Allow POST on it, or check the path in --to."}
+	case status == http.StatusGone:
+		return Diagnosis{Cause: "The receiver answered 410 Gone, which tells Sursa to disable the webhook.", Fix: "Answer 410 only to stop deliveries for good."}
+	case status == http.StatusRequestEntityTooLarge:
+		return Diagnosis{Cause: fmt.Sprintf("The receiver or its proxy refuses a body of %d bytes as too large (413).", len(a.Request.Bytes())),
+			Fix: "Raise the body limit on this route: Express allows 100 KiB by default, nginx 1 MiB."}
+	case status == http.StatusUnsupportedMediaType:
+		return Diagnosis{Cause: "The route does not take application/json (415).", Fix: "Accept that type, and read the body as raw bytes."}
+	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable && headers.Get("Retry-After") != "":
+		return Diagnosis{Cause: "The receiver keeps asking for time (" + answer + "). Each such answer is still a failed attempt.",
+			Fix: "Let the webhook route through the rate limiter, or raise --real-wait to wait out a longer Retry-After."}
+	case hostRefused.MatchString(body):
+		return Diagnosis{Cause: "The receiver does not allow this Host header.", Fix: "Add the host to its list (ALLOWED_HOSTS in Django), or send another with -H 'Host: example.com'."}
+	case status/100 == 4 && csrfPage.MatchString(body):
+		return Diagnosis{Cause: "CSRF protection refuses the request (" + answer + "): Sursa sends no CSRF token.",
+			Fix: "Exempt the webhook route: @csrf_exempt in Django, skip_forgery_protection in Rails, the except list in Laravel."}
+	case base64Error.MatchString(body):
+		return Diagnosis{Cause: "The receiver's library refused the secret, which is base64url.", Fix: ConvertSecret}
+	case parsedBody.MatchString(body):
+		return Diagnosis{Cause: "The body was parsed as JSON before its signature was verified.",
+			Fix: "Verify the raw bytes. In Express, put express.raw({type: 'application/json'}) on the route, ahead of any express.json().", Open: true}
+	case skew(a).Abs() > 4*time.Minute:
+		return Diagnosis{Cause: "The receiver's clock is " + simtime.Format(skew(a).Abs()) + " away from this machine's, going by its Date header, so every timestamp looks stale.",
+			Fix: "Set the clock of whichever side is wrong. A container's or VM's clock drifts after the host sleeps.", Open: true}
+	case (status == http.StatusBadRequest || status == http.StatusUnprocessableEntity) && aboutFields.MatchString(Gist(a.Response)) && !aboutSigns.MatchString(body):
+		return Diagnosis{Cause: "The receiver refuses the event's fields (" + answer + "). Sursa's guide gives only data.card.id, so the other fields of our fixtures are assumed.",
+			Fix: "Put real events in a folder, as TYPE.json, and pass it with --fixtures. Ignore fields that you do not know.", Open: true}
+	case status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout:
+		return Diagnosis{Cause: "The receiver is unavailable, or a proxy cannot reach it (" + answer + ").", Fix: "Start the service behind the address, and check the proxy's upstream."}
+	case status/100 == 5:
+		return Diagnosis{Cause: "The receiver's handler failed (" + answer + ").", Fix: "Look in its log for the exception. A verifier that throws on a mismatch gives this answer too.", Open: true}
+	}
+	return Diagnosis{Cause: "The receiver refused a correctly signed delivery (" + answer + ").",
+		Fix: "Make sure that both sides hold the same secret, and that the receiver verifies the raw bytes. A stock Standard Webhooks library needs the secret as `sursa-sim secret --standard` prints it.", Open: true}
+}
+
+func ofError(a *record.Attempt) Diagnosis {
+	target, _ := wire.ParseTarget(a.Request.URL) // a bad one only loses its hints
+	switch a.Error {
+	case record.ErrRefused:
+		d := Diagnosis{Cause: "Nothing is listening at " + a.Request.URL + " (" + a.Detail + ").", Fix: "Start the receiver, and check the port in --to."}
+		if target.Localhost() || strings.HasPrefix(target.Hostname, "127.") {
+			d.Fix += " In a container, localhost is that container: use the service's name or host.docker.internal, and have a receiver in a container listen on 0.0.0.0."
+		}
+		return d
+	case record.ErrDNS:
+		return Diagnosis{Cause: "The host's name is unknown (" + a.Detail + ").", Fix: "Check its spelling. A container's name resolves only from the same network."}
+	case record.ErrTLS:
+		if strings.Contains(a.Detail, "does not look like a TLS handshake") {
+			return Diagnosis{Cause: "The port speaks plain HTTP, not TLS.", Fix: "Use http:// in --to."}
+		}
+		return Diagnosis{Cause: "TLS failed (" + a.Detail + ").", Fix: "For a local certificate use --cacert FILE, or -k. In production it must be one that the public trusts."}
+	case record.ErrTimeout:
+		return Diagnosis{Cause: "The receiver took the connection and gave " + a.Detail + ".",
+			Fix: "Answer on every path, once the event is stored, and do the work later. In Express, a handler that waits for the body after express.json() has read it hangs. For a breakpoint use --timeout 0."}
+	case record.ErrProtocol:
+		return Diagnosis{Cause: "The answer is not valid HTTP/1.1 (" + a.Detail + ").", Fix: "Check the port in --to, and whether it needs https://."}
+	}
+	return Diagnosis{Cause: "The receiver closed the connection without answering: it probably crashed.",
+		Fix: "Look in its log for an uncaught exception. If the port speaks TLS, use https://; if it is a container's, have the receiver listen on 0.0.0.0."}
+}
+
+func locatedAt(headers record.Headers) string {
+	if location := headers.Get("Location"); location != "" {
+		return ", Location: " + text.Clip(location, 200)
+	}
+	return ""
+}
+
+// skew returns how far the receiver's clock is from the request's timestamp.
+func skew(a *record.Attempt) time.Duration {
+	date, err := http.ParseTime(a.Response.Headers.Get("Date"))
+	sent, notANumber := strconv.ParseInt(a.Request.Headers.Get(signature.TimestampHeader), 10, 64)
+	if err != nil || notANumber != nil {
+		return 0
+	}
+	return date.Sub(time.Unix(sent, 0))
+}
+
+var (
+	unseen = regexp.MustCompile(`(?is)<style.*?</style>|<script.*?</script>|<!--.*?-->`)
+	breaks = regexp.MustCompile(`(?i)<br ?/?>|</(p|h\d|title|li|div|tr)>`)
+	tags   = regexp.MustCompile(`<[^>]*>`)
+)
+
+// Gist returns the body of a response, or the words of it if it is a web page.
+func Gist(resp *record.Response) string {
+	if resp == nil {
+		return ""
+	}
+	body := resp.Body
+	if start := strings.ToLower(strings.TrimSpace(text.Clip(body, 100))); !strings.HasPrefix(start, "<!doctype html") && !strings.HasPrefix(start, "<html") {
+		return body
+	}
+	body = tags.ReplaceAllString(breaks.ReplaceAllString(unseen.ReplaceAllString(body, ""), "\n"), "")
+	var lines []string
+	for line := range strings.Lines(html.UnescapeString(body)) {
+		if words := strings.Fields(line); len(words) > 0 {
+			lines = append(lines, strings.Join(words, " "))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
