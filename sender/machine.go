@@ -115,8 +115,8 @@ func (m *machine) finish(h *hook, j job, a *record.Attempt, wall time.Time) {
 		m.retry(h, j, a, wall)
 	}
 	m.emit(a)
-	if h.State == record.Deleted {
-		return
+	if h.State == record.Deleted || len(h.queue) == 0 || h.queue[0] != d {
+		return // cancelled while in flight
 	}
 	if a.Outcome == record.Succeeded || a.Outcome == record.Exhausted {
 		m.dequeue(h, a.Outcome)

@@ -93,10 +93,14 @@ func (e *Engine) probe(ctx context.Context, h *hook, p Probe) (*record.Attempt, 
 		a.Injected, a.Expected = p.Name, p.Want.Words
 
 		wall = e.lock()
+		if err := e.Err(); err != nil { // the summary may have been written
+			e.mu.Unlock()
+			return nil, err
+		}
 		a.ElapsedS, a.Scenario = at.Seconds(), h.Scenario
 		wait := e.m.judge(a, p, &spent, asks, wall)
-		e.mu.Unlock()
 		if wait == 0 {
+			e.mu.Unlock()
 			return a, e.Err()
 		}
 		if err := e.pause(ctx, h, d, wait); err != nil {

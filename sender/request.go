@@ -65,6 +65,10 @@ func (r *Request) Record() record.Request {
 
 var credentialName = regexp.MustCompile(`(?i)auth|token|key|secret|cookie|passw|credential|session|jwt|bypass`)
 
+// anySecret also finds a secret that we do not hold, or that was cut short: a
+// receiver with the wrong one is the likeliest to print it.
+var anySecret = regexp.MustCompile(signature.Prefix + `(?:[\w+/-]|\\/){8,}=*`)
+
 // credentials keeps secrets and keys out of records.
 type credentials struct {
 	headers []string // names of the extra headers to hide
@@ -89,6 +93,9 @@ func newCredentials(extra record.Headers, texts []string) credentials {
 func (c credentials) hide(text string, secrets []*signature.Secret) string {
 	if len(text) < minHidden {
 		return text
+	}
+	if strings.Contains(text, signature.Prefix) {
+		text = anySecret.ReplaceAllLiteralString(text, signature.Prefix+record.Hidden)
 	}
 	for _, s := range secrets {
 		text = hideAll(text, s.Forms())

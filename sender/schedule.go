@@ -76,6 +76,10 @@ func (p *patience) grant(asked, longest time.Duration) time.Duration {
 	return granted
 }
 
+// maxLead, in seconds, keeps the timestamp of an event that is repeated hundreds
+// of times well inside the receiver's five minutes.
+const maxLead = 120
+
 // stamps gives each repeat of an event a later timestamp than the one before,
 // as the real waits would. It forgets an event once the wall clock has passed it.
 type stamps struct {
@@ -94,14 +98,14 @@ func (s *stamps) next(eventID string, wall time.Time) int64 {
 		}
 		s.second, s.last = now, ahead
 	}
-	stamp := max(now, s.last[eventID]+1)
+	stamp := min(max(now, s.last[eventID]+1), now+maxLead)
 	s.last[eventID] = stamp
 	return stamp
 }
 
-// FirstSequence returns a sequence that is above those of earlier runs, even
-// of one that has just ended. It counts hundredths of a second, and so starts
-// again every 232 days in order to fit 31 bits.
+// FirstSequence returns a sequence that is above those of earlier runs of up
+// to a hundred events a second. It counts hundredths of a second, and so starts
+// again every 231 days in order to fit 31 bits.
 func FirstSequence(wall time.Time) int64 {
 	const (
 		epoch = 1_798_000_000_000 // Unix milliseconds

@@ -43,6 +43,11 @@ func (e *Engine) work(h *hook) {
 		if !ok {
 			break
 		}
+		if !j.until.IsZero() {
+			_ = e.pause(e.ctx, h, j.delivery, j.until.Sub(wall)) // the loop looks at e.ctx
+			wall = e.lock()
+			continue
+		}
 		h.worker.sending = true
 		at := e.m.now
 		e.mu.Unlock()
@@ -73,10 +78,7 @@ func (e *Engine) work(h *hook) {
 
 // perform does a job. If that is an attempt, it returns the record of it.
 func (e *Engine) perform(h *hook, j job) (*record.Attempt, error) {
-	switch {
-	case !j.until.IsZero():
-		return nil, e.pause(e.ctx, h, j.delivery, time.Until(j.until))
-	case j.injection != "" && j.answer == nil:
+	if j.injection != "" && j.answer == nil {
 		_, err := e.probe(e.ctx, h, injection(j.injection, j.delivery))
 		return nil, err
 	}
@@ -91,9 +93,9 @@ func (e *Engine) perform(h *hook, j job) (*record.Attempt, error) {
 	return e.credentials.attempt(j.delivery, req, answer), nil
 }
 
-// pause waits out a Retry-After in real time.
+// pause waits out a Retry-After in real time. It takes over the lock under which
+// the wait was decided, so that no stopWaiting is missed, and releases it.
 func (e *Engine) pause(ctx context.Context, h *hook, d *Delivery, length time.Duration) error {
-	e.mu.Lock()
 	if h.worker.interrupt == nil {
 		h.worker.interrupt = make(chan struct{})
 	}

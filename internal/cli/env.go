@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
+	"strings"
 
 	"github.com/joho/godotenv"
 
@@ -59,11 +60,12 @@ func (a *app) readDotenv() (map[string]string, error) {
 	}
 	for _, line := range ourLines.FindAllSubmatch(source, -1) {
 		name := string(line[1])
-		parsed, err := godotenv.UnmarshalBytes(line[0])
+		// A $ stays as it is: godotenv would put nothing for ${PORT}, and so send to port 80.
+		parsed, err := godotenv.Unmarshal(strings.ReplaceAll(string(line[0]), "$", "\x00"))
 		if err != nil {
 			return nil, fmt.Errorf("%s: cannot read the line that sets %s: check its quotation marks", a.envPath(), name)
 		}
-		values[name] = parsed[name]
+		values[name] = strings.ReplaceAll(parsed[name], "\x00", "$")
 	}
 	return values, nil
 }

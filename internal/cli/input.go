@@ -16,10 +16,16 @@ import (
 // open returns the file at path, or standard input for "-", and its name for errors.
 func (a *app) open(path string) (io.ReadCloser, string, error) {
 	if path == "-" {
-		return io.NopCloser(a.stdin), "standard input", nil
+		return interruptible(io.NopCloser(a.stdin)), "standard input", nil
 	}
 	f, err := os.Open(path)
-	return f, path, err
+	if err != nil {
+		return nil, path, err
+	}
+	if info, err := f.Stat(); err == nil && !info.Mode().IsRegular() {
+		return interruptible(f), path, nil
+	}
+	return f, path, nil
 }
 
 // readBytes returns the exact bytes of the file at path, or of standard input.
@@ -93,7 +99,9 @@ func (a *app) backlog(catalog *fixtures.Catalog, f *sendFlags, args []string) (s
 	if f.sequence != 0 { // the flag wins over a file's own numbers
 		at = func(i int) *sender.Event {
 			e := story.At(i)
-			e.Sequence = 0
+			if e.Sequence = 0; i == 0 {
+				e.Sequence = f.sequence
+			}
 			return e
 		}
 	}

@@ -109,7 +109,13 @@ func (a *app) send(ctx context.Context, f *sendFlags, args []string) error {
 				if err == nil && f.outage > 0 {
 					err = engine.Outage(w.ID, f.outage)
 				}
-				if err := cmp.Or(err, engine.Stream(w.ID, backlog)); err != nil {
+				if err != nil {
+					return err
+				}
+			}
+			// All are registered first, so that a viewer knows that there are several.
+			for _, w := range engine.Webhooks() {
+				if err := engine.Stream(w.ID, backlog); err != nil {
 					return err
 				}
 			}

@@ -72,7 +72,12 @@ func (a *app) playTo(ctx context.Context, s session, out io.Writer) (summary *re
 	if s.output.json {
 		lines := record.NewWriter(out)
 		defer func() { err = cmp.Or(lines.Close(), err) }()
-		attach(lines.Write)
+		attach(func(r record.Record) error {
+			if _, last := r.(*record.Summary); s.output.quiet && !last {
+				return nil
+			}
+			return lines.Write(r)
+		})
 	} else {
 		console := report.NewConsole(out, a.stderr, report.Style{Quiet: s.output.quiet, Colour: colour(a.stdout), Live: isTerminal(a.stderr)})
 		defer console.Close()

@@ -62,7 +62,13 @@ func ShellQuote(s string) string {
 	case printable(s):
 		return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 	}
-	return `"$(` + printf(s) + `)"`
+	// A command substitution drops the newlines at its end.
+	start := strings.TrimRight(s, "\n")
+	word := `"$(` + printf(start) + `)"`
+	if start != s {
+		word += "'" + s[len(start):] + "'"
+	}
+	return word
 }
 
 func printable(s string) bool {

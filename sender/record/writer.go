@@ -20,6 +20,7 @@ const (
 type Writer struct {
 	mu    sync.Mutex
 	out   io.Writer
+	name  string   // what errors call out
 	file  *os.File // set when the Writer opened it
 	buf   []byte
 	timer *time.Timer
@@ -27,7 +28,7 @@ type Writer struct {
 }
 
 // NewWriter returns a Writer on out. Close does not close out.
-func NewWriter(out io.Writer) *Writer { return &Writer{out: out} }
+func NewWriter(out io.Writer) *Writer { return &Writer{out: out, name: "the records"} }
 
 // OpenJournal opens a journal for appending. It is private to its owner, since
 // it holds whole requests. A torn last line is ended, so that it stays the only
@@ -37,7 +38,7 @@ func OpenJournal(path string) (*Writer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the journal: %w", err)
 	}
-	w := &Writer{out: f, file: f}
+	w := &Writer{out: f, name: "the journal", file: f}
 	if info, err := f.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
 		if w.buf, err = lineEnding(path, info.Size()); err != nil {
 			return nil, errors.Join(fmt.Errorf("cannot read the journal: %w", err), f.Close())
@@ -89,7 +90,7 @@ func (w *Writer) Write(r Record) error {
 func (w *Writer) flush() error {
 	if w.err == nil && len(w.buf) > 0 {
 		if _, err := w.out.Write(w.buf); err != nil {
-			w.err = fmt.Errorf("cannot write records: %w", err)
+			w.err = fmt.Errorf("cannot write %s: %w", w.name, err)
 		}
 		w.buf = w.buf[:0]
 	}

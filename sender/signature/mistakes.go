@@ -57,10 +57,11 @@ func (m Mistake) Sign(s *Secret, msg Message) (string, bool) {
 
 // leniently decodes base64 as Node and PHP do: a last lone character is dropped.
 func leniently(encoded string) []byte {
-	key, _ := base64.RawURLEncoding.DecodeString(toURLAlphabet.Replace(strings.TrimRight(encoded, "=")))
+	encoded = toURLAlphabet.Replace(strings.TrimRight(encoded, "="))
 	if len(encoded)%4 == 1 {
-		key, _ = base64.RawURLEncoding.DecodeString(toURLAlphabet.Replace(encoded[:len(encoded)-1]))
+		encoded = encoded[:len(encoded)-1]
 	}
+	key, _ := base64.RawURLEncoding.DecodeString(encoded) // Parse has checked the alphabet
 	return key
 }
 

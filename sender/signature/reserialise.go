@@ -25,7 +25,7 @@ var (
 	javascript    = dialect{}
 )
 
-var token = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|[,:]|\.0+\b`)
+var token = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|[,:]|\.\d*0\b`)
 
 // rewrite returns body as the dialect would write it, or unchanged if it is
 // not JSON.
@@ -40,6 +40,8 @@ func (d dialect) rewrite(body []byte) []byte {
 			var s string
 			_ = json.Unmarshal(t, &s) // Compact has checked it
 			return d.quote(s)
+		case t[0] == '.' && len(bytes.TrimRight(t, "0")) > 1:
+			return bytes.TrimRight(t, "0")
 		case t[0] == '.' && d.floats:
 			return []byte(".0")
 		case t[0] == '.':
@@ -59,7 +61,7 @@ func (d dialect) quote(s string) []byte {
 			out = append(out, '\\', `"\bfnrt`[short])
 		case r == '/' && d.slashes:
 			out = append(out, `\/`...)
-		case r < ' ' || r > 0x7f && d.ascii:
+		case r < ' ' || r > 0x7f && d.ascii || r == 0x7f && d.ascii && d != php:
 			for _, unit := range utf16.AppendRune(nil, r) {
 				out = fmt.Appendf(out, `\u%04x`, unit)
 			}

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"strings"
@@ -53,7 +54,7 @@ func Parse(text string) (*Secret, error) {
 
 func newSecret(text string, key []byte) *Secret {
 	s := &Secret{text: text, key: key}
-	s.forms = []string{strings.TrimRight(s.encoded(), "="), base64.RawStdEncoding.EncodeToString(key)}
+	s.forms = []string{strings.TrimRight(s.encoded(), "="), base64.RawStdEncoding.EncodeToString(key), hex.EncodeToString(key)}
 	s.standard.New = func() any { return hmac.New(sha256.New, key) }
 	s.legacy.New = func() any { return hmac.New(sha256.New, []byte(text)) }
 	return s

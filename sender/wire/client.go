@@ -6,7 +6,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"time"
@@ -21,6 +20,8 @@ const (
 	maxIdle = 500 * time.Millisecond
 	// smallRequest fits a socket's buffer, so writing it cannot block.
 	smallRequest = 16 << 10
+	// writeGrace is how long a large body may still take after a 2xx.
+	writeGrace = 500 * time.Millisecond
 )
 
 // Config holds the settings of a Client.
@@ -51,7 +52,7 @@ type Client struct {
 	url       string
 	idleSince time.Time
 	unwatch   func() bool
-	budget    io.LimitedReader
+	budget    budget
 	in        *bufio.Reader
 	out       []byte
 }
@@ -118,8 +119,16 @@ func (c *Client) exchange(ctx context.Context, req *Request, start time.Time) (A
 		reusable = c.KeepAlive && resp.StatusCode/100 == 2 && !resp.Close && !answer.Response.Truncated && c.in.Buffered() == 0
 	}
 	if written != nil {
-		_ = c.socket.SetWriteDeadline(time.Now()) // ends a write that the answer overtook
-		reusable = <-written == nil && reusable
+		// This ends a write that the answer overtook. A receiver that said 2xx may
+		// still be reading.
+		end := time.Now()
+		if err == nil && resp.StatusCode/100 == 2 {
+			end = end.Add(writeGrace)
+		}
+		_ = c.socket.SetWriteDeadline(end)
+		if <-written != nil {
+			c.conn, reusable = c.socket, false // TLS's goodbye would block as the write did
+		}
 	}
 	if c.idleSince = start.Add(answer.Duration); !reusable {
 		c.Close()
@@ -150,7 +159,7 @@ func (c *Client) connect(ctx context.Context, t Target, deadline time.Time) erro
 	if c.in == nil {
 		c.in = bufio.NewReader(&c.budget)
 	}
-	c.budget.R = c.conn
+	c.budget.R, c.budget.err = c.conn, nil
 	c.in.Reset(&c.budget)
 	return nil
 }

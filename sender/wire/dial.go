@@ -1,12 +1,14 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
 	"net/netip"
+	"strings"
 	"syscall"
 	"time"
 
@@ -44,12 +46,11 @@ func (c *Config) Dial(ctx context.Context, t Target, deadline time.Time) (net.Co
 		if err == nil {
 			return conn, nil
 		}
-		if first == nil {
-			first = err
+		// On the second address, ::1, this only means a machine without IPv6.
+		if trouble := ours(err); trouble != nil && (first == nil || !errors.Is(err, syscall.EADDRNOTAVAIL)) {
+			return nil, trouble
 		}
-		if ours(first) != nil {
-			return nil, ours(first)
-		}
+		first = cmp.Or(first, err)
 	}
 	if dns := new(net.DNSError); errors.As(first, &dns) {
 		return nil, &failure{record.ErrDNS, fmt.Errorf("cannot resolve %s: %s", dns.Name, dns.Err)}
@@ -59,8 +60,9 @@ func (c *Config) Dial(ctx context.Context, t Target, deadline time.Time) (net.Co
 
 // ours returns an error if err is this machine's trouble and not the receiver's.
 func ours(err error) error {
+	var dns *net.DNSError // it keeps only the words of its cause
 	switch {
-	case errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE):
+	case errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE), errors.As(err, &dns) && strings.Contains(dns.Err, syscall.EMFILE.Error()):
 		return fmt.Errorf("this machine ran out of file descriptors, which is not the receiver's fault: raise `ulimit -n` or use fewer webhooks (%w)", err)
 	case errors.Is(err, syscall.EADDRNOTAVAIL), errors.Is(err, syscall.EADDRINUSE):
 		return fmt.Errorf("this machine has no local port or address left, which is not the receiver's fault: reuse connections with --keep-alive (%w)", err)
@@ -78,7 +80,8 @@ func (c *Config) handshake(conn net.Conn, t Target) (net.Conn, error) {
 	config.ServerName, config.NextProtos = t.Hostname, []string{"http/1.1"}
 	secure := tls.Client(conn, config)
 	if err := secure.Handshake(); err != nil {
-		return nil, &failure{record.ErrTLS, err}
+		// Reading the system's certificates takes file descriptors too.
+		return nil, cmp.Or[error](ours(err), &failure{record.ErrTLS, err})
 	}
 	return secure, nil
 }

@@ -22,6 +22,17 @@ const (
 	failureGrace = 300 * time.Millisecond
 )
 
+// budget limits what is read from a connection, and keeps the error that ended it.
+type budget struct {
+	io.LimitedReader
+	err error
+}
+
+func (b *budget) Read(p []byte) (n int, err error) {
+	n, b.err = b.LimitedReader.Read(p)
+	return n, b.err
+}
+
 // readHead returns the first response that is not an interim one.
 func (c *Client) readHead() (*http.Response, error) {
 	c.budget.N = maxHead
@@ -48,6 +59,10 @@ func (c *Client) readHead() (*http.Response, error) {
 }
 
 func (c *Client) headFailure(err error) error {
+	// The parser takes a line that was cut short for a malformed one.
+	if c.budget.err != nil {
+		err = c.budget.err
+	}
 	var network *net.OpError
 	isNetwork := errors.As(err, &network)
 	switch {
