@@ -1,0 +1,138 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sursa-sim/sursa-sim/internal/text"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+// Collector gathers one run's records for the reports that are written at its
+// end. It keeps only the start of each body, so its size follows the number of
+// attempts and not their weight. The zero value is ready for use.
+type Collector struct {
+	// Workspace, if set, is the folder that annotations name files from.
+	Workspace string
+
+	run     record.Run
+	summary *record.Summary
+	entries []*entry
+	counts  record.Results
+	// tracks holds what each scenario sent, until its result claims it.
+	tracks map[string]*track
+}
+
+// Add is a record.Sink.
+func (c *Collector) Add(r record.Record) error {
+	switch r := r.(type) {
+	case *record.Run:
+		c.run = *r
+	case *record.Attempt:
+		c.track(r.Scenario).attempt(r)
+	case *record.Webhook:
+		c.track(r.Scenario).webhook(r)
+	case *record.Step:
+		c.track(r.Scenario).step(r)
+	case *record.Result:
+		c.entries = append(c.entries, newEntry(r, c.tracks[r.ID]))
+		c.counts.Add(r.Status)
+		delete(c.tracks, r.ID)
+	case *record.Summary:
+		c.summary = r
+	}
+	return nil
+}
+
+func (c *Collector) track(scenario string) *track {
+	if c.tracks == nil {
+		c.tracks = map[string]*track{}
+	}
+	if c.tracks[scenario] == nil {
+		c.tracks[scenario] = &track{order: len(c.entries)}
+	}
+	return c.tracks[scenario]
+}
+
+// headline is the verdict on a whole run.
+type headline struct {
+	Title, Word string
+	// Status is that of a result which would read the same.
+	Status string
+	Counts string
+	// Trouble says why the run proves less than its results suggest.
+	Trouble string
+	Notes   []string
+}
+
+func (c *Collector) headline() headline {
+	n, s := c.counts, cmp.Or(c.summary, &record.Summary{})
+	h := headline{
+		Title: strings.TrimSpace("sursa-sim " + text.Safe(c.run.Command)), Status: record.Fail,
+		Counts: cmp.Or(counted(n.Fail, "failed", n.Warn, "warned", n.Unverified, "unverified", n.Skip, "skipped", n.Pass, "passed"), "no results"),
+	}
+	for _, note := range s.Notes {
+		h.Notes = append(h.Notes, oneLine(note))
+	}
+	left := ""
+	if missing := c.run.Scenarios - len(c.entries); missing > 0 {
+		left = fmt.Sprintf(" %d of %d have no result.", missing, c.run.Scenarios)
+	}
+	switch {
+	case c.summary == nil:
+		h.Word, h.Trouble = "Incomplete", "The records end before the run did."+left
+	case s.Interrupted:
+		h.Word, h.Trouble = "Interrupted", "The run was interrupted."+left
+	case s.Error != "":
+		h.Word, h.Trouble = "Stopped", "The run stopped: "+strings.TrimSuffix(oneLine(s.Error), ".")+"."+left
+	case n.Fail > 0:
+		h.Word = "Failed"
+	case s.Verdict == record.VerdictFailed:
+		h.Word, h.Trouble = "Failed", "The run failed outside its results."
+	case s.Verdict == record.VerdictUnverified, n.Pass+n.Warn+n.Unverified == 0:
+		h.Word, h.Status, h.Trouble = "Not verified", record.Unverified, "The run could not observe what it had to."+c.wanted()
+	case s.Verdict == record.VerdictPartly, n.Unverified > 0:
+		h.Word, h.Status = "Partly verified", record.Unverified
+	case n.Warn > 0:
+		h.Word, h.Status = "Passed with warnings", record.Warn
+	default:
+		h.Word, h.Status = "Passed", record.Pass
+	}
+	return h
+}
+
+// wanted names, in a sentence, the flags that unverified results lack.
+func (c *Collector) wanted() string {
+	var flags []string
+	for _, e := range c.having(record.Unverified) {
+		flags = append(flags, e.needs...)
+	}
+	if slices.Sort(flags); len(flags) == 0 {
+		return ""
+	}
+	return " Add " + oneLine(strings.Join(slices.Compact(flags), ", ")) + "."
+}
+
+// having returns the entries with the given statuses, one status after another.
+func (c *Collector) having(statuses ...string) []*entry {
+	var found []*entry
+	for _, status := range statuses {
+		for _, e := range c.entries {
+			if e.Status == status {
+				found = append(found, e)
+			}
+		}
+	}
+	return found
+}
+
+// about lists the settings of the run.
+func (c *Collector) about() []fact {
+	s, took := cmp.Or(c.summary, &record.Summary{}), ""
+	if c.summary != nil {
+		took = record.Latency(s.DurationMS) + ", for " + record.Span(s.ElapsedS) + " of simulated time"
+	}
+	return facts("Receiver", c.run.URL, "Signature verified", s.Verifies, "Started", c.run.StartedAt, "Took", took, "Seed", fmt.Sprint(c.run.Seed))
+}

@@ -1,0 +1,171 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/sursa-sim/sursa-sim/internal/text"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+// The most that a report shows of one text, in characters, and of one result.
+const (
+	keptLine     = 2000
+	keptBody     = 4000
+	keptFindings = 50
+)
+
+// entry is a result as the file reports word it. Its text is Safe, which
+// leaves each format only its own escaping to do.
+type entry struct {
+	ID, Name, File, Status string
+	Known                  bool
+	// Gist is the reason for the status, in one line.
+	Gist     string
+	Facts    []fact
+	Findings []evidence
+	// Omitted counts the findings past keptFindings.
+	Omitted        int
+	Output, Repeat string
+	DurationMS     float64
+	Track          *track
+	needs          []string
+}
+
+// fact is a labelled line.
+type fact struct{ Label, Value string }
+
+// evidence is a finding with its request and answer written out.
+type evidence struct {
+	Status          string
+	Line            int
+	Where           string
+	Facts           []fact
+	Request, Answer string
+}
+
+func newEntry(r *record.Result, t *track) *entry {
+	needs := strings.Join(r.Needs, ", ")
+	e := &entry{
+		ID: oneLine(r.ID), Name: oneLine(r.Name), File: oneLine(r.File), Status: r.Status, Known: r.Known,
+		Facts:  facts("Cause", r.Cause, "Fix", r.Fix, "Cost", r.Cost, "Needs", needs, "Rule", r.Rule),
+		Output: passage(r.Output), Repeat: text.Safe(r.Repeat), DurationMS: r.DurationMS, Track: t, needs: r.Needs,
+		Omitted: max(len(r.Findings)-keptFindings, 0),
+	}
+	if e.Name == e.ID {
+		e.Name = ""
+	}
+	gist := r.Cause
+	// What decided the status goes first, so that the limit never hides it.
+	for _, decisive := range []bool{true, false} {
+		for _, f := range r.Findings {
+			if (f.Status == r.Status) == decisive && len(e.Findings) < keptFindings {
+				gist = cmp.Or(gist, "Expected "+f.Expected+"; got "+f.Actual)
+				e.Findings = append(e.Findings, newEvidence(e.File, f))
+			}
+		}
+	}
+	if needs != "" && !strings.Contains(gist, needs) {
+		gist += " Needs " + needs + "."
+	}
+	e.Gist = oneLine(gist)
+	return e
+}
+
+func newEvidence(file string, f record.Finding) evidence {
+	v := evidence{Status: f.Status, Line: f.Line, Facts: facts("Sent", f.Sent, "Expected", f.Expected, "Actual", f.Actual)}
+	if file != "" && f.Line > 0 {
+		v.Where = fmt.Sprintf("%s:%d", file, f.Line)
+	}
+	a := f.Attempt
+	if a == nil {
+		return v
+	}
+	v.Request = httpText("POST "+a.Request.URL, a.Request.Headers, a.Request.Bytes())
+	first := a.Answer() + prefixed(": ", a.Detail) + " (" + record.Latency(a.DurationMS) + ")"
+	if v.Answer = oneLine(first); a.Response != nil {
+		v.Answer = httpText(first, a.Response.Headers, a.Response.Body)
+	}
+	return v
+}
+
+// httpText writes the start of a request or an answer.
+func httpText(first string, headers record.Headers, body string) string {
+	var head strings.Builder
+	head.WriteString(first)
+	for _, h := range headers {
+		head.WriteString("\n" + h.Name + ": " + h.Value)
+	}
+	return passage(head.String()) + prefixed("\n\n", passage(body))
+}
+
+// facts pairs labels with values, and leaves out the empty ones.
+func facts(pairs ...string) []fact {
+	var list []fact
+	for i := 0; i < len(pairs); i += 2 {
+		if value := oneLine(pairs[i+1]); value != "" {
+			list = append(list, fact{pairs[i], value})
+		}
+	}
+	return list
+}
+
+func oneLine(s string) string { return strings.Clone(text.Excerpt(s, keptLine)) }
+
+// passage returns the start of s as Safe lines that do not hold on to s.
+func passage(s string) string {
+	start := text.Clip(s, keptBody)
+	if start != s {
+		start += fmt.Sprintf("\n[cut: %d bytes in all; --journal keeps every request whole]", len(s))
+	}
+	return strings.Clone(strings.Join(text.Lines(start), "\n"))
+}
+
+// Word is the entry's status as a report says it.
+func (e *entry) Word() string {
+	if e.Known && e.Status == record.Warn {
+		return "known failure"
+	}
+	return text.Safe(e.Status)
+}
+
+// group is a probe's topic, or "" for a user's scenario.
+func (e *entry) group() string {
+	if first, _, ok := strings.Cut(e.ID, "/"); ok && e.File == "" {
+		return first
+	}
+	return ""
+}
+
+// factLines writes facts one a line.
+func factLines(list ...[]fact) string {
+	var b strings.Builder
+	for _, some := range list {
+		for _, f := range some {
+			b.WriteString(f.Label + ": " + f.Value + "\n")
+		}
+	}
+	return b.String()
+}
+
+// plain is the whole entry as text.
+func (e *entry) plain() string {
+	var b strings.Builder
+	block := func(label, lines string) {
+		if lines != "" {
+			b.WriteString(label + ":\n    " + strings.ReplaceAll(lines, "\n", "\n    ") + "\n")
+		}
+	}
+	b.WriteString(factLines(e.Facts))
+	for _, f := range e.Findings {
+		b.WriteString(prefixed("\n", f.Where) + "\n" + factLines(f.Facts))
+		block("Request", f.Request)
+		block("Answer", f.Answer)
+	}
+	if e.Omitted > 0 {
+		fmt.Fprintf(&b, "\n%d more findings are only in --json and --journal.\n", e.Omitted)
+	}
+	block("\nThe receiver's last output", e.Output)
+	return strings.TrimSpace(b.String() + prefixed("\nRepeat: ", e.Repeat))
+}
