@@ -147,12 +147,14 @@ func (r *Receiver) deliver(d *delivery) *reply {
 		return end
 	}
 	verified, err := h.headers(r, d)
-	if err != nil {
+	switch {
+	case err != nil && !errors.Is(err, errTimestamp):
 		d.receipt.Signature = "invalid"
-		return refuse(h.refusal, err.Error())
-	}
-	if verified != "" {
+	case err != nil || verified != "":
 		d.receipt.Signature, d.receipt.Header = "valid", verified
+	}
+	if err != nil {
+		return refuse(h.refusal, err.Error())
 	}
 	answer, scripted := r.scripted()
 	if scripted && answer.Status/100 != 2 {

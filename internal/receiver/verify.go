@@ -165,16 +165,19 @@ func (r *Receiver) verify(header string, given []string, timestamp string, sign 
 	return errors.New(header + " does not match")
 }
 
+// errTimestamp marks the refusal of a request whose signature is right.
+var errTimestamp = errors.New("timestamp")
+
 func (h *habits) checkTime(timestamp string, now time.Time) error {
 	seconds, err := strconv.ParseUint(timestamp, 10, 63)
 	switch age := now.Unix() - int64(seconds); {
 	case err != nil && h.passesNaN:
 	case err != nil:
-		return errors.New("timestamp is not a number")
+		return fmt.Errorf("%w is not a number", errTimestamp)
 	case age > int64(h.past.Seconds()):
-		return fmt.Errorf("timestamp is %d s old", age)
+		return fmt.Errorf("%w is %d s old", errTimestamp, age)
 	case -age > int64(h.future.Seconds()):
-		return fmt.Errorf("timestamp is %d s ahead", -age)
+		return fmt.Errorf("%w is %d s ahead", errTimestamp, -age)
 	}
 	return nil
 }
