@@ -97,8 +97,11 @@ func (t *timeline) summary(s *record.Summary) {
 	deliveries := counted(s.Succeeded, "succeeded", s.Exhausted, "exhausted", s.Pending, "pending", s.Cancelled, "cancelled")
 	t.printf("%s  Deliveries: %s.%s", t.paint(colour, word), cmp.Or(deliveries, "none"),
 		prefixed(" Injected requests: ", strings.TrimPrefix(counted(s.Injected.Right, "right", s.Injected.Wrong, "wrong", s.Injected.Unverified, "unverified")+".", ".")))
-	t.printf("%s over %s of simulated time, in %s. Seed %d.", text.Count(s.Attempts, "attempt", "attempts"),
-		record.Span(s.ElapsedS), record.Latency(s.DurationMS), t.run.Seed)
+	attempts := text.Count(s.Attempts, "attempt", "attempts")
+	if s.ElapsedS > 0 {
+		attempts += " over " + record.Span(s.ElapsedS) + " of simulated time,"
+	}
+	t.printf("%s in %s. Seed %d.", attempts, record.Latency(s.DurationMS), t.run.Seed)
 	if t.large() {
 		t.load.print(t.Console, s)
 	}
@@ -109,7 +112,9 @@ func (t *timeline) summary(s *record.Summary) {
 
 // advise says what went wrong and what to do next.
 func (t *timeline) advise(undelivered bool) {
+	explained := false
 	explain := func(d diagnosis.Diagnosis) {
+		explained = true
 		t.printf("")
 		t.field("", "Cause", d.Cause)
 		t.field("", "Fix", d.Fix)
@@ -131,5 +136,9 @@ func (t *timeline) advise(undelivered bool) {
 			explain(diagnosis.OfInjection(a))
 		}
 	}
-	t.printf("%s%s", t.paint(bold, "Next      "), "sursa-sim check --to "+record.ShellQuote(t.run.URL)+t.paint(dim, "   # finds the causes, and other faults"))
+	why := "finds the causes, and other faults"
+	if !explained {
+		why = "tests the rest of what production does"
+	}
+	t.printf("\n%s%s", t.paint(bold, "Next      "), "sursa-sim check --to "+record.ShellQuote(t.run.URL)+t.paint(dim, "   # "+why))
 }

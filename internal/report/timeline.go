@@ -9,6 +9,7 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/scenarios/diagnosis"
+	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
@@ -52,6 +53,9 @@ func (t *timeline) add(r record.Record) {
 		t.progress(t.status)
 		if !t.Quiet && r.URL != "" {
 			t.printf("Sending to %s (seed %d, pace %s)", text.Safe(r.URL), r.Seed, text.Safe(r.Pace))
+			if t.large() {
+				t.printf("%s", t.paint(dim, fmt.Sprintf("Of %d deliveries, only failed attempts are shown.", r.Deliveries)))
+			}
 		}
 	case *record.Step:
 		if !t.Quiet && r.Caption != "" {
@@ -144,18 +148,30 @@ func (t *timeline) attempt(a *record.Attempt) {
 		t.printf("\n%s  %s", t.paint(bold, text.Safe(a.EventType)), t.paint(dim, about))
 	}
 	label, next, colour := fmt.Sprintf("attempt %d", a.Attempt), a.Next(), red
-	if a.Extra() {
+	answer, latency, explanation, simulated := a.Answer(), record.Latency(a.DurationMS), "", false
+	switch {
+	case a.Extra():
 		label = a.Injected
-	} else if a.Injected != "" {
+	case a.Injected == sender.Outage:
+		answer, latency, simulated = "simulated outage", "", true
+	case a.Injected == sender.LostAnswer && a.Response != nil:
+		answer, simulated = fmt.Sprintf("%d, lost on its way back", a.Response.Status), true
+	case a.Injected == sender.Scripted:
+		latency, next = "", next+" [scripted answer]"
+	case a.Injected == sender.Reorder:
+		next += " [out of order]"
+	case a.Injected != "":
 		next += " [" + a.Injected + "]"
 	}
-	answer, explanation := a.Answer(), ""
-	if a.Outcome == record.Succeeded || a.Outcome == record.Right {
+	switch {
+	case simulated: // our doing, so not in the colour of a fault
+		colour = yellow
+	case a.Outcome == record.Succeeded || a.Outcome == record.Right:
 		colour = green
 		if !a.Extra() {
 			t.last = ""
 		}
-	} else {
+	default:
 		explanation = cmp.Or(a.Detail, diagnosis.Gist(a.Response))
 		if failure := answer + "\n" + explanation; failure != t.last {
 			t.last = failure
@@ -163,8 +179,10 @@ func (t *timeline) attempt(a *record.Attempt) {
 			answer = "the same"
 		}
 	}
-	t.lastShown = a.Answer()
+	if answer != "the same" {
+		t.lastShown = answer
+	}
 	t.printf("  %-9s %8s  %s %8s  %s", text.Safe(label), "+"+record.Span(a.ElapsedS),
-		t.paint(colour, fmt.Sprintf("%-25s", text.Safe(answer))), record.Latency(a.DurationMS), text.Safe(next))
+		t.paint(colour, fmt.Sprintf("%-25s", text.Safe(answer))), latency, text.Safe(next))
 	t.quote("      ", explanation, 6)
 }

@@ -37,6 +37,9 @@ func (a *Attempt) Next() string {
 		if a.Failures >= PauseAfter {
 			return "exhausted; " + paused
 		}
+		if a.EventType == "webhook.test" {
+			return "exhausted: a test event is not retried"
+		}
 		return "exhausted: no attempts left"
 	case Right:
 		return "right answer"
