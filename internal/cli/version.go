@@ -2,8 +2,15 @@ package cli
 
 import "runtime/debug"
 
-// version is that of the module, as the Go toolchain recorded it.
+// release is set by scripts/dist.sh, through the linker.
+var release string
+
+// version is that of the release, or else the module's as the Go toolchain
+// recorded it.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}

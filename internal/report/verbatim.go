@@ -1,0 +1,77 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+
+	"github.com/sursa-sim/sursa-sim/internal/text"
+	"github.com/sursa-sim/sursa-sim/scenarios/diagnosis"
+	"github.com/sursa-sim/sursa-sim/sender"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+// Verbatim returns the plain view of requests sent again as they were recorded.
+// It says what was accepted and blames no one: refusing an old request is right.
+func Verbatim(c *Console) record.Sink {
+	var (
+		run         record.Run
+		done, lines int
+		last        *record.Attempt // that was not accepted
+	)
+	attempt := func(a *record.Attempt) {
+		if a.WaitS == 0 {
+			done++
+		}
+		colour, said := green, ""
+		if !a.Accepted() {
+			last, colour, said = a, red, cmp.Or(a.Detail, diagnosis.Gist(a.Response))
+		}
+		if c.Quiet || run.Deliveries > largeRun && (a.Accepted() || lines >= largeRunLines) {
+			return
+		}
+		lines++
+		c.printf("  %s  %-19s %s %8s", text.Safe(a.EventID), text.Safe(a.EventType), c.paint(colour, fmt.Sprintf("%-25s", text.Safe(a.Answer()))), record.Latency(a.DurationMS))
+		c.quote("      ", said, 6)
+	}
+	summary := func(s *record.Summary) {
+		missed := s.Injected.Wrong + s.Injected.Unverified
+		word, colour := "OK", green
+		if missed > 0 || ending(s) != "" {
+			word, colour = cmp.Or(ending(s), "NOT ACCEPTED"), yellow
+		}
+		c.printf("%s  Requests: %s.", c.paint(colour, word), cmp.Or(counted(s.Injected.Right, "accepted", missed, "not accepted"), "none"))
+		switch {
+		case missed == 0 || ending(s) != "":
+		case last.Refused() && last.Expected != sender.Accepted.Words:
+			c.field("", "Cause", "Sent as recorded, it was expected to get "+last.Expected+".")
+			c.field("", "Fix", "Leave out --verbatim to sign it anew.")
+		case last.Status == http.StatusBadRequest, last.Status == http.StatusUnauthorized:
+			c.field("", "Next", "`sursa-sim verify` says whether the recorded signatures fit your secret.")
+		default:
+			d := diagnosis.OfAnswer(last)
+			c.field("", "Cause", d.Cause)
+			c.field("", "Fix", d.Fix)
+		}
+	}
+	return func(r record.Record) error {
+		return c.locked(func() {
+			switch r := r.(type) {
+			case *record.Run:
+				run = *r
+				c.progress(func() string { return fmt.Sprintf("%d of %d sent", done, run.Deliveries) })
+				if !c.Quiet {
+					c.printf("Sending to %s, as recorded", text.Safe(r.URL))
+				}
+			case *record.Wait:
+				if !c.Quiet {
+					c.printf("      waiting %s, as Retry-After asks", record.Span(r.RealS))
+				}
+			case *record.Attempt:
+				attempt(r)
+			case *record.Summary:
+				summary(r)
+			}
+		})
+	}
+}
