@@ -1,0 +1,126 @@
+package api
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sursa-sim/sursa-sim/internal/text"
+)
+
+const (
+	maxBody      = 1 << 20
+	defaultLimit = 100
+	maxLimit     = 1000
+)
+
+// call is a request on its way through a handler.
+type call struct {
+	*http.Request
+	w     http.ResponseWriter
+	query url.Values
+	// given holds the members of the body, once that has been read.
+	given map[string]json.RawMessage
+}
+
+// parseQuery refuses an unknown parameter: a misspelt filter or cursor would
+// otherwise give a wrong list in silence.
+func (c *call) parseQuery(known []string) (err error) {
+	if c.query, err = url.ParseQuery(c.URL.RawQuery); err != nil {
+		return badRequest.errorf("cannot read the query: %v", err)
+	}
+	for name := range c.query {
+		if !slices.Contains(known, name) {
+			return badRequest.errorf("%v", text.Unknown("query parameter", name, known))
+		}
+	}
+	return nil
+}
+
+// field is a member that a body may have.
+type field struct {
+	name string
+	// into is where it is decoded to. It is left alone if the member is absent or null.
+	into any
+	// want says what it must be, after "must be".
+	want string
+}
+
+// read decodes a body of at most limit bytes. No body is an empty object.
+func (c *call) read(limit int, fields ...field) error {
+	refusal := tooLarge.errorf("the body is over the limit of %d MiB", limit>>20)
+	if c.ContentLength > int64(limit) {
+		return refusal
+	}
+	// Text that was UTF-16 can grow by half.
+	body, err := text.Read(http.MaxBytesReader(c.w, c.Body, int64(limit)), "the body", 2*limit)
+	switch {
+	case errors.As(err, new(*http.MaxBytesError)):
+		return refusal
+	case err != nil:
+		return badJSON.errorf("%v", err)
+	case len(bytes.TrimSpace(body)) == 0:
+		return nil
+	}
+	var syntax *json.SyntaxError
+	switch err := json.Unmarshal(body, &c.given); {
+	case errors.As(err, &syntax):
+		return badJSON.errorf("the body is not JSON: %v, at byte %d", syntax, syntax.Offset)
+	case err != nil || c.given == nil:
+		return badJSON.errorf("the body must be a JSON object")
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.given)) {
+		i := slices.IndexFunc(fields, func(f field) bool { return f.name == name })
+		if i < 0 {
+			var names []string
+			for _, f := range fields {
+				names = append(names, f.name)
+			}
+			return invalid.errorf("%v", text.Unknown("field", name, names))
+		}
+		if value := c.given[name]; string(value) != "null" && json.Unmarshal(value, fields[i].into) != nil {
+			return invalid.errorf("%s must be %s, not %s", name, fields[i].want, text.Excerpt(string(value), 40))
+		}
+	}
+	return nil
+}
+
+// paging is the part of a list that a call asks for.
+type paging struct {
+	limit int
+	after int64
+}
+
+const cursorPrefix = "cur_"
+
+func (c *call) paging() (p paging, err error) {
+	p.limit = defaultLimit
+	if limit := c.query.Get("limit"); limit != "" {
+		if p.limit, err = strconv.Atoi(limit); err != nil || p.limit < 1 || p.limit > maxLimit {
+			return p, invalid.errorf("limit must be a whole number from 1 to %d, not %.40q", maxLimit, limit)
+		}
+	}
+	if cursor := c.query.Get("cursor"); cursor != "" {
+		digits, ok := strings.CutPrefix(cursor, cursorPrefix)
+		if p.after, err = strconv.ParseInt(digits, 36, 64); err != nil || !ok || p.after < 0 {
+			return p, invalid.errorf("cursor must be the next_cursor of an earlier page, not %.40q", cursor)
+		}
+	}
+	return p, nil
+}
+
+// cut takes up to limit+1 items and returns the page and its next_cursor, which
+// is nil on the last one.
+func cut[T any](items []T, limit int, position func(T) int64) ([]T, *string) {
+	if len(items) <= limit {
+		return items, nil
+	}
+	cursor := cursorPrefix + strconv.FormatInt(position(items[limit-1]), 36)
+	return items[:limit], &cursor
+}

@@ -1,0 +1,66 @@
+package api
+
+import (
+	"context"
+	"runtime/debug"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/sender"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+const (
+	sweepEvery = time.Second
+	// manyDropped is enough to be worth a collection: an idle process would
+	// otherwise keep the memory for minutes.
+	manyDropped = 5000
+)
+
+func (s *Server) sweep(ctx context.Context) {
+	ticker := time.NewTicker(sweepEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			_ = s.expire() // a failed commit ends Run
+		}
+	}
+}
+
+// expire forgets what is past its 30 days. A pending delivery never is, and it
+// keeps its event.
+func (s *Server) expire() error {
+	dropped := 0
+	s.changing.Lock()
+	s.inspect(func(v sender.View) {
+		now := v.Now()
+		for _, w := range s.webhooks {
+			n := 0
+			for n < len(w.deliveries) && w.deliveries[n].State != record.Pending && expired(w.deliveries[n].Changed, now) {
+				n++
+			}
+			s.dropDeliveries(w, n)
+			dropped += n
+		}
+		s.feed.dropWhile(func(e *event) bool { return expired(e.arrived, now) }, func(e *event) {
+			s.release(e)
+			dropped++
+		})
+		dropped += s.dropReplies(func(r *savedReply) bool { return expired(r.At, now) })
+	})
+	s.changing.Unlock()
+	if dropped == 0 {
+		return nil
+	}
+	defer giveBack(dropped)
+	return s.commit()
+}
+
+// giveBack returns the memory of what was dropped to the system.
+func giveBack(dropped int) {
+	if dropped >= manyDropped {
+		debug.FreeOSMemory()
+	}
+}

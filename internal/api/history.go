@@ -1,0 +1,223 @@
+package api
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/internal/text"
+	"github.com/sursa-sim/sursa-sim/sender"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+	"github.com/sursa-sim/sursa-sim/sender/simtime"
+)
+
+// keptAnswer is how many characters of a receiver's answer an attempt keeps.
+const keptAnswer = 500
+
+// webhook is what the Server knows of a webhook beyond the engine's own state.
+type webhook struct {
+	id string
+	details
+	// deliveries are in the order of their ids.
+	deliveries []*delivery
+	pending    int
+}
+
+// details are stored as they are.
+type details struct {
+	// Number counts webhooks from 1 as they are registered.
+	Number      int64     `json:"number"`
+	Description string    `json:"description,omitempty"`
+	CreatedAt   time.Time `json:"created_at"`
+	// Reason is that of its latest change of state.
+	Reason string `json:"reason"`
+	// Given is set on the initial webhook.
+	Given *given `json:"given,omitempty"`
+}
+
+// delivery is a delivery with its history. The tags are those of the Store.
+type delivery struct {
+	ID           int64  `json:"id"`
+	Sequence     int64  `json:"sequence"`
+	Position     int64  `json:"position"`
+	RedeliveryOf int64  `json:"redelivery_of,omitempty"`
+	Thin         bool   `json:"thin,omitempty"`
+	State        string `json:"state"`
+	// Queued is when it was made, and Changed when it last changed.
+	Queued  simtime.Time `json:"queued"`
+	Changed simtime.Time `json:"changed"`
+	// Attempts is only appended to, so a copy of the delivery stays as it was.
+	Attempts []attempt `json:"attempts,omitempty"`
+	event    *event
+}
+
+// attempt is the part of an attempt's record that is kept for 30 days.
+type attempt struct {
+	// Ended is wall time, in Unix seconds.
+	Ended      int64   `json:"ended"`
+	ElapsedS   float64 `json:"elapsed_s"`
+	Status     int     `json:"status,omitempty"`
+	Error      string  `json:"error,omitempty"`
+	DurationMS float64 `json:"duration_ms"`
+	Outcome    string  `json:"outcome"`
+	WaitS      float64 `json:"wait_s,omitempty"`
+	Injected   string  `json:"injected,omitempty"`
+	Failures   int     `json:"failures,omitempty"`
+	// Text is the start of the answer's body, or what explains the Error.
+	Text string `json:"text,omitempty"`
+}
+
+func summarise(a *record.Attempt) attempt {
+	answer := a.Detail
+	if a.Error == "" && a.Response != nil {
+		answer = a.Response.Body
+	}
+	return attempt{
+		Ended: time.Now().Unix(), ElapsedS: a.ElapsedS, Status: a.Status, Error: a.Error, DurationMS: a.DurationMS,
+		Outcome: a.Outcome, WaitS: a.WaitS, Injected: a.Injected, Failures: a.Failures, Text: strings.Clone(text.Clip(answer, keptAnswer)),
+	}
+}
+
+// forEngine returns the delivery as the engine takes it.
+func (d *delivery) forEngine(webhookID string) sender.Delivery {
+	return sender.Delivery{
+		ID: d.ID, WebhookID: webhookID, Event: d.event.Event, Sequence: d.Sequence, Thin: d.Thin,
+		Position: d.Position, RedeliveryOf: d.RedeliveryOf, Attempts: len(d.Attempts),
+	}
+}
+
+// search returns where the delivery with an id is, or would be.
+func (w *webhook) search(id int64) (int, bool) {
+	return slices.BinarySearchFunc(w.deliveries, id, func(d *delivery, id int64) int { return cmp.Compare(d.ID, id) })
+}
+
+// delivery returns the delivery with an id, or nil. A nil webhook has none.
+func (w *webhook) delivery(id int64) *delivery {
+	if w != nil {
+		if i, ok := w.search(id); ok {
+			return w.deliveries[i]
+		}
+	}
+	return nil
+}
+
+func (w *webhook) add(d *delivery) {
+	i := len(w.deliveries)
+	if i > 0 && w.deliveries[i-1].ID > d.ID {
+		i, _ = w.search(d.ID)
+	}
+	w.deliveries = slices.Insert(w.deliveries, i, d)
+	if d.event.holders++; d.State == record.Pending {
+		w.pending++
+	}
+}
+
+func (w *webhook) end(d *delivery, state string) {
+	if d.State == record.Pending {
+		w.pending--
+	}
+	d.State = state
+}
+
+// addWebhook starts the history of a webhook, unless it has one.
+func (s *Server) addWebhook(id string) *webhook {
+	if s.webhooks[id] == nil {
+		s.lastWebhook++
+		s.webhooks[id] = &webhook{id: id, details: details{
+			Number: s.lastWebhook, CreatedAt: time.Now().UTC().Truncate(time.Second), Reason: record.ReasonRegistered,
+		}}
+	}
+	return s.webhooks[id]
+}
+
+// addDelivery starts the history of a delivery of e.
+func (s *Server) addDelivery(of sender.Delivery, e *event, now simtime.Time) {
+	if w := s.webhooks[of.WebhookID]; w != nil {
+		d := &delivery{
+			ID: of.ID, Sequence: of.Sequence, Position: of.Position, RedeliveryOf: of.RedeliveryOf, Thin: of.Thin,
+			State: record.Pending, Queued: now, Changed: now, event: e,
+		}
+		w.add(d)
+		s.unsaved.delivery(w, d)
+	}
+}
+
+// dropDeliveries forgets a webhook's first n deliveries.
+func (s *Server) dropDeliveries(w *webhook, n int) {
+	for _, d := range w.deliveries[:n] {
+		s.unsaved.delete(deliveriesTable, numberKey(d.ID))
+		s.release(d.event)
+	}
+	clear(w.deliveries[:n])
+	if w.deliveries = w.deliveries[n:]; n > len(w.deliveries) {
+		w.deliveries = append([]*delivery(nil), w.deliveries...)
+	}
+}
+
+// Record is the Server's sink.
+func (s *Server) Record(r record.Record) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch r := r.(type) {
+	case *record.Run:
+		s.run = r
+	case *record.Webhook:
+		s.noteWebhook(r)
+	case *record.Delivery:
+		s.noteDelivery(r)
+	case *record.Attempt:
+		s.noteAttempt(r)
+	}
+	s.show(r)
+	return nil
+}
+
+func (s *Server) noteWebhook(r *record.Webhook) {
+	w := s.addWebhook(r.WebhookID)
+	if r.State == record.Deleted {
+		s.dropDeliveries(w, len(w.deliveries))
+		delete(s.webhooks, w.id)
+		s.unsaved.delete(webhooksTable, w.id)
+		return
+	}
+	switch r.Reason {
+	case record.ReasonFailures, record.ReasonGone, record.ReasonByHand, record.ReasonResumed:
+		w.Reason = r.Reason
+	}
+	s.unsaved.webhook(w)
+}
+
+func (s *Server) noteDelivery(r *record.Delivery) {
+	w, now := s.webhooks[r.WebhookID], simtime.Time(simtime.FromSeconds(r.ElapsedS))
+	switch d := w.delivery(r.DeliveryID); {
+	case d == nil && r.State == record.Pending:
+		// It was queued straight on the engine. Its first attempt will show its body.
+		e := &event{Event: &sender.Event{ID: r.EventID, Type: r.EventType}}
+		s.addDelivery(sender.Delivery{ID: r.DeliveryID, WebhookID: r.WebhookID, Sequence: r.Sequence, RedeliveryOf: r.RedeliveryOf}, e, now)
+	case d != nil && r.State == record.Cancelled:
+		w.end(d, r.State)
+		d.Changed = now
+		s.unsaved.delivery(w, d)
+	}
+}
+
+func (s *Server) noteAttempt(a *record.Attempt) {
+	w := s.webhooks[a.WebhookID]
+	d := w.delivery(a.DeliveryID)
+	if d == nil || a.Extra() {
+		return
+	}
+	if !d.event.known() {
+		body := a.Request.Bytes()
+		d.event.Event = &sender.Event{ID: a.EventID, Type: a.EventType, Raw: &body}
+	}
+	d.Attempts, d.Changed = append(d.Attempts, summarise(a)), simtime.Time(simtime.FromSeconds(a.ElapsedS))
+	if a.Outcome == record.Succeeded || a.Outcome == record.Exhausted {
+		w.end(d, a.Outcome)
+	}
+	s.unsaved.delivery(w, d)
+}
+
+// known reports whether the Server could send the event itself.
+func (e *event) known() bool { return e.position != 0 || e.Raw != nil }

@@ -1,0 +1,67 @@
+package api
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+
+	"github.com/sursa-sim/sursa-sim/sender"
+)
+
+// given is what the initial webhook was last started with. It tells a changed
+// flag, which wins, from a change through the API, which a restart must keep.
+type given struct {
+	URL          string `json:"url"`
+	SecretDigest string `json:"secret_digest"`
+}
+
+// initial returns the initial webhook, or nil.
+func (s *Server) initial() *webhook {
+	for _, w := range s.webhooks {
+		if w.Given != nil {
+			return w
+		}
+	}
+	return nil
+}
+
+// InitialID returns the id of the initial webhook, if there is one.
+func (s *Server) InitialID() (id string) {
+	s.locked(func() {
+		if w := s.initial(); w != nil {
+			id = w.id
+		}
+	})
+	return id
+}
+
+// addInitial registers the initial webhook, or brings a stored one up to date.
+func (s *Server) addInitial() error {
+	wanted := s.config.Initial
+	if wanted == nil {
+		return nil
+	}
+	digest := sha256.Sum256([]byte(wanted.Secret.Reveal()))
+	now := &given{wanted.Target.URL, hex.EncodeToString(digest[:])}
+	var id string
+	var before *given
+	s.locked(func() {
+		if w := s.initial(); w != nil {
+			id, before, w.Given = w.id, w.Given, now
+		}
+	})
+	switch {
+	case before == nil:
+		_, err := s.register(*wanted, func(d *details) { d.Description, d.Given = "Registered by serve --to", now })
+		return err
+	case *before == *now:
+		return nil
+	}
+	return s.engine.Update(id, func(w *sender.Webhook) {
+		if before.URL != now.URL {
+			w.Target = wanted.Target
+		}
+		if before.SecretDigest != now.SecretDigest && w.Secret.Reveal() != wanted.Secret.Reveal() {
+			w.Secret, w.Previous = wanted.Secret, nil
+		}
+	})
+}

@@ -1,0 +1,188 @@
+// Package api is Sursa's webhook API and event feed under /v1, and the
+// simulator's own controls under /sim, in front of one sender.Engine.
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/fixtures"
+	"github.com/sursa-sim/sursa-sim/sender"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+const (
+	headerTimeout   = 10 * time.Second
+	readTimeout     = time.Minute
+	writeTimeout    = time.Minute
+	idleTimeout     = 2 * time.Minute
+	shutdownTimeout = 3 * time.Second
+	maxHeaderBytes  = 64 << 10
+)
+
+// Config holds a Server's settings.
+type Config struct {
+	// AdminKey may do everything. ReadKey, if set, may only read objects.
+	AdminKey, ReadKey string
+	Catalog           *fixtures.Catalog
+	// StrictURL refuses to register what Sursa would refuse.
+	StrictURL bool
+	// FeedPage, if set, caps a page of the feed whatever its limit.
+	FeedPage int
+	// Initial, if set, is the Target and Secret of a webhook that exists from
+	// the start, and again after a reset.
+	Initial *sender.Webhook
+	// Store, if set, keeps everything across restarts.
+	Store Store
+}
+
+// Server answers the API. The engine owns the webhooks and their queues; the
+// Server owns the feed, and learns each delivery's history from the records.
+//
+// Locks are taken in the order changing, the engine's, mu. None is held across
+// HTTP or a write to the disk, since receivers call in from their handlers.
+type Server struct {
+	config Config
+	engine *sender.Engine
+	http   http.Server
+	// failed ends when the Server cannot go on, with the reason as its cause.
+	failed  context.Context
+	fail    context.CancelCauseFunc
+	commits group
+	streams sync.WaitGroup
+	stored  *storedRun // what New loaded, until Start
+
+	// changing is held through a change, so that a commit takes all of it or none.
+	changing sync.Mutex
+	prepared []sender.Delivery // enqueued once they are stored
+
+	mu          sync.Mutex
+	run         *record.Run
+	feed        feed
+	webhooks    map[string]*webhook
+	lastWebhook int64
+	replies     replies
+	unsaved     *unsaved // nil without a Store
+	recent      recent
+	viewers     map[*viewer]struct{} // nil once closed
+}
+
+// New returns a Server that holds what config.Store holds. Its Record must be
+// among the engine's sinks from the first record on.
+func New(config Config) (*Server, error) {
+	s := &Server{
+		config: config, run: &record.Run{V: record.Version}, feed: newFeed(),
+		webhooks: map[string]*webhook{}, replies: replies{byKey: map[string]*savedReply{}}, viewers: map[*viewer]struct{}{},
+	}
+	s.failed, s.fail = context.WithCancelCause(context.Background())
+	s.commits.ended.L = &s.commits.mu
+	s.http = http.Server{
+		Handler: s.handler(), ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, IdleTimeout: idleTimeout,
+		MaxHeaderBytes: maxHeaderBytes, ErrorLog: log.New(io.Discard, "", 0),
+	}
+	if config.Store == nil {
+		return s, nil
+	}
+	s.unsaved = newUnsaved()
+	return s, s.load()
+}
+
+// Configure sets what an engine needs in order to work for the Server.
+func (s *Server) Configure(c *sender.Config) {
+	c.Hide = append(c.Hide, s.config.AdminKey, s.config.ReadKey)
+	if s.config.Store != nil {
+		c.Barrier = s.commit
+		c.Start, c.LastDeliveryID = s.stored.clock.resume(c.Pace), s.stored.clock.LastDelivery
+	}
+}
+
+// Start hands the engine what was stored, and begins to answer on l.
+func (s *Server) Start(engine *sender.Engine, l net.Listener) error {
+	err := s.change(func() error {
+		s.engine = engine
+		if err := s.restore(); err != nil {
+			return err
+		}
+		return s.addInitial()
+	})
+	if err == nil {
+		go func() {
+			if err := s.http.Serve(l); !errors.Is(err, http.ErrServerClosed) {
+				s.fail(err)
+			}
+		}()
+	}
+	return err
+}
+
+// Run drives the engine's clock and forgets what has expired. When the engine
+// stops or the Server fails, it finishes the requests in hand, stores the rest
+// and returns the reason.
+func (s *Server) Run() error {
+	var sweeper sync.WaitGroup
+	sweeping, stop := context.WithCancel(context.Background())
+	sweeper.Go(func() { s.sweep(sweeping) })
+	reason := s.engine.Run(s.failed)
+	stop()
+	s.engine.Close()
+	ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
+	defer cancel()
+	_ = s.http.Shutdown(ctx) // a client that is still not done is cut off by Close
+	sweeper.Wait()
+	return cmp.Or(s.commit(), reason)
+}
+
+// Close drops the connections, and lets each stream send what it still holds.
+func (s *Server) Close() {
+	_ = s.http.Close() // its error is the listener's, which holds no data
+	s.endStreams()
+}
+
+// AddToFeed puts events in the feed and delivers nothing. One that is there
+// already, or that the feed would not hold, is skipped.
+func (s *Server) AddToFeed(events []*sender.Event) error {
+	return s.change(func() error {
+		s.inspect(func(v sender.View) {
+			for _, e := range events {
+				if !e.Test && e.Data != "" && s.feed.byID[e.ID] == nil {
+					s.addEvent(e, v.Now())
+				}
+			}
+		})
+		return nil
+	})
+}
+
+// AddObjects notes the state that events give their objects, in memory only.
+func (s *Server) AddObjects(events []*sender.Event) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, e := range events {
+		if !e.Test && e.Data != "" {
+			s.feed.noteObject(e)
+		}
+	}
+}
+
+// inspect runs f with both the engine and the Server standing still.
+func (s *Server) inspect(f func(sender.View)) {
+	s.engine.Inspect(func(v sender.View) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		f(v)
+	})
+}
+
+// locked runs f under mu. It must not call the engine.
+func (s *Server) locked(f func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f()
+}

@@ -1,0 +1,148 @@
+package api
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/sursa-sim/sursa-sim/sender"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+// The bounds of a snapshot.
+const (
+	recentRecords = 500
+	recentBytes   = 8 << 20
+	// snapshotPending is shared among the webhooks, each of which gets at least one.
+	snapshotPending = 5000
+)
+
+// weight is about how much memory a record holds.
+func weight(r record.Record) int {
+	a, ok := r.(*record.Attempt)
+	if !ok {
+		return 200
+	}
+	n := 1200 + len(a.Request.Body)
+	if a.Response != nil {
+		n += len(a.Response.Body)
+		for _, h := range a.Response.Headers {
+			n += len(h.Name) + len(h.Value)
+		}
+	}
+	return n
+}
+
+// recent holds the latest attempts and cancellations whole.
+type recent struct {
+	records []record.Record
+	bytes   int
+}
+
+func (r *recent) add(latest record.Record) {
+	if _, deliveryID := concerns(latest); deliveryID == 0 {
+		return
+	}
+	r.records, r.bytes = append(r.records, latest), r.bytes+weight(latest)
+	for len(r.records) > recentRecords || r.bytes > recentBytes {
+		r.bytes -= weight(r.records[0])
+		r.records[0] = nil
+		r.records = r.records[1:]
+	}
+}
+
+// concerns returns the delivery that a record attempts or cancels.
+func concerns(r record.Record) (webhookID string, deliveryID int64) {
+	switch r := r.(type) {
+	case *record.Attempt:
+		return r.WebhookID, r.DeliveryID
+	case *record.Delivery:
+		if r.State == record.Cancelled {
+			return r.WebhookID, r.DeliveryID
+		}
+	}
+	return "", 0
+}
+
+// pictured is a delivery in a snapshot.
+type pictured struct {
+	*delivery
+	to sender.Webhook
+	// whole counts its attempts that are among the recent records.
+	whole int
+}
+
+// snapshot returns the records from which a viewer can follow the live ones.
+func (s *Server) snapshot(v sender.View) []record.Record {
+	records := []record.Record{s.run, v.Clock()}
+	deliveries := map[int64]*pictured{}
+	for hook := range v.Webhooks {
+		w := s.addWebhook(hook.ID)
+		records = append(records, hook.Record(w.Reason, v.Now()))
+		for _, d := range w.firstPending(max(snapshotPending/len(s.webhooks), 1)) {
+			deliveries[d.ID] = &pictured{delivery: d, to: hook}
+		}
+	}
+	var latest []record.Record
+	for _, r := range s.recent.records {
+		webhookID, deliveryID := concerns(r)
+		hook, exists := v.Webhook(webhookID)
+		d := s.webhooks[webhookID].delivery(deliveryID)
+		a, isAttempt := r.(*record.Attempt)
+		if !exists || d == nil && (!isAttempt || !a.Extra()) {
+			continue
+		}
+		latest = append(latest, r)
+		if d != nil && deliveries[d.ID] == nil {
+			deliveries[d.ID] = &pictured{delivery: d, to: hook}
+		}
+		if isAttempt && !a.Extra() {
+			deliveries[d.ID].whole++
+		}
+	}
+	for _, d := range slices.SortedFunc(maps.Values(deliveries), func(a, b *pictured) int { return cmp.Compare(a.ID, b.ID) }) {
+		records = d.appendRecords(records)
+	}
+	return append(records, latest...)
+}
+
+// firstPending returns the first n deliveries that wait.
+func (w *webhook) firstPending(n int) []*delivery {
+	start := len(w.deliveries)
+	for left := w.pending; left > 0; {
+		if start--; w.deliveries[start].State == record.Pending {
+			left--
+		}
+	}
+	var first []*delivery
+	for _, d := range w.deliveries[start:] {
+		if len(first) == n {
+			break
+		}
+		if d.State == record.Pending {
+			first = append(first, d)
+		}
+	}
+	return first
+}
+
+// appendRecords appends the delivery's own record, and what is left of its
+// attempts that are no longer recent.
+func (d *pictured) appendRecords(records []record.Record) []record.Record {
+	queued := d.forEngine(d.to.ID)
+	records = append(records, queued.Record(record.Pending, d.Queued))
+	for i, a := range d.Attempts[:len(d.Attempts)-d.whole] {
+		r := &record.Attempt{
+			WebhookID: d.to.ID, DeliveryID: d.ID, EventID: d.event.ID, EventType: d.event.Type, Sequence: d.Sequence,
+			Attempt: i + 1, ElapsedS: a.ElapsedS, Status: a.Status, Error: a.Error, DurationMS: a.DurationMS,
+			Outcome: a.Outcome, WaitS: a.WaitS, Injected: a.Injected, Failures: a.Failures, Request: record.Request{URL: d.to.Target.URL},
+		}
+		if a.Error != "" {
+			r.Detail = a.Text
+		} else {
+			r.Response = &record.Response{Status: a.Status, Body: a.Text}
+		}
+		records = append(records, r)
+	}
+	return records
+}
