@@ -1,15 +1,97 @@
 package cli
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
+	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
+	"github.com/sursa-sim/sursa-sim/tui"
 )
 
 func (a *app) screenCommands() []*cobra.Command { return nil }
 
+// display shows a feed until the user leaves or ctx ends.
+type display func(ctx context.Context, feed *tui.Feed, live *tui.Live) (tui.Exit, error)
+
+// terminal is the display of the standard streams.
+func (a *app) terminal(ctx context.Context, feed *tui.Feed, live *tui.Live) (tui.Exit, error) {
+	exit, err := tui.Run(ctx, feed, tui.Options{In: a.stdin, Out: a.stdout, Colour: colour(a.stdout), Live: live})
+	if err != nil {
+		return exit, fmt.Errorf("cannot use the terminal: %w", err)
+	}
+	if exit.Copied != "" {
+		fmt.Fprintf(a.stdout, "%s\n\n", exit.Copied)
+	}
+	return exit, nil
+}
+
 func (a *app) playOnScreen(ctx context.Context, s session) (*record.Summary, error) {
-	return a.playTo(ctx, s, a.stdout)
+	return a.playOn(ctx, s, a.terminal)
+}
+
+// playOn runs a session on a display, and then prints its summary.
+func (a *app) playOn(ctx context.Context, s session, show display) (*record.Summary, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	feed, job := tui.NewFeed(), s.job
+	// quit is set when leaving is how the command is meant to end.
+	var quit atomic.Bool
+	var screenErr error
+	var screen sync.WaitGroup
+
+	s.output.quiet, s.sinks = true, append(slices.Clip(s.sinks), feed.Add)
+	s.job = func(ctx context.Context, engine *sender.Engine) error {
+		live := s.live(engine, feed)
+		screen.Go(func() {
+			var exit tui.Exit
+			exit, screenErr = show(ctx, feed, live)
+			quit.Store(exit.Quit && (s.run.Command == "demo" || s.run.Command == "serve"))
+			stop(cmp.Or[error](screenErr, Interrupt{os.Interrupt}))
+		})
+		err := job(ctx, engine)
+		if err == nil && live != nil {
+			feed.Ended()
+			if err = engine.Run(ctx); errors.As(err, new(Interrupt)) {
+				return nil
+			}
+		}
+		if quit.Load() && errors.As(err, new(Interrupt)) {
+			return nil
+		}
+		return err
+	}
+
+	var scrollback bytes.Buffer
+	summary, err := a.playTo(ctx, s, &scrollback)
+	// Trouble of our own is told on the restored terminal, at once.
+	if err != nil && !errors.Is(err, errFault) {
+		stop(err)
+	}
+	screen.Wait()
+	if _, failed := a.stdout.Write(scrollback.Bytes()); failed != nil {
+		err = cmp.Or(err, fmt.Errorf("cannot write the output: %w", failed))
+	}
+	return summary, cmp.Or(err, screenErr)
+}
+
+// live returns what the user may do to the session's engine, or nil for nothing.
+func (s *session) live(engine *sender.Engine, feed *tui.Feed) *tui.Live {
+	if s.catalog == nil {
+		return nil
+	}
+	live := &tui.Live{Webhooks: engineControls{engine, s.catalog, feed}, Clock: engine, Events: s.catalog.Names(), Answer: s.answer}
+	if s.controls != nil {
+		live.Webhooks = s.controls(engine)
+	}
+	return live
 }

@@ -1,0 +1,161 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+// tally is a count with its word and its sign.
+type tally struct {
+	n          int
+	word, sign string
+	ink        ink
+}
+
+// tallies writes the counts that are not zero, in words and in short.
+func tallies(counts ...tally) (long, short string) {
+	for _, c := range counts {
+		if c.n > 0 {
+			long += " " + c.ink.on(strconv.Itoa(c.n)+" "+c.word) + " "
+			short += " " + c.ink.on(c.sign+" "+strconv.Itoa(c.n)) + " "
+		}
+	}
+	return long, short
+}
+
+func (m *model) titleBar() string {
+	r := m.run
+	left := brand.on(" sursa-sim ") + " " + bold.on(r.Command)
+	if len(m.board.runs) > 1 {
+		left += dim.on(fmt.Sprintf(" run %d/%d", slices.Index(m.board.runs, r)+1, len(m.board.runs)))
+	}
+	if m.onResults() {
+		if r.Scenarios > 0 {
+			c := r.results
+			done := c.Pass + c.Fail + c.Warn + c.Unverified + c.Skip
+			left += "  " + meter(accent, min(done, r.Scenarios)*10/r.Scenarios, 10) + fmt.Sprintf(" %d/%d", done, r.Scenarios)
+		}
+		long, short := resultTallies(r.results)
+		return m.spread(left, " ", m.width, long, short)
+	}
+	// At the real pace an idle screen is redrawn only once a minute.
+	left += "  " + dim.on("clock ") + bold.on(face(m.now, r.clock.Rate != 1 || m.counting()))
+	if r.clock.Held {
+		left += " " + selected.on(" HELD ")
+	} else if r.clock.Pace != "" {
+		left += "  " + dim.on("pace ") + plain.on(r.clock.Pace)
+	}
+	c := m.counts
+	long, short := tallies(tally{c.Succeeded, "delivered", "✓", good}, tally{c.Exhausted, "exhausted", "✗", bad},
+		tally{c.Cancelled, "cancelled", "-", bad}, tally{c.Pending, "pending", "○", waiting}, tally{r.wrong, "wrong", "!", bad})
+	return m.spread(left, " ", m.width, long, short)
+}
+
+func meter(i ink, n, of int) string {
+	n = max(min(n, of), 0)
+	return i.on(repeat("■", n)) + dim.on(repeat("□", of-n))
+}
+
+// captionLines keeps its height from one caption to the next, so that the
+// screen does not jump.
+func (m *model) captionLines() []string {
+	if m.run.caption == "" || m.onResults() {
+		return nil
+	}
+	lines := m.wrap(bold, m.run.caption, m.width-3)
+	lines = exactly(lines, max(min(len(lines), 3), 2))
+	for i := range lines {
+		lines[i] = accent.on("▌ ") + lines[i]
+	}
+	return lines
+}
+
+func (h *hook) name() string { return cmp.Or(h.Name, h.WebhookID) }
+
+func (h *hook) title() string { return "webhook " + h.name() }
+
+// shownHooks returns the webhooks that fit, and how many do not. Those of the
+// selection and those in trouble come before the rest.
+func (m *model) shownHooks() (hooks []*hook, more int) {
+	chosen := m.chosenHook()
+	if m.onResults() || chosen == nil {
+		return nil, 0
+	}
+	room := max(m.height/8, 2)
+	for _, h := range m.run.hooks {
+		if h.Scenario == chosen.Scenario {
+			hooks = append(hooks, h)
+		}
+	}
+	if len(hooks) <= room {
+		return hooks, 0
+	}
+	first := []*hook{chosen}
+	for _, troubled := range []bool{true, false} {
+		for _, h := range hooks {
+			if len(first) < room-1 && h != chosen && (h.State != record.Active || h.Failures > 0) == troubled {
+				first = append(first, h)
+			}
+		}
+	}
+	return first, len(hooks) - len(first)
+}
+
+func (m *model) hookLines() []string {
+	hooks, more := m.shownHooks()
+	var lines []string
+	nameWidth, notice := 0, ""
+	for _, h := range hooks {
+		nameWidth, notice = max(nameWidth, min(m.cells(bold.on(h.name())), 19)), cmp.Or(notice, h.Notice)
+	}
+	for _, h := range hooks {
+		lines = append(lines, m.hookLine(h, nameWidth))
+	}
+	if more > 0 {
+		stopped := 0
+		for _, h := range m.run.hooks {
+			if h.State != record.Active {
+				stopped++
+			}
+		}
+		lines = append(lines, dim.on(fmt.Sprintf("  and %d more webhooks; paused or disabled in all: %d", more, stopped)))
+	}
+	if notice != "" {
+		wrapped := m.wrap(plain, "To the administrators: "+notice, m.width-3)
+		lines = append(lines, m.hang(alarm.on("! "), wrapped[:min(len(wrapped), 3)])...)
+	}
+	return lines
+}
+
+func (m *model) hookLine(h *hook, nameWidth int) string {
+	state, failures := good.on("● active  "), waiting
+	if h.State != record.Active {
+		state = alarm.on(fmt.Sprintf("■ %-8s", strings.ToUpper(h.State)))
+	}
+	if h.Failures >= record.PauseAfter*7/10 {
+		failures = bad
+	}
+	var notes []string
+	if left := h.OverlapUntilS - m.now; left > 0 {
+		notes = append(notes, asked.on("overlap "+countdown(left)))
+	}
+	if left := h.OutageUntilS - m.now; left > 0 {
+		notes = append(notes, bad.on("outage "+countdown(left)))
+	}
+	rest := " " + state + " " + dim.on("failures ") + meter(failures, h.Failures, record.PauseAfter) +
+		fmt.Sprintf(" %2d/%d  ", h.Failures, record.PauseAfter) + dim.on("queue ") + strconv.Itoa(h.depth())
+	for _, note := range notes {
+		rest += "  " + note
+	}
+	label := dim.on("  webhook ")
+	if m.cells(label+rest)+nameWidth > m.width {
+		label = "  "
+	}
+	line := label + m.fit(bold.on(h.name()), nameWidth) + " " + rest
+	return m.spread(line, " ", m.width, dim.on(h.URL+" "), dim.on(strings.TrimPrefix(h.URL, "http://")+" "))
+}

@@ -1,0 +1,242 @@
+package tui
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/sursa-sim/sursa-sim/sender"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+	"github.com/sursa-sim/sursa-sim/sender/simtime"
+)
+
+// Live is what the user may do to a running engine. Its functions are called
+// one at a time, and may add to the Feed.
+type Live struct {
+	Webhooks interface {
+		// Publish sends one event of each name, all about one new card.
+		Publish(names []string, inject sender.Injections) error
+		Resume(webhookID string) error
+		Redeliver(webhookID string, deliveryID int64) error
+		Rotate(webhookID string, overlap time.Duration) error
+	}
+	Clock interface {
+		Skip()
+		Hold(held bool)
+		SetPace(sender.Pace)
+	}
+	// Events are the names that Publish takes.
+	Events []string
+	// Answer, if set, makes the receiver give one answer, or its own for nil.
+	Answer func(*sender.Answer)
+}
+
+// acts lists the keys that act on the engine.
+func (m *model) acts() []command {
+	if m.live == nil {
+		return nil
+	}
+	commands := []command{
+		bind("e", "e", "send an event", just(m.eventMenu)),
+		bind("i", "i", "choose its injections", just(m.injectionMenu)),
+		bind("s", "s", "skip the wait", m.skip),
+		bind("space", "space", "hold the clock, let it go", m.hold),
+		bind("+ =", "+ -", "a faster, a slower pace", func() tea.Cmd { return m.repace(true) }),
+		bind("- _", "", "", func() tea.Cmd { return m.repace(false) }),
+		bind("u", "u", "resume the webhook", m.resume),
+		bind("r", "r", "redeliver the selected", m.redeliver),
+		bind("o", "o", "rotate the secret", m.rotate),
+	}
+	if m.live.Answer != nil {
+		commands = append(commands, bind("a", "a", "set the receiver's answer", just(m.answerMenu)))
+	}
+	return commands
+}
+
+// act runs do off the event loop, after the actions before it: the engine emits
+// records from inside its methods.
+func (m *model) act(words string, do func() error) tea.Cmd {
+	before, done := m.acting, make(chan struct{})
+	m.acting = done
+	return func() tea.Msg {
+		defer close(done)
+		if before != nil {
+			<-before
+		}
+		return doneMsg{words, do()}
+	}
+}
+
+func (m *model) skip() tea.Cmd {
+	return m.act("", func() error { m.live.Clock.Skip(); return nil })
+}
+
+// hold and repace change the clock on the board at once, so that a second press
+// builds on the first even before the engine's record of that has come.
+func (m *model) hold() tea.Cmd {
+	held := !m.run.clock.Held
+	m.run.clock.Held = held
+	return m.act("", func() error { m.live.Clock.Hold(held); return nil })
+}
+
+var paces = []sender.Pace{
+	sender.Instant, sender.Pace(100 * time.Millisecond), sender.Pace(300 * time.Millisecond),
+	sender.Pace(time.Second), sender.Pace(3 * time.Second), sender.Pace(10 * time.Second), sender.Real,
+}
+
+func (m *model) repace(faster bool) tea.Cmd {
+	pace, _ := sender.ParsePace(m.run.clock.Pace) // the engine wrote it
+	i, exact := slices.BinarySearch(paces, pace)
+	if faster {
+		i--
+	} else if exact {
+		i++
+	}
+	pace = paces[max(min(i, len(paces)-1), 0)]
+	m.run.clock.Pace = pace.String()
+	words := "Each wait now takes at most " + pace.String() + " of real time."
+	switch pace {
+	case sender.Instant:
+		words = "Every wait is now skipped."
+	case sender.Real:
+		words = "Waits now take as long as in production."
+	}
+	return m.act(words, func() error { m.live.Clock.SetPace(pace); return nil })
+}
+
+// chosenHook returns the webhook of the selected delivery, or the first.
+func (m *model) chosenHook() *hook {
+	switch {
+	case m.delivery != nil && m.delivery.hook.State != record.Deleted:
+		return m.delivery.hook
+	case len(m.run.hooks) > 0:
+		return m.run.hooks[0]
+	}
+	return nil
+}
+
+func (m *model) resume() tea.Cmd {
+	h := m.chosenHook()
+	if h == nil || h.State == record.Active {
+		i := slices.IndexFunc(m.run.hooks, func(h *hook) bool { return h.State != record.Active })
+		if i < 0 {
+			m.say(plain, "No webhook is paused or disabled.")
+			return nil
+		}
+		h = m.run.hooks[i]
+	}
+	id := h.WebhookID
+	return m.act("Resumed "+h.title()+": its queue goes out in order.", func() error { return m.live.Webhooks.Resume(id) })
+}
+
+func (m *model) redeliver() tea.Cmd {
+	d := m.delivery
+	if d == nil || d.state == "" || m.onResults() {
+		m.say(plain, "Select a delivery to redeliver.")
+		return nil
+	}
+	webhookID, id := d.hook.WebhookID, d.id
+	m.following = true
+	return m.act("Queued "+d.title()+" again: a new delivery with the same webhook-id.", func() error { return m.live.Webhooks.Redeliver(webhookID, id) })
+}
+
+// rotate asks first: the receiver does not learn the new secret.
+func (m *model) rotate() tea.Cmd {
+	h := m.chosenHook()
+	if h == nil {
+		m.say(plain, "There is no webhook to rotate.")
+		return nil
+	}
+	id, overlap := h.WebhookID, simtime.Format(sender.DefaultOverlap)
+	m.show(&menu{
+		title: "Rotate the secret of " + h.title(),
+		note:  "The new secret is not shown. A receiver that keeps the old one refuses every delivery once the overlap is over.",
+		items: []item{{"rotate", "both secrets sign for " + overlap}},
+		choose: func(int) tea.Cmd {
+			return m.act("Rotated: both secrets sign for "+overlap+".", func() error { return m.live.Webhooks.Rotate(id, sender.DefaultOverlap) })
+		},
+	})
+	return nil
+}
+
+func (m *model) eventMenu() {
+	var items []item
+	var choices [][]string
+	var life []string
+	for _, name := range m.live.Events {
+		items, choices = append(items, item{name: name}), append(choices, []string{name})
+		if strings.HasPrefix(name, "card.") {
+			life = append(life, name)
+		}
+	}
+	if len(life) > 1 {
+		items, choices = append(items, item{"a card's life", fmt.Sprintf("all %d card events, about one card", len(life))}), append(choices, life)
+	}
+	m.show(&menu{title: "Send an event", items: items, choose: func(i int) tea.Cmd {
+		words, inject := "Published "+strings.Join(choices[i], ", ")+".", maps.Clone(m.inject)
+		if !slices.ContainsFunc(m.run.hooks, func(h *hook) bool { return h.State != record.Disabled }) {
+			words = "Published, but there is no enabled webhook to deliver it to."
+		}
+		m.following = true
+		return m.act(words, func() error { return m.live.Webhooks.Publish(choices[i], inject) })
+	}})
+}
+
+var injectionHelp = map[string]string{
+	sender.Duplicate:  "after a success, the same event again",
+	sender.Reorder:    "changes places with the next event in the queue",
+	sender.Stale:      "first a copy signed 10 minutes ago",
+	sender.Future:     "first a copy signed 10 minutes ahead",
+	sender.Forged:     "first a copy signed with another secret",
+	sender.LostAnswer: "the first 2xx is lost, and the attempt retried",
+}
+
+func (m *model) injectionMenu() {
+	names := sender.InjectionNames()
+	var items []item
+	for _, name := range names {
+		items = append(items, item{name, injectionHelp[name]})
+	}
+	m.show(&menu{
+		title: "Inject into the events that you send", items: items, stays: true,
+		ticked: func(i int) bool { return m.inject[names[i]] > 0 },
+		choose: func(i int) tea.Cmd {
+			if m.inject[names[i]] = 1 - m.inject[names[i]]; m.inject[names[i]] == 0 {
+				delete(m.inject, names[i])
+			}
+			return nil
+		},
+	})
+}
+
+var answers = []struct {
+	item
+	answer *sender.Answer
+}{
+	{item{"as usual", "verifies, and answers as the story has it"}, nil},
+	{item{"204", "accepts"}, &sender.Answer{Status: 204}},
+	{item{"500", "fails, so Sursa retries"}, &sender.Answer{Status: 500}},
+	{item{"429, Retry-After 2h", "asks for time"}, &sender.Answer{Status: 429, RetryAfter: 2 * time.Hour}},
+	{item{"503, Retry-After 3d", "asks for more than the 24h that Sursa grants"}, &sender.Answer{Status: 503, RetryAfter: 3 * simtime.Day}},
+	{item{"302", "redirects, which is a failure"}, &sender.Answer{Status: 302}},
+	{item{"410", "disables the webhook"}, &sender.Answer{Status: 410}},
+}
+
+func (m *model) answerMenu() {
+	var items []item
+	for _, a := range answers {
+		items = append(items, a.item)
+	}
+	m.show(&menu{
+		title: "The receiver answers", items: items, at: m.answer,
+		ticked: func(i int) bool { return i == m.answer },
+		choose: func(i int) tea.Cmd {
+			m.answer = i
+			return m.act("The receiver now answers "+answers[i].name+".", func() error { m.live.Answer(answers[i].answer); return nil })
+		},
+	})
+}

@@ -1,0 +1,136 @@
+package tui
+
+import (
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/sursa-sim/sursa-sim/internal/text"
+)
+
+// ink is the parameters of an SGR sequence. Colours come from the terminal's own
+// palette, which suits its background, and never carry a meaning on their own.
+type ink string
+
+const (
+	plain    ink = ""
+	bold     ink = "1"
+	dim      ink = "2"
+	bad      ink = "31"
+	good     ink = "32"
+	waiting  ink = "33"
+	asked    ink = "35"
+	accent   ink = "36"
+	heading  ink = "1;36"
+	selected ink = "1;7"
+	brand    ink = "1;7;36"
+	alarm    ink = "1;31"
+)
+
+// on paints s, which may come from outside and must not be painted already.
+func (i ink) on(s string) string {
+	if s = text.Safe(s); i == plain || s == "" {
+		return s
+	}
+	return "\x1b[" + string(i) + "m" + s + "\x1b[m"
+}
+
+// ruler measures painted text in cells, as the terminal does.
+type ruler struct{ method ansi.Method }
+
+func (r ruler) cells(s string) int { return r.method.StringWidth(s) }
+
+// clip cuts s to a width, with an ellipsis.
+func (r ruler) clip(s string, width int) string {
+	if len(s) <= width {
+		return s
+	}
+	return r.method.Truncate(s, max(width, 0), "…")
+}
+
+// fit cuts or pads s to exactly a width.
+func (r ruler) fit(s string, width int) string {
+	n := r.cells(s)
+	if n > width {
+		s = r.clip(s, width)
+		n = r.cells(s)
+	}
+	return s + repeat(" ", width-n)
+}
+
+// right pads s on its left.
+func (r ruler) right(s string, width int) string { return repeat(" ", width-r.cells(s)) + s }
+
+// spread puts left and the first of rights that fits at the two ends of a line.
+func (r ruler) spread(left, fill string, width int, rights ...string) string {
+	room := width - r.cells(left)
+	for _, right := range rights {
+		if gap := room - r.cells(right); gap >= 2 {
+			return left + dim.on(repeat(fill, gap)) + right
+		}
+	}
+	return left + dim.on(repeat(fill, room))
+}
+
+// rule is a line across a pane, with a title and the first of notes that fits.
+func (r ruler) rule(title string, width int, notes ...string) string {
+	for i, note := range notes {
+		if note != "" {
+			notes[i] = " " + note + dim.on(" ─")
+		}
+	}
+	return r.spread(dim.on("─ ")+title+" ", "─", width, notes...)
+}
+
+// wrap breaks a paragraph at spaces, or anywhere in a word that is too long.
+func (r ruler) wrap(i ink, s string, width int) []string {
+	var lines []string
+	for _, paragraph := range text.Lines(s) {
+		line := ""
+		for word := range strings.FieldsSeq(paragraph) {
+			if line != "" && r.cells(line)+r.cells(word) >= width {
+				lines, line = append(lines, r.fold(i, line, width)...), ""
+			}
+			line = strings.TrimPrefix(line+" "+word, " ")
+		}
+		lines = append(lines, r.fold(i, line, width)...)
+	}
+	return lines
+}
+
+// fold breaks one line at the width, and keeps every character.
+func (r ruler) fold(i ink, s string, width int) []string {
+	lines := strings.Split(r.method.Hardwrap(text.Safe(s), max(width, 2), true), "\n")
+	for n, line := range lines {
+		lines[n] = i.on(line)
+	}
+	return lines
+}
+
+// hang puts first before the first line, and as much space before the others.
+func (r ruler) hang(first string, lines []string) []string {
+	rest := repeat(" ", r.cells(first))
+	for i := range lines {
+		lines[i], first = first+lines[i], rest
+	}
+	return lines
+}
+
+func repeat(s string, n int) string { return strings.Repeat(s, max(n, 0)) }
+
+// exactly cuts or pads lines to a height.
+func exactly(lines []string, height int) []string {
+	height = max(height, 0)
+	if len(lines) >= height {
+		return lines[:height:height]
+	}
+	return append(lines, make([]string, height-len(lines))...)
+}
+
+// window returns the first of count rows to show in a pane of a height, moved
+// from top no further than it takes to show the row at and its neighbours.
+func window(top, at, count, height int) int {
+	margin := min(2, (height-1)/2)
+	top = max(min(top, at-margin), at+margin-height+1)
+	return max(min(top, count-height), 0)
+}

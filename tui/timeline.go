@@ -1,0 +1,173 @@
+package tui
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/sursa-sim/sursa-sim/sender"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+// The axis runs from under the shortest wait to over the longest, in seconds.
+const (
+	axisFrom = 30.0
+	axisTo   = 30 * 3600.0
+)
+
+// The columns on both sides of the axis.
+const (
+	leadWidth = 24
+	noteWidth = 21
+)
+
+// axis places waits on a logarithmic scale of so many cells.
+type axis int
+
+func (a axis) scale() float64 { return float64(a-2) / math.Log(axisTo/axisFrom) }
+
+func (a axis) cell(seconds float64) int {
+	return int(math.Round(math.Log(max(min(seconds, axisTo), axisFrom)/axisFrom) * a.scale()))
+}
+
+// wait is one wait between attempts. One that has only a nominal length is
+// still to come.
+type wait struct{ nominal, jittered, retryAfter, passed float64 }
+
+// bar draws a wait: the range of its jitter around the nominal length, the draw
+// within that, and the stretch that a Retry-After added.
+func (a axis) bar(w wait) string {
+	centre, reach := a.cell(w.nominal), max(int(math.Round(math.Log(1+sender.Jitter)*a.scale())), 1)
+	drawn, end := -1, -1
+	if w.jittered > 0 {
+		drawn = centre + int(math.Round((w.jittered/w.nominal-1)/sender.Jitter*float64(reach)))
+		if end = drawn; w.retryAfter > w.jittered {
+			end = max(a.cell(w.retryAfter), drawn+1)
+		}
+	}
+	passed := end
+	if w.passed < max(w.jittered, w.retryAfter) {
+		passed = min(a.cell(w.passed), end-1)
+	}
+	var b strings.Builder
+	run, runInk := "", plain
+	for x := range min(max(end, centre+reach)+1, int(a)) {
+		sign, i := "┄", dim
+		switch {
+		case x == end && end != drawn:
+			sign, i = "◆", asked
+		case x == drawn:
+			sign, i = "●", accent
+		case x == centre && x < end:
+			sign, i = "┿", accent
+		case x == centre:
+			sign = "┊"
+		case x > drawn && x < end:
+			sign, i = "═", asked
+		case x >= centre-reach && x <= centre+reach:
+			sign = "░"
+		case x < end:
+			sign, i = "━", accent
+		}
+		if x > passed && x < end && x != drawn {
+			i = dim
+		}
+		if i != runInk {
+			b.WriteString(runInk.on(run))
+			run, runInk = "", i
+		}
+		run += sign
+	}
+	return b.String() + runInk.on(run)
+}
+
+// labels names the nominal waits along the axis, as far as they fit.
+func (a axis) labels() string {
+	line := ""
+	for attempt := 1; attempt < sender.MaxAttempts; attempt++ {
+		seconds := sender.ScheduledWait(attempt).Seconds()
+		label := record.Span(seconds)
+		if gap := a.cell(seconds) - (len(label)-1)/2 - len(line); gap > 0 {
+			line += repeat(" ", gap) + label
+		}
+	}
+	return line
+}
+
+func (m *model) timelinePane(width, height int) []string {
+	d, title := m.delivery, heading.on("timeline")
+	if d == nil {
+		return exactly([]string{m.rule(title, width)}, height)
+	}
+	legend := dim.on("┊ nominal  ░ ±20%  ") + accent.on("●") + dim.on(" jittered  ") + asked.on("◆") + dim.on(" Retry-After")
+	note := noteWidth
+	if width < 76 {
+		note = 7
+	}
+	a := axis(width - leadWidth - note - 1)
+	var rows []string
+	chosen, made, waits := m.chosenTry(), 0, false
+	for i, t := range d.tries {
+		rows = append(rows, m.tryRow(d, t, i == chosen, a))
+		if !t.extra() {
+			made, waits = t.number, waits || t.nominal > 0
+		}
+	}
+	for n := max(made, 0) + 1; d.state == record.Pending && n <= sender.MaxAttempts; n++ {
+		rows, waits = append(rows, m.comingRow(d, n, n == made+1, a)), true
+	}
+	room := height - 2
+	rows = rows[window(0, chosen, len(rows), room):]
+	rows = rows[:min(len(rows), room)]
+	if waits {
+		rows = append(rows, m.fit(dim.on("  wait, on a log scale"), leadWidth)+dim.on(a.labels()))
+	} else {
+		legend = ""
+	}
+	if chosen >= 0 {
+		if words := m.wrap(plain, why(d.attempt(d.tries[chosen])), width-3); len(rows)+len(words) < height-1 {
+			rows = append(append(rows, ""), m.hang("  ", words)...)
+		}
+	}
+	return exactly(append([]string{m.rule(title+" "+bold.on(d.title()), width, legend)}, rows...), height)
+}
+
+func (m *model) tryRow(d *delivery, t *try, chosen bool, a axis) string {
+	number := strconv.Itoa(t.number)
+	if t.extra() {
+		number = "+"
+	}
+	row := m.fit(pointer(chosen)+bold.on(number)+m.right(dim.on("+"+record.Span(t.at)), 9)+" "+t.ink().on(t.sign()+" "+t.word()), leadWidth)
+	switch {
+	case t.extra():
+		return row + asked.on(t.injected+": ") + t.ink().on(d.attempt(t).Next())
+	case t.nominal <= 0:
+		return row + t.ink().on(d.attempt(t).Next()) + dim.on(" ("+record.Latency(t.ms)+")")
+	}
+	w := wait{t.nominal, t.jittered, t.retryAfter, math.Inf(1)}
+	if t == d.last() && d.state == record.Pending {
+		w.passed = m.now - t.at
+	}
+	note := dim.on(fmt.Sprintf(" %s %+.0f%%", record.Span(t.nominal), 100*(t.jittered/t.nominal-1)))
+	switch {
+	case t.failures >= record.PauseAfter:
+		return row + bad.on(d.attempt(t).Next())
+	case t.retryAfter > t.jittered:
+		note = asked.on(" Retry-After")
+	}
+	return row + m.fit(a.bar(w), int(a)+1) + m.right(record.Span(t.wait), 6) + " " + note
+}
+
+// comingRow is an attempt that has not been made, and the wait if it fails.
+func (m *model) comingRow(d *delivery, n int, next bool, a axis) string {
+	lead := dim.on(fmt.Sprintf("  %d", n))
+	if next && d.hook.queue[0] == d && d.hook.State == record.Active {
+		lead = "  " + bold.on(strconv.Itoa(n)) + m.right(dim.on("+"+record.Span(max(d.due, m.now))), 9) + waiting.on(" ○ next")
+	}
+	nominal := sender.ScheduledWait(n).Seconds()
+	if nominal == 0 {
+		return m.fit(lead, leadWidth) + dim.on("the last attempt")
+	}
+	return m.fit(lead, leadWidth) + m.fit(a.bar(wait{nominal: nominal}), int(a)+1) + m.right(dim.on(record.Span(nominal)), 6)
+}
