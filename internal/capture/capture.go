@@ -90,6 +90,8 @@ func (s *Scanner) Scan(input io.Reader, name string) error {
 	switch start = bytes.TrimSpace(start); {
 	case bytes.IndexByte(start[:min(len(start), 8)], 0) >= 0:
 		return fmt.Errorf("%s is not UTF-8 text, nor UTF-16 with a byte order mark: save it as UTF-8", name)
+	case bytes.Count(start, []byte("\r")) > 1 && !bytes.Contains(start, []byte("\n")):
+		return fmt.Errorf("the lines of %s end in CR alone: save it with LF or CRLF", name)
 	case bytes.HasPrefix(start, []byte(`{"kind":"`)):
 		err = s.journal(in)
 	case bytes.HasPrefix(start, []byte("{")), bytes.HasPrefix(bytes.TrimLeft(start, "[ \t\r\n"), []byte("{")):

@@ -236,6 +236,7 @@ func TestWhatCannotBeJudgedIsAnError(t *testing.T) {
 		"Content-Length is not a":       "Content-Length: -1\n\n{}",
 		"Content-Encoding":              "Content-Encoding: gzip\n\nx",
 		"over the limit of 1000":        strings.Repeat("Host: a\n", 1001),
+		"end in CR alone":               strings.ReplaceAll(good, "\n", ""),
 		"must be a string":              `{"headers":{},"body":{}}`,
 		"its record is cut short":       `{"kind":"attempt","event_id":"evt`,
 		"UTF-16 with a byte order mark": "P\x00O\x00S\x00T\x00",

@@ -48,6 +48,10 @@ func openEnvFile(path string) (*envFile, error) {
 		return nil, err
 	}
 	e.before, e.after = string(source), string(source)
+	// Settings after a lone CR are not seen, and new ones would shadow them.
+	if strings.Contains(e.before, "\r") && !strings.Contains(e.before, "\n") {
+		return nil, fmt.Errorf("the lines of %s end in CR alone: save it with LF or CRLF", path)
+	}
 	for _, e.encoding = range []encoding.Encoding{
 		unicode.UTF8, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 	} {

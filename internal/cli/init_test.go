@@ -80,3 +80,12 @@ func TestInitLeavesAVirtualEnvironmentAlone(t *testing.T) {
 	}
 	d.says(d.run(2, "", "init"), "--env-file")
 }
+
+func TestInitDoesNotShadowASecretThatItCannotSee(t *testing.T) {
+	d := newDesk(t)
+	saved := "A=1\rSURSA_WEBHOOK_SECRET=" + deskSecret + "\r"
+	d.write(".env", saved)
+	if d.says(d.run(2, "", "init"), "CR alone"); d.read(".env") != saved {
+		t.Error("the file was changed")
+	}
+}
