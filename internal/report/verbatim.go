@@ -44,7 +44,7 @@ func Verbatim(c *Console) record.Sink {
 		switch {
 		case missed == 0 || ending(s) != "":
 		case last.Refused() && last.Expected != sender.Accepted.Words:
-			c.field("", "Cause", "Sent as recorded, it was expected to get "+last.Expected+".")
+			c.field("", "Cause", "A replay wants "+last.Expected+".")
 			c.field("", "Fix", "Leave out --verbatim to sign it anew.")
 		case last.Status == http.StatusBadRequest, last.Status == http.StatusUnauthorized:
 			c.field("", "Next", "`sursa-sim verify` says whether the recorded signatures fit your secret.")
