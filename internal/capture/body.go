@@ -45,7 +45,7 @@ func (r *Request) readBody(rest string) (string, error) {
 	switch {
 	case len(fitting) > 0:
 		r.Body, r.Others = fitting[0], fitting[1:]
-	case length <= len(rest) && (len(found) < length || rest[length-1] == '\n') && endsBody(rest[length:]):
+	case length <= len(rest) && (len(found) < length || strings.HasSuffix(rest[:length], "\n")) && endsBody(rest[length:]):
 		r.Body, end = rest[:length], length // it ends in white space of its own
 	case found == "":
 		return "", errNoBody

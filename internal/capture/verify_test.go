@@ -275,7 +275,7 @@ func TestAVerdictHoldsNoSecretAndNoUsableSignature(t *testing.T) {
 func FuzzOnlyTheSignedBodyIsValid(f *testing.F) {
 	const short = `{"a":1}`
 	good := signed(short, secret).HTTP()
-	for _, seed := range []string{good, lf(good) + "\n" + good, without(good, "Content-Length"), "Host: a\nTransfer-Encoding: chunked\n\n2\n{}\n0\n", `[{"headers":{},"body":""}]`} {
+	for _, seed := range []string{good, lf(good) + "\n" + good, without(good, "Content-Length"), "Host: a\nTransfer-Encoding: chunked\n\n2\n{}\n0\n", "Content-Length:0\n{", `[{"headers":{},"body":""}]`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, input string) {

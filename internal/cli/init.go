@@ -32,8 +32,9 @@ func (a *app) initCommand() *cobra.Command {
 lacks them, and writes ` + starterPath + `. It overwrites nothing and prints no secret.`,
 		Example: `  sursa-sim init
   sursa-sim init --to localhost:8000/hooks/sursa --env-file .env.test`,
-		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return a.initialise(f) },
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(*cobra.Command, []string) error { return a.initialise(f) },
 	}
 	f.add(cmd)
 	return cmd
