@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"sync"
 	"time"
 
@@ -14,7 +13,7 @@ type Store interface {
 	Scan(table string, visit func(key, value []byte) error) error
 	// Commit stores all that write puts, or none of it, and returns once that is
 	// on disk. A nil value deletes its key.
-	Commit(write func(put func(table string, key, value []byte))) error
+	Commit(write func(put func(table string, key, value []byte) error) error) error
 }
 
 // edit is a row to store, or with no row, a key to delete.
@@ -87,19 +86,7 @@ func (s *Server) flush() error {
 	s.changing.Unlock()
 
 	if s.config.Store != nil {
-		var encoding error
-		err := s.config.Store.Commit(func(put func(table string, key, value []byte)) {
-			for _, e := range edits {
-				var value []byte
-				if e.row != nil {
-					if value, encoding = e.row.encode(); encoding != nil {
-						return
-					}
-				}
-				put(e.table, []byte(e.key), value)
-			}
-		})
-		if err := cmp.Or(err, encoding); err != nil {
+		if err := save(s.config.Store, edits); err != nil {
 			return &storeError{err}
 		}
 	}
@@ -108,6 +95,23 @@ func (s *Server) flush() error {
 		_ = s.engine.Enqueue(prepared...) // they are accepted even if the engine is stopping
 	}
 	return nil
+}
+
+func save(store Store, edits []edit) error {
+	return store.Commit(func(put func(table string, key, value []byte) error) (err error) {
+		for _, e := range edits {
+			var value []byte
+			if e.row != nil {
+				if value, err = e.row.encode(); err != nil {
+					return err
+				}
+			}
+			if err := put(e.table, []byte(e.key), value); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 func (s *Server) takeUnsaved(v sender.View) []edit {

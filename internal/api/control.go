@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 
-	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
@@ -55,11 +54,12 @@ func (s *Server) postReset(c *call) (reply, error) {
 		if err := s.engine.Err(); err != nil {
 			return err
 		}
-		initialID := s.InitialID()
+		var initial *webhook
+		s.locked(func() { initial = s.initial() })
 		for _, w := range s.engine.Webhooks() {
-			if w.ID == initialID && s.config.Initial != nil {
+			if initial != nil && w.ID == initial.id && s.config.Initial != nil {
 				// The receiver is the same one, and must not see its sequence go back.
-				s.config.Initial = &sender.Webhook{Target: s.config.Initial.Target, Secret: s.config.Initial.Secret, NextSequence: w.NextSequence}
+				s.config.Initial.NextSequence = w.NextSequence
 			}
 			_ = s.engine.Remove(w.ID) // it is removed even if the engine has just stopped
 		}

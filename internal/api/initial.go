@@ -12,6 +12,7 @@ import (
 type given struct {
 	URL          string `json:"url"`
 	SecretDigest string `json:"secret_digest"`
+	Thin         bool   `json:"thin,omitempty"`
 }
 
 // initial returns the initial webhook, or nil.
@@ -24,16 +25,6 @@ func (s *Server) initial() *webhook {
 	return nil
 }
 
-// InitialID returns the id of the initial webhook, if there is one.
-func (s *Server) InitialID() (id string) {
-	s.locked(func() {
-		if w := s.initial(); w != nil {
-			id = w.id
-		}
-	})
-	return id
-}
-
 // addInitial registers the initial webhook, or brings a stored one up to date.
 func (s *Server) addInitial() error {
 	wanted := s.config.Initial
@@ -41,7 +32,7 @@ func (s *Server) addInitial() error {
 		return nil
 	}
 	digest := sha256.Sum256([]byte(wanted.Secret.Reveal()))
-	now := &given{wanted.Target.URL, hex.EncodeToString(digest[:])}
+	now := &given{wanted.Target.URL, hex.EncodeToString(digest[:]), wanted.Thin}
 	var id string
 	var before *given
 	s.locked(func() {
@@ -59,6 +50,9 @@ func (s *Server) addInitial() error {
 	return s.engine.Update(id, func(w *sender.Webhook) {
 		if before.URL != now.URL {
 			w.Target = wanted.Target
+		}
+		if before.Thin != now.Thin {
+			w.Thin = now.Thin
 		}
 		if before.SecretDigest != now.SecretDigest && w.Secret.Reveal() != wanted.Secret.Reveal() {
 			w.Secret, w.Previous = wanted.Secret, nil

@@ -36,8 +36,8 @@ type Config struct {
 	StrictURL bool
 	// FeedPage, if set, caps a page of the feed whatever its limit.
 	FeedPage int
-	// Initial, if set, is the Target and Secret of a webhook that exists from
-	// the start, and again after a reset.
+	// Initial, if set, is a webhook that exists from the start, and again after
+	// a reset. The Server takes it over.
 	Initial *sender.Webhook
 	// Store, if set, keeps everything across restarts.
 	Store Store
