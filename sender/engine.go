@@ -21,7 +21,7 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
-// None, as a Timeout, means no limit, and as a RealWait, no waiting.
+// None means no limit as a Timeout, and no waiting as a RealWait.
 const None time.Duration = -1
 
 // Config holds an Engine's settings. Its zero value is Sursa at the instant pace.

@@ -18,6 +18,10 @@ type tally struct {
 	// failure is the last failed attempt that reached the receiver's address,
 	// and simulated the last that did not.
 	failure, simulated *record.Attempt
+	// lost holds each webhook's last delivery whose answer was lost, and repeat
+	// is the last refusal of such a delivery, which the receiver had accepted.
+	lost   map[string]int64
+	repeat *record.Attempt
 	// missed holds the first extra request of each kind that got no right answer.
 	missed []*record.Attempt
 }
@@ -51,6 +55,15 @@ func (t *tally) attempt(a *record.Attempt) {
 			t.failure = a
 		} else {
 			t.simulated = a
+		}
+		if a.Injected == sender.LostAnswer {
+			if t.lost == nil {
+				t.lost = map[string]int64{}
+			}
+			t.lost[a.WebhookID] = a.DeliveryID
+		}
+		if t.lost[a.WebhookID] == a.DeliveryID && a.Refused() {
+			t.repeat = a
 		}
 	}
 }
@@ -120,8 +133,15 @@ func (t *timeline) advise(undelivered bool) {
 		t.field("", "Fix", d.Fix)
 	}
 	switch {
+	case undelivered && t.tally.repeat != nil:
+		duplicate := *t.tally.repeat
+		duplicate.Injected = sender.Duplicate
+		explain(diagnosis.OfInjection(&duplicate))
 	case undelivered && t.tally.failure != nil:
 		explain(diagnosis.OfAnswer(t.tally.failure))
+		if t.tally.failure.Injected == sender.Reorder && t.tally.failure.Error == "" {
+			t.field("", "Note", "This event was sent out of order. If the same command passes without reorder, that is the cause: answer 2xx to an early or a late event, and keep the newest state.")
+		}
 	case undelivered && t.tally.simulated != nil:
 		explain(diagnosis.Diagnosis{
 			Cause: "The simulated failures outlasted the attempts; the receiver itself refused nothing.",
@@ -140,5 +160,6 @@ func (t *timeline) advise(undelivered bool) {
 	if !explained {
 		why = "tests the rest of what production does"
 	}
-	t.printf("\n%s%s", t.paint(bold, "Next      "), "sursa-sim check --to "+record.ShellQuote(t.run.URL)+t.paint(dim, "   # "+why))
+	t.printf("\n%s%s", t.paint(bold, "Next      "), "sursa-sim check --to "+record.ShellQuote(t.run.URL))
+	t.printf("          %s", t.paint(dim, why))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/sursa-sim/sursa-sim/scenarios/diagnosis"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
+	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
 const (
@@ -32,7 +33,8 @@ type timeline struct {
 	current   int64  // the delivery whose heading stands above
 	last      string // the failure shown last
 	lastShown string // the answer on the line above
-	waitEnds  time.Time
+	// waitEnds and retryAt are when a Retry-After, and a paced wait, end in real time.
+	waitEnds, retryAt time.Time
 }
 
 // Timeline returns the plain view of a run of deliveries.
@@ -78,6 +80,10 @@ func (t *timeline) add(r record.Record) {
 	case *record.Attempt:
 		t.tally.attempt(r)
 		t.load.add(r)
+		if r.Outcome == record.Retry && len(t.webhooks) == 1 {
+			pace, _ := sender.ParsePace(t.run.Pace) // without one there is no countdown
+			t.retryAt = time.Now().Add(min(simtime.FromSeconds(r.WaitS), time.Duration(pace)))
+		}
 		if fine := r.Outcome == record.Succeeded || r.Outcome == record.Right; (!fine || !t.large()) && t.room() {
 			t.attempt(r)
 		}
@@ -112,6 +118,9 @@ func (t *timeline) status() string {
 	}
 	if t.run.Deliveries == 0 {
 		return ""
+	}
+	if left := time.Until(t.retryAt); left > time.Second {
+		return "Next attempt in " + simtime.Format(left.Round(time.Second))
 	}
 	return fmt.Sprintf("%d of %s done, %s", t.tally.ended,
 		text.Count(t.run.Deliveries, "delivery", "deliveries"), text.Count(t.tally.failures, "failed attempt", "failed attempts"))
@@ -150,6 +159,8 @@ func (t *timeline) attempt(a *record.Attempt) {
 	label, next, colour := fmt.Sprintf("attempt %d", a.Attempt), a.Next(), red
 	answer, latency, explanation, simulated := a.Answer(), record.Latency(a.DurationMS), "", false
 	switch {
+	case a.Outcome == record.Wrong:
+		label, next = a.Injected, "wrong answer"
 	case a.Extra():
 		label = a.Injected
 	case a.Injected == sender.Outage:
@@ -185,4 +196,7 @@ func (t *timeline) attempt(a *record.Attempt) {
 	t.printf("  %-9s %8s  %s %8s  %s", text.Safe(label), "+"+record.Span(a.ElapsedS),
 		t.paint(colour, fmt.Sprintf("%-25s", text.Safe(answer))), latency, text.Safe(next))
 	t.quote("      ", explanation, 6)
+	if a.Outcome == record.Wrong {
+		t.printf("      %s", t.paint(dim, "expected "+text.Safe(a.Expected)))
+	}
 }

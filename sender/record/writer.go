@@ -72,8 +72,8 @@ func (w *Writer) Write(r Record) error {
 	if err != nil {
 		return err
 	}
-	w.buf = append(b, '\n')
-	if len(w.buf) >= flushBytes {
+	b = append(b, '\n')
+	if w.buf = b; len(b) >= flushBytes {
 		return w.flush()
 	}
 	if w.timer == nil {

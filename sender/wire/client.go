@@ -112,7 +112,7 @@ func (c *Client) exchange(ctx context.Context, req *Request, start time.Time) (A
 		written = make(chan error, 1)
 		go func(conn net.Conn, out []byte) { written <- req.write(conn, out) }(c.conn, c.out)
 	}
-	resp, err := c.readHead()
+	resp, err := c.readHead() //nolint:bodyclose // closing would drain it; the socket is closed instead
 	answer, reusable := Answer{Duration: time.Since(start)}, false
 	if err == nil {
 		answer.Response = c.readBody(resp)

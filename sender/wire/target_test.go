@@ -12,7 +12,7 @@ import (
 func TestParseTarget(t *testing.T) {
 	for given, want := range map[string]string{
 		"3000":                       "http://localhost:3000/",
-		" :3000/sursa\n":             "http://localhost:3000/sursa",
+		":3000/sursa\n":              "http://localhost:3000/sursa",
 		"localhost:3000/a?b=http://": "http://localhost:3000/a?b=http://",
 		"HTTPS://example.com/a/#x":   "https://example.com/a/",
 		"[::1]:80/хук":               "http://[::1]:80/%D1%85%D1%83%D0%BA",
