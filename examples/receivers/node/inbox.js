@@ -1,0 +1,30 @@
+import { readFileSync } from "node:fs";
+import Database from "better-sqlite3";
+
+/**
+ * @typedef {object} SursaEvent
+ * @property {string} id
+ * @property {string} type
+ * @property {string} created_at
+ * @property {{type: string, id: string}} object
+ * @property {number} [sequence] absent in the feed
+ * @property {{card?: unknown}} [data] absent in a thin delivery
+ * @property {boolean} [test]
+ */
+
+const TYPES = new Set(["card.published", "card.updated", "card.verified", "card.archived"]);
+
+export const db = new Database(process.env.DATABASE ?? "inbox.db");
+db.exec(readFileSync(new URL("schema.sql", import.meta.url), "utf8"));
+
+const insert = db.prepare("INSERT INTO inbox (id, body) VALUES (?, ?) ON CONFLICT (id) DO NOTHING");
+
+/**
+ * Stores an event, and reports whether it is a new one for the worker.
+ * @param {SursaEvent} event
+ * @returns {boolean}
+ */
+export function store(event) {
+  if (event.test || !TYPES.has(event.type)) return false;
+  return insert.run(event.id, JSON.stringify(event)).changes > 0;
+}
