@@ -103,8 +103,12 @@ func (m *model) deliveryRows(shown span, width int) []string {
 			answer = t.ink().on(t.word())
 		}
 		cell(c.answer, answer)
-		cell(c.next, m.next(d, c.next.width-1))
-		cell(c.marks, m.marks(d, c.marks.width-1))
+		// Marks that overflow their column take what the one before leaves free.
+		next, room := m.clip(m.next(d, c.next.width-1), c.next.width-1), c.next.width+c.marks.width-1
+		if b.WriteString(next); c.marks.width > 0 {
+			marks := m.marks(d, room-m.cells(next)-2)
+			b.WriteString(repeat(" ", min(c.next.width, room-m.cells(marks))-m.cells(next)) + marks)
+		}
 		lines = append(lines, strings.TrimRight(b.String(), " "))
 	}
 	return lines

@@ -163,6 +163,10 @@ func (doc *document) exchange(a *record.Attempt) {
 		}
 	}
 	doc.section("Request", sent)
+	if len(a.Request.Headers) == 0 {
+		doc.verbatim(waiting, "The server no longer holds this request.")
+		return
+	}
 	head, body, _ := strings.Cut(a.Request.HTTP(), "\r\n\r\n")
 	doc.message(bold, head, body)
 

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
@@ -50,10 +52,22 @@ func (m *model) titleBar() string {
 	} else if r.clock.Pace != "" {
 		left += "  " + dim.on("pace ") + plain.on(r.clock.Pace)
 	}
-	c := m.counts
-	long, short := tallies(tally{c.Succeeded, "delivered", "✓", good}, tally{c.Exhausted, "exhausted", "✗", bad},
-		tally{c.Cancelled, "cancelled", "-", bad}, tally{c.Pending, "pending", "○", waiting}, tally{r.wrong, "wrong", "!", bad})
+	long, short := deliveryTallies(m.counts, r.wrong)
 	return m.spread(left, " ", m.width, long, short)
+}
+
+func deliveryTallies(c record.Summary, wrong int) (long, short string) {
+	return tallies(tally{c.Succeeded, "delivered", "✓", good}, tally{c.Exhausted, "exhausted", "✗", bad},
+		tally{c.Cancelled, "cancelled", "-", bad}, tally{c.Pending, "pending", "○", waiting}, tally{wrong, "wrong", "!", bad})
+}
+
+// seen writes the counts of the title bar as plain text.
+func (r *run) seen() string {
+	long, _ := deliveryTallies(r.counts(), r.wrong)
+	if r.judges() {
+		long, _ = resultTallies(r.results)
+	}
+	return "Seen so far: " + cmp.Or(strings.ReplaceAll(strings.TrimSpace(ansi.Strip(long)), "  ", ", "), "nothing") + "."
 }
 
 func meter(i ink, n, of int) string {

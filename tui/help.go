@@ -25,6 +25,6 @@ func (m *model) helpLines() []string {
 	lines = append(lines, "",
 		" "+good.on("✓")+" delivered  "+bad.on("✗")+" failed  "+asked.on("◆")+" asked for time  "+waiting.on("○")+" next  "+dim.on("·")+" attempt left",
 		" "+good.on("stale✓")+" "+bad.on("forged✗")+" an injected request got the right, the wrong answer", "")
-	return append(lines, m.hang(" ", m.wrap(plain, "Sursa tries a delivery nine times over about 65 hours, and later ones wait behind it. "+
-		"Ten failed attempts in a row pause the webhook, and 410 disables it.", m.width-2))...)
+	return append(lines, m.hang(" ", m.wrap(plain, "A delivery gets nine attempts in about 65 hours, and later ones wait behind it. "+
+		"Ten failures in a row pause the webhook; 410 disables it.", m.width-1))...)
 }

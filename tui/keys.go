@@ -59,6 +59,9 @@ func (m *model) press(k tea.KeyPressMsg) tea.Cmd {
 		return tea.Quit
 	case k.String() == "ctrl+z":
 		return tea.Suspend
+	case m.aside:
+		m.aside = false
+		return nil
 	case m.typing:
 		m.edit(k)
 		return nil
@@ -225,7 +228,7 @@ func (m *model) chosenAttempt() *record.Attempt {
 
 func (m *model) copyCurl() tea.Cmd {
 	a := m.chosenAttempt()
-	if a == nil || a.Request.URL == "" {
+	if a == nil || len(a.Request.Headers) == 0 {
 		m.say(bad, "There is no request here to copy.")
 		return nil
 	}

@@ -51,6 +51,9 @@ func (m *model) acts() []command {
 		bind("r", "r", "redeliver the selected", m.redeliver),
 		bind("o", "o", "rotate the secret", m.rotate),
 	}
+	if m.run.Command == "serve" {
+		commands = append(commands, bind("b", "b", "show the address and key", just(func() { m.aside = true })))
+	}
 	if m.live.Answer != nil {
 		commands = append(commands, bind("a", "a", "set the receiver's answer", just(m.answerMenu)))
 	}

@@ -27,6 +27,7 @@ const (
 
 // Options say where the UI runs and what its user may do.
 type Options struct {
+	// In is where keys come from; nil means the controlling terminal.
 	In     io.Reader
 	Out    io.Writer
 	Colour bool
@@ -40,6 +41,8 @@ type Exit struct {
 	Quit bool
 	// Copied is the last command put on the clipboard, which not every terminal has.
 	Copied string
+	// Seen is a line about the latest run, for one that has no summary.
+	Seen string
 }
 
 // Run shows a feed until the user leaves or ctx ends, and restores the terminal.
@@ -47,7 +50,10 @@ func Run(ctx context.Context, feed *Feed, o Options) (Exit, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	m := newModel(ctx, feed, o.Live)
-	options := []tea.ProgramOption{tea.WithContext(ctx), tea.WithInput(o.In), tea.WithOutput(o.Out), tea.WithoutSignalHandler()}
+	options := []tea.ProgramOption{tea.WithContext(ctx), tea.WithOutput(o.Out), tea.WithoutSignalHandler()}
+	if o.In != nil {
+		options = append(options, tea.WithInput(o.In))
+	}
 	if !o.Colour {
 		options = append(options, tea.WithColorProfile(colorprofile.ASCII))
 	}
@@ -55,6 +61,8 @@ func Run(ctx context.Context, feed *Feed, o Options) (Exit, error) {
 	if ctx.Err() != nil && !errors.Is(err, tea.ErrProgramPanic) {
 		err = nil
 	}
+	defer feed.mu.Unlock()
+	m.exit.Seen = feed.lock().latest().seen()
 	return m.exit, err
 }
 
@@ -89,6 +97,8 @@ type model struct {
 	pinned *run
 
 	page, beneath page
+	// aside uncovers what the command printed first, such as a server's key.
+	aside bool
 	// swapped shows deliveries in a run of results, or the reverse.
 	swapped bool
 	// following keeps the selection on the newest request or result.
@@ -193,7 +203,12 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 }
 
 // View implements tea.Model.
-func (m *model) View() tea.View { return tea.View{Content: m.screen, AltScreen: true} }
+func (m *model) View() tea.View {
+	if m.aside {
+		return tea.NewView(dim.on("Any key brings the screen back."))
+	}
+	return tea.View{Content: m.screen, AltScreen: true}
+}
 
 func (m *model) say(i ink, words string) { m.flash, m.flashUntil = i.on(words), m.wall.Add(flashFor) }
 

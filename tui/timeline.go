@@ -149,7 +149,7 @@ func (m *model) tryRow(d *delivery, t *try, chosen bool, a axis) string {
 	if t == d.last() && d.state == record.Pending {
 		w.passed = m.now - t.at
 	}
-	note := dim.on(fmt.Sprintf(" %s %+.0f%%", record.Span(t.nominal), 100*(t.jittered/t.nominal-1)))
+	note := dim.on(fmt.Sprintf(" %s %+d%%", record.Span(t.nominal), int(math.Round(100*(t.jittered/t.nominal-1)))))
 	switch {
 	case t.failures >= record.PauseAfter:
 		return row + bad.on(d.attempt(t).Next())

@@ -85,6 +85,8 @@ func (m *model) emptyWords() string {
 	switch {
 	case m.filter.query != "":
 		return "Nothing matches the filter. Esc clears it."
+	case m.live != nil && m.run.Command == "serve":
+		return "No deliveries yet. e sends an event; b shows the API's address and key."
 	case m.live != nil:
 		return "No deliveries yet. Press e to send an event."
 	case m.run.Command == "serve":

@@ -18,14 +18,18 @@ import (
 	"github.com/sursa-sim/sursa-sim/tui"
 )
 
-func (a *app) screenCommands() []*cobra.Command { return nil }
+func (a *app) screenCommands() []*cobra.Command { return []*cobra.Command{a.watchCommand()} }
 
 // display shows a feed until the user leaves or ctx ends.
 type display func(ctx context.Context, feed *tui.Feed, live *tui.Live) (tui.Exit, error)
 
 // terminal is the display of the standard streams.
 func (a *app) terminal(ctx context.Context, feed *tui.Feed, live *tui.Live) (tui.Exit, error) {
-	exit, err := tui.Run(ctx, feed, tui.Options{In: a.stdin, Out: a.stdout, Colour: colour(a.stdout), Live: live})
+	options := tui.Options{Out: a.stdout, Colour: colour(a.stdout), Live: live}
+	if isTerminal(a.stdin) {
+		options.In = a.stdin
+	}
+	exit, err := tui.Run(ctx, feed, options)
 	if err != nil {
 		return exit, fmt.Errorf("cannot use the terminal: %w", err)
 	}
@@ -78,10 +82,15 @@ func (a *app) playOn(ctx context.Context, s session, show display) (*record.Summ
 		stop(err)
 	}
 	screen.Wait()
-	if _, failed := a.stdout.Write(scrollback.Bytes()); failed != nil {
-		err = cmp.Or(err, fmt.Errorf("cannot write the output: %w", failed))
+	return summary, cmp.Or(err, screenErr, a.leave(&scrollback))
+}
+
+// leave writes what is to stay in the scrollback, once the terminal is restored.
+func (a *app) leave(scrollback *bytes.Buffer) error {
+	if _, err := scrollback.WriteTo(a.stdout); err != nil {
+		return fmt.Errorf("cannot write the output: %w", err)
 	}
-	return summary, cmp.Or(err, screenErr)
+	return nil
 }
 
 // live returns what the user may do to the session's engine, or nil for nothing.
