@@ -80,7 +80,9 @@ func TestHoldStopsTheClockAndSkipEndsOneWait(t *testing.T) {
 func TestANewPaceAppliesToThePresentWait(t *testing.T) {
 	inBubble(t, sender.Real, func(r *rig, _ func() time.Duration) {
 		r.run()
+		time.Sleep(10 * time.Second)
 		r.SetPace(sender.Pace(time.Second))
+		r.hasMade(1)
 		time.Sleep(time.Second)
 		r.hasMade(2)
 		r.SetPace(sender.Instant)

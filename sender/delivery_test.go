@@ -295,6 +295,13 @@ func TestS6Injections(t *testing.T) {
 	}
 }
 
+func TestS6AReorderedEventChangesPlacesOnlyOnce(t *testing.T) {
+	r := newRig(t, sender.Config{})
+	r.hook("204")
+	r.send(5, sender.Injections{sender.Reorder: 1})
+	equal(t, "story", r.story(), "2.1:succeeded 1.1:succeeded 4.1:succeeded 3.1:succeeded 5.1:succeeded")
+}
+
 func TestS6CounterfeitsDifferFromTheGenuineRequestInOneRespect(t *testing.T) {
 	r, to, secret := newRig(t, sender.Config{}), answering(t, "400", "400", "400", "204"), signature.Generate()
 	r.add(to.URL, sender.Webhook{Secret: secret})
