@@ -83,7 +83,7 @@ Exit codes: 0 all well, 1 the receiver is at fault, 2 could not run, 130 interru
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(flagError)
 	root.PersistentFlags().StringVar(&a.envFile, "env-file", "", "read SURSA_SIM_TO, SURSA_WEBHOOK_SECRET and SURSA_ADMIN_KEY from `FILE` (default ./.env)")
-	root.AddCommand(a.sendCommand())
+	root.AddCommand(a.demoCommand(), a.checkCommand(), a.sendCommand(), a.runCommand())
 	root.AddCommand(slices.Concat(a.serverCommands(), a.screenCommands(), a.toolCommands(), a.receiverCommands())...)
 	root.AddCommand(a.eventsCommand(), a.secretCommand())
 	return root

@@ -39,10 +39,15 @@ type session struct {
 
 // play runs a session. The summary is nil only if the session never began.
 func (a *app) play(ctx context.Context, s session) (*record.Summary, error) {
-	if s.output.tui && !s.output.json && !s.output.quiet && isTerminal(a.stdin) && isTerminal(a.stdout) {
+	if a.showsScreen(s.output) {
 		return a.playOnScreen(ctx, s)
 	}
 	return a.playTo(ctx, s, a.stdout)
+}
+
+// showsScreen reports whether the UI is asked for and can be shown.
+func (a *app) showsScreen(o outputFlags) bool {
+	return o.tui && !o.json && !o.quiet && isTerminal(a.stdin) && isTerminal(a.stdout)
 }
 
 // playTo runs a session with its text, or its JSON, going to out.

@@ -60,6 +60,8 @@ type Summary struct {
 	// Verifies is the signature format that check saw the receiver verify:
 	// "standard", "legacy", "either", "both" or "none".
 	Verifies string `json:"verifies,omitempty"`
+	// Needs lists the flags that would verify what stayed unverified.
+	Needs []string `json:"needs,omitempty"`
 	// Notes say what else the run could not show.
 	Notes []string `json:"notes,omitempty"`
 }

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sursa-sim/sursa-sim/internal/text"
+	"github.com/sursa-sim/sursa-sim/scenarios"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	var f suiteFlags
+	var dryRun, schema bool
+	cmd := &cobra.Command{
+		Use:   "run PATH...",
+		Short: "Run scenario files, or folders of them",
+		Long: `Runs YAML scenarios against a receiver. Every file is checked before anything is sent.
+
+The exit code is 1 if a scenario failed, and 2 if one expects what cannot be observed
+with the flags given. "sursa-sim init" writes a scenario to start from.`,
+		Example: `  sursa-sim run scenarios/ --to localhost:3000/sursa
+  sursa-sim run scenarios/ --exec 'npm start' --handled handled.log --junit report.xml --html report.html
+  sursa-sim run scenarios/ --dry-run
+  sursa-sim run --schema > scenario.schema.json`,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if schema {
+				_, err := fmt.Fprint(a.stdout, scenarios.Schema)
+				return err
+			}
+			return a.run(cmd, &f, paths, dryRun)
+		},
+	}
+	f.add(cmd)
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "check the files, and send nothing")
+	cmd.Flags().BoolVar(&schema, "schema", false, "print the JSON Schema of a scenario, for editors")
+	return cmd
+}
+
+func (a *app) run(cmd *cobra.Command, f *suiteFlags, paths []string, dryRun bool) error {
+	if len(paths) == 0 {
+		return errors.New("no scenario: name a YAML file or a folder of them; `sursa-sim init` writes one")
+	}
+	library, err := f.library()
+	if err != nil {
+		return err
+	}
+	all, err := library.Load(paths...)
+	if err != nil {
+		return err
+	}
+	if dryRun {
+		if _, _, err = f.choose(all); err == nil && !f.output.json {
+			_, err = fmt.Fprintln(a.stdout, text.Count(len(all), "scenario is", "scenarios are"), "valid.")
+		}
+		return err
+	}
+	summary, err := a.runSuite(cmd, f, suite{
+		library: library, all: all, play: (*scenarios.Runner).Run,
+		alone: func(sc *scenarios.Scenario) string { return record.ShellQuote(sc.File) },
+	})
+	if err != nil || summary == nil || summary.Verdict == record.VerdictPassed {
+		return err
+	}
+	if len(summary.Needs) > 0 {
+		return fmt.Errorf("some expectations cannot be observed without %s, and unverified is not a pass", strings.Join(summary.Needs, " and "))
+	}
+	return errors.New("some expectations could not be observed, and unverified is not a pass")
+}

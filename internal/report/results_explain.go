@@ -1,0 +1,69 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/sursa-sim/sursa-sim/internal/text"
+	"github.com/sursa-sim/sursa-sim/scenarios/diagnosis"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+// Explain returns all that there is to say of a result, as plain text.
+func Explain(r *record.Result) string {
+	var b strings.Builder
+	NewConsole(&b, &b, Style{}).explain(r)
+	return strings.TrimRight(b.String(), "\n")
+}
+
+func (c *Console) explain(r *record.Result) {
+	const (
+		indent       = "  "
+		quoted       = "            "
+		mostFindings = 3
+	)
+	c.printf("%s %s%s", c.paint(statusColours[r.Status], statusWord(r.Status)), c.paint(bold, text.Safe(r.ID)), prefixed(": ", text.Safe(r.Name)))
+	c.field(indent, "Rule", r.Rule)
+	var lastBody string
+	for i, f := range r.Findings {
+		if i == mostFindings {
+			c.field(indent, "", fmt.Sprintf("and %d more", len(r.Findings)-i))
+			break
+		}
+		if r.File != "" && f.Line > 0 {
+			c.verbatimField(indent, "At", fmt.Sprintf("%s:%d", r.File, f.Line))
+		}
+		c.field(indent, "Sent", f.Sent)
+		if i == 0 || f.Expected != r.Findings[i-1].Expected {
+			c.field(indent, "Expected", f.Expected)
+		}
+		c.field(indent, "Actual", f.Actual)
+		if f.Attempt == nil {
+			continue
+		}
+		if body := diagnosis.Gist(f.Attempt.Response); body != lastBody {
+			c.quote(quoted, body, 4)
+			lastBody = body
+		}
+		// A probe's request is told by its words; a user's own may be anything.
+		if r.File != "" && i == 0 {
+			c.printf("%s%s", indent, c.paint(bold, "Request"))
+			c.quote(quoted, f.Attempt.Request.HTTP(), 20)
+		}
+	}
+	if r.Output != "" {
+		c.printf("%s%s", indent, c.paint(bold, "Output"))
+		c.quote(quoted, r.Output, 40)
+	}
+	c.field(indent, "Cause", r.Cause)
+	c.field(indent, "Fix", r.Fix)
+	c.field(indent, "Cost", r.Cost)
+	c.verbatimField(indent, "Repeat", r.Repeat)
+}
+
+// verbatimField is field for a value that is to be copied, and so not wrapped.
+func (c *Console) verbatimField(indent, label, value string) {
+	if value != "" {
+		c.printf("%s%s%s", indent, c.paint(bold, fmt.Sprintf("%-10s", label)), text.Safe(value))
+	}
+}

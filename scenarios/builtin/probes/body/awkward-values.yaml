@@ -1,0 +1,14 @@
+name: A NUL in a string and a large org_id are accepted
+advised: true
+rule: Any valid JSON may be in an event (guide §2).
+cost: The event fails all nine attempts and is lost, and blocks this webhook's queue for 65 hours.
+plain: true
+steps:
+  - request: default
+    set_json: { title: '"before \u0000 after"' }
+    cause: The receiver cannot store \u0000, which PostgreSQL's text and jsonb refuse.
+    fix: Store the raw body as bytes, and strip NUL from the text that you take out of it.
+  - request: default
+    set: { org_id: 3000000000 }
+    cause: The receiver keeps org_id in 32 bits.
+    fix: Use a 64-bit integer for org_id and sequence.

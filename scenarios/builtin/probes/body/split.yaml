@@ -1,0 +1,15 @@
+name: A body that arrives in two parts is accepted
+rule: Both formats sign the exact bytes of the body (guide §3).
+cause: >-
+  The receiver reads only the first part, or turns each part into text by itself, which breaks a
+  character cut in two.
+fix: >-
+  Read all of Content-Length, join the parts as bytes (Buffer.concat, not body += part), and only
+  then verify.
+cost: Deliveries fail at random, depending on where the network cuts them.
+plain: true
+only_with: full
+steps:
+  - request: default
+    set: { title: Возврат товара — «ёлка» 🎄 }
+    body: split

@@ -1,0 +1,13 @@
+name: Header names are read in any letter case
+rule: Header names have no case (guide §2).
+cause: The receiver looks its headers up by one exact spelling.
+fix: Use your framework's case-insensitive lookup, or lower-case the names first.
+cost: A proxy or HTTP/2 changes the case of header names, and then every delivery fails.
+plain: true
+steps:
+  - request: default
+    header_case: lower
+  - request: default
+    header_case: upper
+  - request: default
+    header_case: title

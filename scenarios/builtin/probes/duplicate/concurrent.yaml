@@ -1,0 +1,17 @@
+name: Eight copies at once are handled once
+rule: >-
+  One event can arrive more than once: keep its id and skip those already seen (guide §6).
+cost: When a retry overlaps a slow handler, the work is done twice.
+plain: true
+steps:
+  - request: default
+    copies: 8
+    cause: >-
+      The receiver accepts none of the copies of an event that arrive together, or drops their
+      connections.
+    fix: Let one insert win on a unique key, and answer 2xx to the rest.
+  - expect: { handled: 1 }
+    cause: >-
+      The receiver looks for the id and stores it in two steps, or not at all, so copies that
+      arrive together all pass.
+    fix: Let the database decide, with a unique key and one INSERT ... ON CONFLICT DO NOTHING.

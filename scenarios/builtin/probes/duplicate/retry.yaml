@@ -1,0 +1,21 @@
+name: A retry of a delivered event is handled once
+rule: >-
+  One event can arrive more than once: keep its id and skip those already seen (guide §6).
+cost: >-
+  Whenever an answer is lost or late, the work is done twice: two emails, two rows, two charges.
+plain: true
+steps:
+  - request: default
+    as: event
+  - request: event
+    cause: >-
+      The receiver answers a duplicate with an error, so Sursa goes on retrying it and the queue
+      waits for 65 hours.
+    fix: Answer 2xx to an id that you have stored already (INSERT ... ON CONFLICT DO NOTHING).
+  - expect: { handled: 1 }
+    cause: >-
+      The receiver does not recognise an event that it has seen, or knows it by something that
+      changes with each attempt, such as the timestamp or the signature.
+    fix: >-
+      Store each event under its id with a unique key, and do the work only when the insert adds a
+      row.

@@ -1,0 +1,15 @@
+name: The later of two events in one second is kept
+rule: >-
+  Compare created_at or sequence with what you hold for the same object, and skip an older event
+  (guide §6).
+cost: Of two quick edits the second is lost, and the card stays wrong until it changes again.
+plain: true
+steps:
+  - request: default
+    as: first
+  - request: default
+    as: second
+    same_second: first
+    expect: { status: 2xx, state: second }
+    cause: created_at has whole seconds, and the receiver drops an event that is not strictly newer.
+    fix: Skip only what is strictly older, or compare sequence.

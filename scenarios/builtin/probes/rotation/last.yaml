@@ -1,0 +1,15 @@
+name: The last of two signatures is enough
+rule: >-
+  During a rotation each header has one signature per live secret, and any one match is enough
+  (guide §3, §8).
+cause: >-
+  The receiver compares the whole header, reads only the first signature, or wants all of them to
+  match.
+fix: >-
+  Split webhook-signature on spaces, or collect every v1= of X-KB-Signature, and accept if any one
+  matches.
+cost: From the moment of a rotation until you deploy the new secret, every delivery fails.
+plain: true
+steps:
+  - request: default
+    signature: last

@@ -1,0 +1,9 @@
+name: An old signature under a fresh timestamp is refused
+rule: Verify a signature of every delivery over the raw body before trusting it (guide §3).
+cause: The timestamp whose age is checked is not the one that is verified.
+fix: Put the header's timestamp into the signed text, and check the age of that same value.
+cost: A recorded delivery can be replayed for ever by changing its timestamp.
+plain: true
+steps:
+  - request: default
+    signature: old

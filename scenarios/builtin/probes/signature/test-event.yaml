@@ -1,0 +1,13 @@
+name: A forged test event is refused
+rule: Verify a signature of every delivery over the raw body before trusting it (guide §3).
+cause: The receiver looks at "test", or at the type, before it verifies.
+fix: >-
+  Verify first: Sursa signs test events too.
+cost: Anyone can get past the verification by setting "test":true.
+plain: true
+steps:
+  - request: webhook.test
+    signature: forged
+  - request: default
+    set: { test: true }
+    signature: forged

@@ -1,0 +1,11 @@
+name: A request signed with another secret is refused
+rule: Verify a signature of every delivery over the raw body before trusting it (guide §3).
+cause: The receiver does not verify signatures, or answers 2xx when the verification fails.
+fix: Compute the HMAC, compare it in constant time, and answer 400 or 401 when nothing matches.
+cost: >-
+  Anyone who knows the URL can send events. With a wrong secret deployed, Sursa counts lost events
+  as delivered.
+plain: true
+steps:
+  - request: default
+    signature: forged

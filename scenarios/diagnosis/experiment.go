@@ -1,0 +1,104 @@
+package diagnosis
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/sursa-sim/sursa-sim/sender"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+	"github.com/sursa-sim/sursa-sim/sender/signature"
+)
+
+// Experiment is a delivery with one of a receiver's possible mistakes copied.
+// If the receiver accepts it, and not a genuine one, the Diagnosis holds.
+type Experiment struct {
+	Name   string
+	Tamper func(*sender.Request)
+	Diagnosis
+}
+
+func message(headers record.Headers, body string) signature.Message {
+	return signature.Message{ID: headers.Get(signature.IDHeader), Timestamp: headers.Get(signature.TimestampHeader), Body: []byte(body)}
+}
+
+// Experiments lists those that would differ from the refused request. The
+// header that a mistake does not touch stays right, for a receiver that checks both.
+func Experiments(secret *signature.Secret, refused *record.Request) []Experiment {
+	copying := func(where string, mistakes ...signature.Mistake) Experiment {
+		return Experiment{
+			Name: mistakes[0].Name,
+			Tamper: func(r *sender.Request) {
+				for _, m := range mistakes {
+					value, _ := m.Sign(secret, message(r.Headers, r.Body))
+					r.Headers.Set(m.Header, value)
+				}
+			},
+			Diagnosis: Diagnosis{Cause: "When it verifies " + where + ", the receiver " + mistakes[0].Cause + ". A delivery signed that way was accepted.", Fix: mistakes[0].Fix},
+		}
+	}
+	var single, paired []Experiment
+	var tried []string
+	earlier := map[string]signature.Mistake{}
+	for _, m := range signature.Mistakes() {
+		value, differs := m.Sign(secret, message(refused.Headers, refused.Bytes()))
+		if !differs || slices.Contains(tried, value) {
+			continue
+		}
+		tried, single = append(tried, value), append(single, copying(m.Header, m))
+		if twin, ok := earlier[m.Name]; ok {
+			paired = append(paired, copying(twin.Header+" and "+m.Header, twin, m))
+		}
+		earlier[m.Name] = m
+	}
+	milliseconds := Experiment{
+		Name:   "milliseconds-header",
+		Tamper: func(r *sender.Request) { r.Sign(r.Headers.Get(signature.TimestampHeader)+"000", secret) },
+		Diagnosis: Diagnosis{
+			Cause: "The receiver reads the timestamp (webhook-timestamp, or t= in X-KB-Signature) as milliseconds, so every delivery looks decades old. One stamped in milliseconds was accepted.",
+			Fix:   "The timestamp is in Unix seconds: compare it with Date.now() / 1000.",
+		},
+	}
+	return slices.Concat(single, []Experiment{milliseconds}, paired)
+}
+
+// PlainSecret is the note for a run whose secret cannot show a fault in reading base64url.
+const PlainSecret = "The secret has no - or _, so this run could not show whether the receiver reads base64url, " +
+	"as three in four of Sursa's secrets need. Try once with one from `sursa-sim secret`."
+
+// UnreadSecret is the diagnosis of a library that cannot read the secret.
+func UnreadSecret() Diagnosis {
+	return Diagnosis{Cause: "The receiver's library cannot read Sursa's secret, which is base64url without padding.", Fix: ConvertSecret}
+}
+
+// Unexplained widens the diagnosis of an answer once no experiment was accepted.
+func Unexplained(d Diagnosis, secret *signature.Secret) Diagnosis {
+	d.Cause += " None of the usual signing mistakes was accepted, so the two sides probably hold different secrets"
+	if secret.Standard() == secret.Reveal() {
+		return Diagnosis{Cause: d.Cause + ". " + PlainSecret, Fix: d.Fix}
+	}
+	d.Cause += ", or the receiver's library refused this base64url secret."
+	if !secret.URLSafe() {
+		d.Cause += " " + PlainSecret
+	}
+	d.Fix = "To tell which, give the receiver the output of `sursa-sim secret --standard` and run this again: if it passes, it is the library, " +
+		"and the secret must be converted in the same way in your code. If not: " + d.Fix
+	return d
+}
+
+var aboutSecret = regexp.MustCompile(`(?i)secret|base64|webhook|padding|decod`)
+
+// MentionsSecret reports whether a receiver's last words may be about its secret.
+func MentionsSecret(output string) bool { return aboutSecret.MatchString(output) }
+
+// OfStart explains a receiver that did not come up.
+func OfStart(how, output string) Diagnosis {
+	if RefusedBase64(output) {
+		d := UnreadSecret()
+		d.Cause = "The receiver died at start. " + d.Cause
+		return d
+	}
+	return Diagnosis{
+		Cause: "The receiver did not start: " + how + ".",
+		Fix:   "Read its output. The command must keep running and listen on $PORT; if it has a port of its own, give that with --to, and if it is slow to start, raise --wait.",
+	}
+}
