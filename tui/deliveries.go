@@ -45,6 +45,10 @@ func (m *model) columns(width int) columns {
 		return 2 + c.sequence.width + c.hook.width + c.event.width + c.slots.width + c.answer.width + c.next.width + c.marks.width - width
 	}
 	// What matters least gives way first.
+	if over() > 0 && over() <= 2 {
+		c.event.width--
+		c.slots.width--
+	}
 	if over() > 0 {
 		c.slots.width = sender.MaxAttempts + 2
 	}
@@ -97,7 +101,7 @@ func (m *model) deliveryRows(shown span, width int) []string {
 			cell(c.hook, name.on(d.hook.name()))
 		}
 		cell(c.event, name.on(d.eventType))
-		cell(c.slots, slots(d, c.slots.width > 2*sender.MaxAttempts))
+		cell(c.slots, slots(d, c.slots.width >= 2*sender.MaxAttempts))
 		answer := ""
 		if t := d.last(); t != nil {
 			answer = t.ink().on(t.word())

@@ -60,7 +60,7 @@ func (m *model) stateWords() string {
 		}
 		return bold.on("Nothing more is due.") + " e sends an event, q quits."
 	case b.missed > 0:
-		return dim.on(fmt.Sprintf("%s; fell behind by %d records and caught up", b.status, b.missed))
+		return dim.on(fmt.Sprintf("%s (fell behind by %d records, and caught up)", b.status, b.missed))
 	}
 	return dim.on(b.status)
 }

@@ -36,7 +36,7 @@ func (m *model) looking() []command {
 		bind("pgdown ctrl+f ctrl+d", "pgdn pgup", "a page at a time", move(m.room)),
 		bind("pgup ctrl+b ctrl+u", "", "", move(-m.room)),
 		bind("home g", "g home", "the first row", move(-far)),
-		bind("end G", "G end", "follow the newest again", just(func() { m.move(far); m.following = m.page == listPage })),
+		bind("end G", "G end", "follow the newest again", just(func() { m.move(far); m.following = m.following || m.page == listPage })),
 		bind("left h", "← → h l", "another attempt", just(func() { m.step(-1) })),
 		bind("right l", "", "", just(func() { m.step(1) })),
 		bind("f", "f", "go to a failure, the next", just(m.nextFailure)),
@@ -53,7 +53,7 @@ func (m *model) looking() []command {
 }
 
 func (m *model) press(k tea.KeyPressMsg) tea.Cmd {
-	m.flashUntil = m.wall
+	m.flashUntil, m.sought = m.wall, nil
 	switch {
 	case k.String() == "ctrl+c":
 		return tea.Quit

@@ -105,6 +105,8 @@ type model struct {
 	following bool
 	delivery  *delivery
 	verdict   *verdict
+	// sought is a selection that was dropped, which a snapshot may bring again.
+	sought *delivery
 	// at is the position of the selection in its list, and top of the first row shown.
 	at, top int
 	// try is the position of the selected request in the delivery; -1 is its latest.
@@ -224,12 +226,14 @@ func (m *model) sync() {
 		r = m.board.latest()
 	}
 	if r != m.run {
-		// A snapshot brings the same deliveries again.
-		if d := m.delivery; d != nil {
-			m.delivery = r.find(d.hook.WebhookID, d.id)
+		if !m.following {
+			m.sought = m.delivery
 		}
-		if m.run, m.verdict = r, nil; m.delivery == nil {
-			m.following, m.swapped = true, false
+		m.run, m.delivery, m.verdict, m.following, m.swapped = r, nil, nil, true, false
+	}
+	if d := m.sought; d != nil {
+		if again := r.find(d.hook.WebhookID, d.id); again != nil {
+			m.delivery, m.sought, m.following = again, nil, false
 		}
 	}
 	m.now, m.counts = r.clock.at(m.wall), r.counts()

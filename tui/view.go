@@ -20,9 +20,17 @@ const (
 
 // compose returns the whole screen.
 func (m *model) compose() string {
+	lines := m.layout()
+	for i, line := range lines {
+		lines[i] = m.clip(line, m.width)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (m *model) layout() []string {
 	if m.width < minWidth || m.height < minHeight {
 		words := fmt.Sprintf("This window is too small: sursa-sim needs %dx%d. q quits.", minWidth, minHeight)
-		return strings.Join(exactly(m.wrap(plain, words, m.width), m.height), "\n")
+		return exactly(m.wrap(plain, words, m.width), m.height)
 	}
 	top, bottom := []string{m.titleBar()}, []string{m.statusLine(), m.keyLine()}
 	if m.page == listPage {
@@ -42,11 +50,7 @@ func (m *model) compose() string {
 	default:
 		body = m.listAndLower(m.width, height, true)
 	}
-	lines := slices.Concat(top, body, bottom)
-	for i, line := range lines {
-		lines[i] = m.clip(line, m.width)
-	}
-	return strings.Join(lines, "\n")
+	return slices.Concat(top, body, bottom)
 }
 
 // listAndLower is the list, and under it a menu or more about the selection.
@@ -54,7 +58,7 @@ func (m *model) listAndLower(width, height int, preview bool) []string {
 	lower := min(lowerHeight+max(height-2*lowerHeight, 0)/3, height-minListHeight)
 	switch {
 	case m.menu != nil:
-		lower = max(lower, height-2, 0) - max(height-2-lowerHeight, 0)
+		lower = max(lower, min(lowerHeight, height-2))
 		return append(m.listPane(width, height-lower), m.menuPane(width, lower)...)
 	case lower < 4 || m.onResults() && !preview:
 		return m.listPane(width, height)
