@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
@@ -78,9 +77,6 @@ func (b *board) add(rec record.Record, wall time.Time) {
 
 // try makes the brief form of an attempt, which keeps the whole one for a while.
 func (b *board) try(a *record.Attempt) *try {
-	if a.Outcome == record.Retry && a.NominalS == 0 {
-		a = withSchedule(*a)
-	}
 	key := answer{a.Status, a.Error, a.Outcome, a.Injected, a.Expected}
 	shared := b.answers[key]
 	if shared == nil {
@@ -99,16 +95,6 @@ func (b *board) try(a *record.Attempt) *try {
 		b.fine.keep(t, a)
 	}
 	return t
-}
-
-// withSchedule completes an old attempt from a server's snapshot, which has only
-// the length of its wait. Nothing but a Retry-After goes beyond the jitter.
-func withSchedule(a record.Attempt) *record.Attempt {
-	a.NominalS, a.JitteredS = sender.ScheduledWait(a.Attempt).Seconds(), a.WaitS
-	if a.WaitS > a.NominalS*(1+sender.Jitter) {
-		a.JitteredS, a.RetryAfterS = a.NominalS, a.WaitS
-	}
-	return &a
 }
 
 // exchanges holds the latest whole requests and responses.

@@ -39,7 +39,7 @@ func (m *model) columns(width int) columns {
 		}
 	}
 	if r.hasInjections && !r.judges() {
-		c.marks = column{"injected", len("duplicate✓ ")}
+		c.marks = column{"injected", len("duplicate+ ")}
 	}
 	over := func() int {
 		return 2 + c.sequence.width + c.hook.width + c.event.width + c.slots.width + c.answer.width + c.next.width + c.marks.width - width

@@ -177,6 +177,7 @@ func (doc *document) exchange(a *record.Attempt) {
 	doc.section("Signed for "+signature.LegacyHeader, "key: the whole secret, whsec_ included")
 	doc.verbatim(plain, stamp+"."+body)
 	if a.Extra() && a.Injected != sender.Duplicate && a.Injected != sender.TestEvent {
-		doc.verbatim(dim, "These are what a receiver computes. An extra request may be signed otherwise on purpose.")
+		doc.lines = append(doc.lines, "")
+		doc.field("Note", dim, "These are the strings that a receiver checks. An extra request may be signed otherwise on purpose.")
 	}
 }

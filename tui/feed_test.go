@@ -91,7 +91,7 @@ func TestASnapshotReplacesWhatWasHeldAndKeepsTheSelection(t *testing.T) {
 	s.shows("", "!#1043")
 	w := webhook(record.Active, record.ReasonResumed)
 	w.ElapsedS = 9000
-	old := &record.Attempt{WebhookID: "wh_1", DeliveryID: queued(1043).DeliveryID, Attempt: 1, Status: 429, Outcome: record.Retry, WaitS: 7200, Failures: 1, Request: record.Request{URL: w.URL}}
+	old := &record.Attempt{WebhookID: "wh_1", DeliveryID: queued(1043).DeliveryID, Attempt: 1, Status: 429, Outcome: record.Retry, WaitS: 7200, NominalS: 60, JitteredS: 60, RetryAfterS: 7200, Failures: 1, Request: record.Request{URL: w.URL}}
 	s.add(&record.Run{V: 1, Command: "serve"}, w, queued(1043), old)
 	s.shows("", "!#1042", "!run 2/2", "fell behind by 7", "0/10", "2h Retry-After")
 	s.add(queued(1044), s.answered(1044, 204, 0))

@@ -29,7 +29,7 @@ func (m *model) statusLine() string {
 		modes = append(modes, dim.on(fmt.Sprintf("%d older rows dropped", dropped)))
 	}
 	if !m.following && m.page == listPage && m.run.summary == nil {
-		modes = append(modes, dim.on("G follows"))
+		modes = append(modes, dim.on("G follows the newest"))
 	}
 	if m.wall.Before(m.flashUntil) && m.flash != "" {
 		return " " + m.flash

@@ -42,10 +42,11 @@ func (r ruler) cells(s string) int { return r.method.StringWidth(s) }
 
 // clip cuts s to a width, with an ellipsis.
 func (r ruler) clip(s string, width int) string {
-	if len(s) <= width {
+	if len(s) <= width || r.cells(s) <= width {
 		return s
 	}
-	return r.method.Truncate(s, max(width, 0), "…")
+	// Truncate leaves alone what fits by graphemes, whichever measure it is given.
+	return r.method.Truncate(s+repeat(" ", width), max(width, 0), "…")
 }
 
 // fit cuts or pads s to exactly a width.

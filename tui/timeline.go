@@ -20,6 +20,8 @@ const (
 const (
 	leadWidth = 24
 	noteWidth = 21
+	// notesFrom is the least width at which a wait is explained beside its bar.
+	notesFrom = 76
 )
 
 // axis places waits on a logarithmic scale of so many cells.
@@ -102,7 +104,7 @@ func (m *model) timelinePane(width, height int) []string {
 	}
 	legend := dim.on("┊ nominal  ░ ±20%  ") + accent.on("●") + dim.on(" jittered  ") + asked.on("◆") + dim.on(" Retry-After")
 	note := noteWidth
-	if width < 76 {
+	if width < notesFrom {
 		note = 7
 	}
 	a := axis(width - leadWidth - note - 1)
@@ -141,7 +143,8 @@ func (m *model) tryRow(d *delivery, t *try, chosen bool, a axis) string {
 	row := m.fit(pointer(chosen)+bold.on(number)+m.right(dim.on("+"+record.Span(t.at)), 9)+" "+t.ink().on(t.sign()+" "+t.word()), leadWidth)
 	switch {
 	case t.extra():
-		return row + asked.on(t.injected+": ") + t.ink().on(d.attempt(t).Next())
+		words, _, _ := strings.Cut(d.attempt(t).Next(), " (")
+		return row + asked.on(t.injected+": ") + t.ink().on(words)
 	case t.nominal <= 0:
 		return row + t.ink().on(d.attempt(t).Next()) + dim.on(" ("+record.Latency(t.ms)+")")
 	}
@@ -156,7 +159,10 @@ func (m *model) tryRow(d *delivery, t *try, chosen bool, a axis) string {
 	case t.retryAfter > t.jittered:
 		note = asked.on(" Retry-After")
 	}
-	return row + m.fit(a.bar(w), int(a)+1) + m.right(record.Span(t.wait), 6) + " " + note
+	if row += m.fit(a.bar(w), int(a)+1) + m.right(record.Span(t.wait), 6); m.width < notesFrom {
+		return row
+	}
+	return row + " " + note
 }
 
 // comingRow is an attempt that has not been made, and the wait if it fails.

@@ -79,6 +79,9 @@ func (a *app) watched(arg string, f *watchFlags, onScreen bool) (source, error) 
 	if _, err := os.Stat(arg); err != nil && serverAddress.MatchString(arg) {
 		return a.streamSource(arg, f.apiKey)
 	}
+	if arg == "-" && isTerminal(a.stdin) {
+		return nil, errors.New("- reads records from a pipe, as in `sursa-sim send card.published --json | sursa-sim watch -`")
+	}
 	j := journalSource{path: arg, stdin: a.stdin, follow: f.follow || onScreen, skim: onScreen}
 	return j.read, nil
 }

@@ -97,6 +97,7 @@ func (j journalSource) readFile(ctx context.Context, w watcher) error {
 		if t.following == "" {
 			return nil
 		}
+		pieces.err = nil
 		if info, err := os.Stat(t.following); err == nil {
 			w.Backdate(info.ModTime())
 		}
@@ -149,7 +150,7 @@ func (t *journalTail) flush() {
 	t.decoded.Reset()
 }
 
-// Read feeds the decoder, which asks for more only once it has put out all it can.
+// Read feeds the decoder, which has put out what it can by the time it asks for more.
 func (t *journalTail) Read(p []byte) (int, error) {
 	t.flush()
 	for told := false; t.ctx.Err() == nil; told = true {
@@ -173,22 +174,23 @@ type pieceReader struct {
 	ctx    context.Context
 	chunks <-chan journalPiece
 	rest   []byte
+	// err stays until it is cleared: a record.Reader swallows the io.EOF that
+	// ends a last line without a newline.
+	err error
 }
 
 func (r *pieceReader) Read(p []byte) (int, error) {
-	if len(r.rest) == 0 {
+	if len(r.rest) == 0 && r.err == nil {
 		select {
 		case piece := <-r.chunks:
-			if r.rest = piece.text; piece.err != nil {
-				return 0, piece.err
-			}
+			r.rest, r.err = piece.text, piece.err
 		case <-r.ctx.Done():
-			return 0, r.ctx.Err()
+			r.err = r.ctx.Err()
 		}
 	}
 	n := copy(p, r.rest)
 	r.rest = r.rest[n:]
-	return n, nil
+	return n, r.err
 }
 
 // skimSuccesses cuts, in place, the request and the response out of each whole

@@ -10,19 +10,20 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 const (
-	watchedServer  = "http://127.0.0.1:8787"
+	watchedServer  = "http://" + serveAddress
 	dialTimeout    = 10 * time.Second
 	firstReconnect = 100 * time.Millisecond
 	lastReconnect  = 2 * time.Second
 )
 
 // stream is the websocket of a running server.
-type stream struct{ server, key, keyFrom string }
+type stream struct{ server, key string }
 
 // lost is trouble with the connection, which another try may get past.
 type lost struct{ error }
@@ -32,14 +33,12 @@ func (a *app) streamSource(address, keyFlag string) (source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := stream{server: strings.TrimSuffix(strings.TrimSuffix(target.URL, "/"), "/sim/stream")}
-	switch s.key, s.keyFrom, err = a.setting(keyFlag, "--api-key", envAdminKey); {
-	case err != nil:
-		return nil, err
-	case s.key == "":
-		return nil, fmt.Errorf("no API key for %s: give the one that `sursa-sim serve` showed with --api-key, or set %s", s.server, envAdminKey)
+	s := stream{server: target.URL}
+	for _, path := range []string{"/", "/v1", "/sim/stream"} {
+		s.server = strings.TrimSuffix(s.server, path)
 	}
-	return s.watch, nil
+	s.key, err = a.adminKey(keyFlag)
+	return s.watch, err
 }
 
 // watch follows the server through its restarts. Only the first connection has
@@ -80,7 +79,7 @@ func (s stream) dial(ctx context.Context) (*websocket.Conn, error) {
 	case err == nil:
 		return conn, nil
 	case resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden:
-		return nil, fmt.Errorf("%s refuses the key from %s: give its admin key, which changes at each start unless serve is given one", s.server, s.keyFrom)
+		return nil, fmt.Errorf("%s refuses the key: give its admin key in --api-key or %s. A key that serve made itself changes at each start", s.server, envAdminKey)
 	case resp.StatusCode == http.StatusServiceUnavailable:
 		return nil, lost{fmt.Errorf("%s takes no more watchers now (503)", s.server)}
 	}
@@ -102,9 +101,21 @@ func (s stream) read(ctx context.Context, conn *websocket.Conn, w watcher) error
 		case err != nil:
 			return fmt.Errorf("cannot read what %s sent: %w", s.server, err)
 		default:
+			if a, ok := r.(*record.Attempt); ok && a.Outcome == record.Retry && a.NominalS == 0 {
+				addSchedule(a)
+			}
 			if err := w.Add(r); err != nil {
 				return err
 			}
 		}
+	}
+}
+
+// addSchedule completes an old attempt from a snapshot, which has only the
+// length of its wait. Nothing but a Retry-After goes beyond the jitter.
+func addSchedule(a *record.Attempt) {
+	a.NominalS, a.JitteredS = sender.ScheduledWait(a.Attempt).Seconds(), a.WaitS
+	if a.WaitS > a.NominalS*(1+sender.Jitter) {
+		a.JitteredS, a.RetryAfterS = a.NominalS, a.WaitS
 	}
 }
