@@ -170,7 +170,10 @@ func (p *runPrinter) print(r record.Record) error {
 	return p.sink(r)
 }
 
-func printerOf(*record.Run) func(*report.Console) record.Sink {
+func printerOf(run *record.Run) func(*report.Console) record.Sink {
+	if run != nil && (run.Command == "check" || run.Command == "run") {
+		return report.Results
+	}
 	return report.Timeline
 }
 
