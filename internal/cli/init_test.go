@@ -1,14 +1,22 @@
 package cli_test
 
 import (
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"regexp"
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/sursa-sim/sursa-sim/internal/capture"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
 
 var madeByInit = regexp.MustCompile(`whsec_[\w-]{43}|sim_[0-9a-f]{48}`)
@@ -88,4 +96,22 @@ func TestInitDoesNotShadowASecretThatItCannotSee(t *testing.T) {
 	if d.says(d.run(2, "", "init"), "CR alone"); d.read(".env") != saved {
 		t.Error("the file was changed")
 	}
+}
+
+func TestTheStarterScenarioTellsAGoodReceiverFromABadOne(t *testing.T) {
+	d := newDesk(t)
+	d.run(0, "", "init", "--secret", deskSecret)
+	secret, _ := signature.Parse(deskSecret)
+	good := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		v := capture.Verifier{Secret: secret, Now: time.Now()}
+		headers := record.Headers{{Name: signature.LegacyHeader, Value: r.Header.Get(signature.LegacyHeader)}}
+		if verdict, err := v.Verify(&capture.Request{Headers: headers, Body: string(body)}); err != nil || !verdict.Valid {
+			w.WriteHeader(http.StatusBadRequest)
+		}
+	}))
+	defer good.Close()
+	d.run(0, "", "run", "sursa", "--to", good.URL)
+	credulous, _ := d.inbox(takeAll)
+	d.says(d.run(1, "", "run", "sursa", "--to", credulous), "starter.yaml:")
 }

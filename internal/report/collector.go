@@ -91,7 +91,9 @@ func (c *Collector) headline() headline {
 		h.Word = "Failed"
 	case s.Verdict == record.VerdictFailed:
 		h.Word, h.Trouble = "Failed", "The run failed outside its results."
-	case s.Verdict == record.VerdictUnverified, n.Pass+n.Warn+n.Unverified == 0:
+	case s.Verdict == record.VerdictUnverified, n.Pass+n.Warn+n.Unverified == 0,
+		// A probe may stay unverified, but what a scenario asks for must be seen.
+		slices.ContainsFunc(c.having(record.Unverified), func(e *entry) bool { return e.File != "" }):
 		h.Word, h.Status, h.Trouble = "Not verified", record.Unverified, "The run could not observe what it had to."+c.wanted()
 	case s.Verdict == record.VerdictPartly, n.Unverified > 0:
 		h.Word, h.Status = "Partly verified", record.Unverified
@@ -132,7 +134,10 @@ func (c *Collector) having(statuses ...string) []*entry {
 func (c *Collector) about() []fact {
 	s, took := cmp.Or(c.summary, &record.Summary{}), ""
 	if c.summary != nil {
-		took = record.Latency(s.DurationMS) + ", for " + record.Span(s.ElapsedS) + " of simulated time"
+		took = record.Latency(s.DurationMS)
 	}
-	return facts("Receiver", c.run.URL, "Signature verified", s.Verifies, "Started", c.run.StartedAt, "Took", took, "Seed", fmt.Sprint(c.run.Seed))
+	if s.ElapsedS >= 1 {
+		took += ", for " + record.Span(s.ElapsedS) + " of simulated time"
+	}
+	return facts("Receiver", c.run.URL, "Signature format", s.Verifies, "Started", c.run.StartedAt, "Took", took, "Seed", fmt.Sprint(c.run.Seed))
 }

@@ -46,7 +46,10 @@ type evidence struct {
 }
 
 func newEntry(r *record.Result, t *track) *entry {
-	needs := strings.Join(r.Needs, ", ")
+	var needs string
+	if r.Status == record.Unverified && len(r.Needs) > 0 && !strings.Contains(r.Cause, r.Needs[0]) {
+		needs = strings.Join(r.Needs, ", ")
+	}
 	e := &entry{
 		ID: oneLine(r.ID), Name: oneLine(r.Name), File: oneLine(r.File), Status: r.Status, Known: r.Known,
 		Facts:  facts("Cause", r.Cause, "Fix", r.Fix, "Cost", r.Cost, "Needs", needs, "Rule", r.Rule),
@@ -66,7 +69,7 @@ func newEntry(r *record.Result, t *track) *entry {
 			}
 		}
 	}
-	if needs != "" && !strings.Contains(gist, needs) {
+	if needs != "" {
 		gist += " Needs " + needs + "."
 	}
 	e.Gist = oneLine(gist)

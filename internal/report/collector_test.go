@@ -151,6 +151,16 @@ func TestOnlyAFinishedAndVerifiedRunLooksGreen(t *testing.T) {
 	}
 }
 
+func TestAnUnverifiedScenarioIsAnErrorOfTheRun(t *testing.T) {
+	c := collect(t, &record.Result{ID: "a", Status: record.Pass},
+		&record.Result{ID: "b", File: "b.yaml", Status: record.Unverified, Needs: []string{"--state"}}, &record.Summary{Verdict: record.VerdictPartly})
+	if f := readJUnit(t, c); f.Errors != 1 || f.Skipped != 1 {
+		t.Errorf("%d errors, %d skipped", f.Errors, f.Skipped)
+	}
+	holds(t, written(t, c.HTML), "<h1>Not verified</h1>", "Add --state.")
+	holds(t, written(t, c.Annotations), "::error file=b.yaml,line=1,")
+}
+
 func TestAnnotationsPointAtTheFailedLine(t *testing.T) {
 	c := collect(t, mixedRun()...)
 	got := written(t, c.Annotations)

@@ -32,7 +32,7 @@ type track struct {
 	rows     []*lane
 	lanes    map[laneKey]*lane
 	names    map[string]string // of webhooks, by id
-	start    float64
+	start    *float64
 	longest  float64
 	Requests int
 }
@@ -49,7 +49,7 @@ type lane struct {
 	Type, EventID, Webhook string
 	Sequence               int64
 	Marks                  []mark
-	// Start is its first request, counted from the scenario's first.
+	// Start is when it began, counted from the scenario's first row.
 	Start string
 	first float64
 }
@@ -79,18 +79,18 @@ func (t *track) webhook(w *record.Webhook) {
 	}
 	t.names[w.WebhookID] = w.Name
 	if words := change(w); words != "" {
-		t.rows = append(t.rows, &lane{Note: oneLine("Webhook " + w.Name + " " + words)})
+		t.rows = append(t.rows, &lane{Note: oneLine("Webhook " + w.Name + " " + words), Start: t.since(w.ElapsedS)})
 	}
 }
 
 func (t *track) attempt(a *record.Attempt) {
 	if t.Requests++; t.lanes == nil {
-		t.lanes, t.start = map[laneKey]*lane{}, a.ElapsedS
+		t.lanes = map[laneKey]*lane{}
 	}
 	key := laneKey{a.WebhookID, a.EventID, a.DeliveryID}
 	l := t.lanes[key]
 	if l == nil {
-		l = &lane{Type: oneLine(a.EventType), EventID: oneLine(a.EventID), Sequence: a.Sequence, first: a.ElapsedS, Start: offsetText(a.ElapsedS - t.start)}
+		l = &lane{Type: oneLine(a.EventType), EventID: oneLine(a.EventID), Sequence: a.Sequence, first: a.ElapsedS, Start: t.since(a.ElapsedS)}
 		if len(t.names) > 1 {
 			l.Webhook = oneLine(t.names[a.WebhookID])
 		}
@@ -114,6 +114,14 @@ func (t *track) attempt(a *record.Attempt) {
 		m.Said = strings.Clone(text.Excerpt(cmp.Or(a.Detail, diagnosis.Gist(a.Response)), 200))
 	}
 	l.Marks, t.longest = append(l.Marks, m), max(t.longest, m.After)
+}
+
+// since writes a time as counted from the first one that it was given.
+func (t *track) since(elapsed float64) string {
+	if t.start == nil {
+		t.start = &elapsed
+	}
+	return offsetText(elapsed - *t.start)
 }
 
 func offsetText(seconds float64) string {
