@@ -55,15 +55,18 @@ type delivery struct {
 // attempt is the part of an attempt's record that is kept for 30 days.
 type attempt struct {
 	// Ended is wall time, in Unix seconds.
-	Ended      int64   `json:"ended"`
-	ElapsedS   float64 `json:"elapsed_s"`
-	Status     int     `json:"status,omitempty"`
-	Error      string  `json:"error,omitempty"`
-	DurationMS float64 `json:"duration_ms"`
-	Outcome    string  `json:"outcome"`
-	WaitS      float64 `json:"wait_s,omitempty"`
-	Injected   string  `json:"injected,omitempty"`
-	Failures   int     `json:"failures,omitempty"`
+	Ended       int64   `json:"ended"`
+	ElapsedS    float64 `json:"elapsed_s"`
+	Status      int     `json:"status,omitempty"`
+	Error       string  `json:"error,omitempty"`
+	DurationMS  float64 `json:"duration_ms"`
+	Outcome     string  `json:"outcome"`
+	WaitS       float64 `json:"wait_s,omitempty"`
+	NominalS    float64 `json:"nominal_s,omitempty"`
+	JitteredS   float64 `json:"jittered_s,omitempty"`
+	RetryAfterS float64 `json:"retry_after_s,omitempty"`
+	Injected    string  `json:"injected,omitempty"`
+	Failures    int     `json:"failures,omitempty"`
 	// Text is the start of the answer's body, or what explains the Error.
 	Text string `json:"text,omitempty"`
 }
@@ -75,7 +78,8 @@ func summarise(a *record.Attempt) attempt {
 	}
 	return attempt{
 		Ended: time.Now().Unix(), ElapsedS: a.ElapsedS, Status: a.Status, Error: a.Error, DurationMS: a.DurationMS,
-		Outcome: a.Outcome, WaitS: a.WaitS, Injected: a.Injected, Failures: a.Failures, Text: strings.Clone(text.Clip(answer, keptAnswer)),
+		Outcome: a.Outcome, WaitS: a.WaitS, NominalS: a.NominalS, JitteredS: a.JitteredS, RetryAfterS: a.RetryAfterS,
+		Injected: a.Injected, Failures: a.Failures, Text: strings.Clone(text.Clip(answer, keptAnswer)),
 	}
 }
 

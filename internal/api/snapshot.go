@@ -13,8 +13,9 @@ import (
 const (
 	recentRecords = 500
 	recentBytes   = 8 << 20
-	// snapshotPending is shared among the webhooks, each of which gets at least one.
+	// The webhooks share these deliveries, and each gets at least one of either.
 	snapshotPending = 5000
+	snapshotEnded   = 200
 )
 
 // weight is about how much memory a record holds.
@@ -67,9 +68,11 @@ func concerns(r record.Record) (webhookID string, deliveryID int64) {
 // pictured is a delivery in a snapshot.
 type pictured struct {
 	*delivery
-	to sender.Webhook
-	// whole counts its attempts that are among the recent records.
-	whole int
+	webhookID string
+	// whole counts its attempts that are among the recent records, and cancelled
+	// is set if its cancellation is.
+	whole     int
+	cancelled bool
 }
 
 // snapshot returns the records from which a viewer can follow the live ones.
@@ -79,8 +82,8 @@ func (s *Server) snapshot(v sender.View) []record.Record {
 	for hook := range v.Webhooks {
 		w := s.addWebhook(hook.ID)
 		records = append(records, hook.Record(w.Reason, v.Now()))
-		for _, d := range w.firstPending(max(snapshotPending/len(s.webhooks), 1)) {
-			deliveries[d.ID] = &pictured{delivery: d, to: hook}
+		for _, d := range w.aroundHead(max(snapshotEnded/len(s.webhooks), 1), max(snapshotPending/len(s.webhooks), 1)) {
+			deliveries[d.ID] = &pictured{delivery: d, webhookID: hook.ID}
 		}
 	}
 	var latest []record.Record
@@ -94,9 +97,11 @@ func (s *Server) snapshot(v sender.View) []record.Record {
 		}
 		latest = append(latest, r)
 		if d != nil && deliveries[d.ID] == nil {
-			deliveries[d.ID] = &pictured{delivery: d, to: hook}
+			deliveries[d.ID] = &pictured{delivery: d, webhookID: hook.ID}
 		}
-		if isAttempt && !a.Extra() {
+		if !isAttempt {
+			deliveries[d.ID].cancelled = true
+		} else if !a.Extra() {
 			deliveries[d.ID].whole++
 		}
 	}
@@ -106,36 +111,29 @@ func (s *Server) snapshot(v sender.View) []record.Record {
 	return append(records, latest...)
 }
 
-// firstPending returns the first n deliveries that wait.
-func (w *webhook) firstPending(n int) []*delivery {
-	start := len(w.deliveries)
+// aroundHead returns the deliveries just before the first one that waits, and
+// those from it on.
+func (w *webhook) aroundHead(before, from int) []*delivery {
+	head := len(w.deliveries)
 	for left := w.pending; left > 0; {
-		if start--; w.deliveries[start].State == record.Pending {
+		if head--; w.deliveries[head].State == record.Pending {
 			left--
 		}
 	}
-	var first []*delivery
-	for _, d := range w.deliveries[start:] {
-		if len(first) == n {
-			break
-		}
-		if d.State == record.Pending {
-			first = append(first, d)
-		}
-	}
-	return first
+	return w.deliveries[max(head-before, 0):min(head+from, len(w.deliveries))]
 }
 
-// appendRecords appends the delivery's own record, and what is left of its
-// attempts that are no longer recent.
+// appendRecords appends what the recent records do not tell of the delivery. Its
+// older attempts come without their requests.
 func (d *pictured) appendRecords(records []record.Record) []record.Record {
-	queued := d.forEngine(d.to.ID)
+	queued := d.forEngine(d.webhookID)
 	records = append(records, queued.Record(record.Pending, d.Queued))
 	for i, a := range d.Attempts[:len(d.Attempts)-d.whole] {
 		r := &record.Attempt{
-			WebhookID: d.to.ID, DeliveryID: d.ID, EventID: d.event.ID, EventType: d.event.Type, Sequence: d.Sequence,
+			WebhookID: d.webhookID, DeliveryID: d.ID, EventID: d.event.ID, EventType: d.event.Type, Sequence: d.Sequence,
 			Attempt: i + 1, ElapsedS: a.ElapsedS, Status: a.Status, Error: a.Error, DurationMS: a.DurationMS,
-			Outcome: a.Outcome, WaitS: a.WaitS, Injected: a.Injected, Failures: a.Failures, Request: record.Request{URL: d.to.Target.URL},
+			Outcome: a.Outcome, WaitS: a.WaitS, NominalS: a.NominalS, JitteredS: a.JitteredS, RetryAfterS: a.RetryAfterS,
+			Injected: a.Injected, Failures: a.Failures,
 		}
 		if a.Error != "" {
 			r.Detail = a.Text
@@ -143,6 +141,9 @@ func (d *pictured) appendRecords(records []record.Record) []record.Record {
 			r.Response = &record.Response{Status: a.Status, Body: a.Text}
 		}
 		records = append(records, r)
+	}
+	if d.State == record.Cancelled && !d.cancelled {
+		records = append(records, queued.Record(record.Cancelled, d.Changed))
 	}
 	return records
 }

@@ -27,6 +27,8 @@ const (
 	fill = 0.95
 )
 
+// headTable holds the format version. Its sequence counts the rows of all the
+// other tables, so that a lost one is noticed.
 var headTable, formatKey = []byte("sursa-sim"), []byte("format")
 
 // DB is an open database, which no other process can open meanwhile.
@@ -97,8 +99,9 @@ func (db *DB) Scan(table string, visit func(key, value []byte) error) error {
 // disk. put takes over its slices, and a nil value deletes the key.
 func (db *DB) Commit(write func(put func(table string, key, value []byte) error) error) error {
 	err := db.bolt.Update(func(tx *bolt.Tx) error {
-		open := map[string]*bolt.Bucket{}
-		return write(func(table string, key, value []byte) (err error) {
+		head, open := tx.Bucket(headTable), map[string]*bolt.Bucket{}
+		count := head.Sequence()
+		err := write(func(table string, key, value []byte) (err error) {
 			rows := open[table]
 			if rows == nil {
 				if rows, err = tx.CreateBucketIfNotExists([]byte(table)); err != nil {
@@ -106,11 +109,16 @@ func (db *DB) Commit(write func(put func(table string, key, value []byte) error)
 				}
 				open[table], rows.FillPercent = rows, fill
 			}
+			if rows.Get(key) != nil {
+				count--
+			}
 			if value == nil {
 				return rows.Delete(key)
 			}
+			count++
 			return rows.Put(key, seal([]byte(table), key, value))
 		})
+		return cmp.Or(err, head.SetSequence(count))
 	})
 	if err != nil {
 		return fmt.Errorf("cannot write the database %s: %w\nAll that was acknowledged is still in it: make room or fix the disk, and start again", db.path, err)

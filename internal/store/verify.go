@@ -38,14 +38,6 @@ func damaged(cause any) error {
 
 // verify reads the whole file, opened read-only.
 func verify(path string, size int64) (err error) {
-	db, err := bolt.Open(path, private, &bolt.Options{ReadOnly: true, Timeout: lockWait})
-	switch {
-	case errors.Is(err, bolterrors.ErrTimeout), errors.As(err, new(*fs.PathError)):
-		return err
-	case err != nil:
-		return damaged(err)
-	}
-	defer db.Close()
 	// bbolt trusts its pages: a wrong one makes it panic, or read outside its map.
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
@@ -53,23 +45,26 @@ func verify(path string, size int64) (err error) {
 			err = damaged("a page cannot be read")
 		}
 	}()
+	db, err := bolt.Open(path, private, &bolt.Options{ReadOnly: true, PreLoadFreelist: true, Timeout: lockWait})
+	switch {
+	case errors.Is(err, bolterrors.ErrTimeout), errors.As(err, new(*fs.PathError)):
+		return err
+	case err != nil:
+		return damaged(err)
+	}
+	defer db.Close()
 	return db.View(func(tx *bolt.Tx) error {
 		if tx.Size() > size {
 			return damaged("it is cut short")
 		}
-		if err := checkFormat(tx); err != nil {
-			return err
-		}
-		if err := tx.ForEach(checkRows); err != nil {
-			return err
-		}
-		var first error
-		for problem := range tx.Check() {
-			if first == nil {
-				first = damaged(problem)
+		// checkPages comes last: it runs in a goroutine of bbolt's, where a read
+		// outside the map cannot be caught.
+		for _, check := range []func(*bolt.Tx) error{checkFormat, checkRows, checkPages} {
+			if err := check(tx); err != nil {
+				return err
 			}
 		}
-		return first
+		return nil
 	})
 }
 
@@ -88,14 +83,48 @@ func checkFormat(tx *bolt.Tx) error {
 	return nil
 }
 
-func checkRows(table []byte, rows *bolt.Bucket) error {
-	if bytes.Equal(table, headTable) {
-		return nil
-	}
-	return rows.ForEach(func(key, row []byte) error {
-		if !sealed(table, key, row) {
-			return damaged("a row does not match its checksum")
+func checkRows(tx *bolt.Tx) error {
+	var written, found uint64
+	err := tx.ForEach(func(table []byte, rows *bolt.Bucket) error {
+		if bytes.Equal(table, headTable) {
+			written = rows.Sequence()
+			return nil
 		}
-		return nil
+		return rows.ForEach(func(key, row []byte) error {
+			if found++; !sealed(table, key, row) || rows.Get(key) == nil {
+				return damaged("a row does not match its checksum or its place")
+			}
+			return nil
+		})
 	})
+	if err == nil && found != written {
+		return damaged(fmt.Sprintf("it has %d of its %d rows", found, written))
+	}
+	return err
+}
+
+// unread keeps bbolt's messages from quoting rows, which may be secrets or have
+// no end.
+type unread struct{}
+
+func (unread) KeyToString([]byte) string   { return "" }
+func (unread) ValueToString([]byte) string { return "" }
+
+func checkPages(tx *bolt.Tx) (err error) {
+	pages := int(tx.Size()) / tx.DB().Info().PageSize
+	for id := 2; id < pages; id++ {
+		page, err := tx.Page(id)
+		if err != nil {
+			return err
+		}
+		if page.Type != "free" {
+			if id += page.OverflowCount; id >= pages {
+				return damaged("a page is longer than the file")
+			}
+		}
+	}
+	for range tx.Check(bolt.WithKVStringer(unread{})) {
+		err = damaged("its pages do not add up")
+	}
+	return err
 }

@@ -1,0 +1,108 @@
+package cli_test
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/sursa-sim/sursa-sim/internal/cli"
+)
+
+// startServer runs serve until the test ends, and exports the key that it makes.
+func (d desk) startServer(args ...string) (url string) {
+	d.Helper()
+	ctx, stop := context.WithCancelCause(context.Background())
+	messages, stderr := io.Pipe()
+	exit := make(chan int)
+	go func() {
+		code := cli.Main(ctx, append([]string{"serve", "--listen", "0"}, args...), nil, io.Discard, stderr)
+		_ = stderr.Close()
+		exit <- code
+	}()
+	d.Cleanup(func() {
+		if stop(cli.Interrupt{Signal: syscall.SIGTERM}); <-exit != 0 {
+			d.Error("SIGTERM is not a clean exit")
+		}
+	})
+	var said string
+	for lines := bufio.NewScanner(messages); !strings.Contains(said, "export") && lines.Scan(); {
+		said += lines.Text() + "\n"
+	}
+	go func() { _, _ = io.Copy(io.Discard, messages) }()
+	found := regexp.MustCompile(`(?s)listening on (http://127.0.0.1:\d+).*export SURSA_ADMIN_KEY=(\w+)`).FindStringSubmatch(said)
+	if found == nil {
+		d.Fatal(said)
+	}
+	d.Setenv("SURSA_ADMIN_KEY", found[2])
+	return found[1]
+}
+
+func TestTriggerAndAdvanceActOnAServer(t *testing.T) {
+	d := newDesk(t)
+	to, take := d.inbox(takeAll)
+	if err := os.Mkdir("own", 0o700); err != nil {
+		t.Fatal(err)
+	}
+	d.write("own/card.updated.json", `{"data":{"card":{"mine":"<1>"}}}`)
+	d.write("own/order.paid.json", `{"data":{"order":{}}}`)
+	d.write("events.json", "\ufeff{\"type\":\"card.updated\"}\r\n\r\n{\"type\":\"a.b\",\"data\":{\"n\":1.50,\"t\":\"<&>\"}}\r\n")
+	server := "--server=" + d.startServer("--to", to, "--secret", deskSecret, "--fixtures", "own")
+
+	d.says(d.run(0, `{"type":"card.archived"}`, "trigger", server, "Order.Paid", "events.json", "-", "--count", "2", "--set", "org_id:=7", "--set", "data.x=я"),
+		"order.paid order_", "8 events accepted, 8 deliveries queued.")
+	d.says(d.run(0, "", "trigger", server, "card.verified", "--feed-only"), "1 event accepted, in the feed only.")
+	d.says(d.run(0, "", "trigger", server, "card.verified", "--inject", "duplicate", "--json"), `{"id":"evt_`)
+	d.says(d.run(0, "", "advance", server, "2d"), "Advanced by 2d", "0 pending deliveries")
+	d.says(d.run(0, "", "advance", server, "0", "--json"), `{"elapsed_s":1728`)
+	got := take()
+	if len(got) != 10 {
+		t.Fatalf("%d requests", len(got))
+	}
+	d.says(got[1].body, `"org_id":7`, `"mine":"<1>"`, `"x":"я"`)
+	d.says(got[2].body, `{"n":1.50,"t":"<&>",`)
+
+	d.says(d.run(2, "", "trigger", server, "order.payd"), `did you mean "order.paid"?`)
+	d.says(d.run(2, "", "trigger", server, "missing.json"), "missing.json")
+	d.says(d.run(2, "", "trigger", server), "no event")
+	d.says(d.run(2, "{\n,", "trigger", server, "-"), "standard input:2: not JSON")
+	d.says(d.run(2, "", "trigger", server, "card.updated", "--set", "org_id:=x"), "x is not JSON")
+	d.says(d.run(2, "", "advance", server, "25"), "not a duration")
+	d.says(d.run(2, "", "advance", server), "one duration")
+	d.says(d.run(2, "", "advance", server, "1h", "--api-key", "wrong"), "refused the API key")
+}
+
+func TestTriggerNamesWhatIsWrongWithTheServer(t *testing.T) {
+	d := newDesk(t)
+	other := httptest.NewServer(http.NotFoundHandler())
+	d.says(d.run(2, "", "trigger", "card.updated", "--server", other.URL), "no API key")
+	d.says(d.run(2, "", "trigger", "card.updated", "--server", other.URL, "--api-key", "k"), "404 Not Found, and not as `sursa-sim serve` does")
+	other.Close()
+	d.says(d.run(2, "", "trigger", "card.updated", "--server", other.URL, "--api-key", "k"), "no answer from")
+}
+
+func TestServeCannotRun(t *testing.T) {
+	d := newDesk(t)
+	taken := httptest.NewServer(http.NotFoundHandler())
+	defer taken.Close()
+	d.write("notes.txt", "my notes")
+	for cause, args := range map[string][]string{
+		"cannot open the API's port": {"--listen", taken.Listener.Addr().String()},
+		"HOST:PORT":                  {"--listen", "localhost"},
+		"no secret":                  {"--to", taken.URL},
+		"no receiver":                {"--secret", deskSecret},
+		"must use https":             {"--to", taken.URL, "--secret", deskSecret, "--strict-url"},
+		"without spaces":             {"--api-key", "a b"},
+		"must differ":                {"--api-key", "same", "--read-key", "same"},
+		"It has not been changed":    {"--db", "notes.txt"},
+		"cannot open the database":   {"--db", "nowhere/db"},
+	} {
+		d.says(d.run(2, "", append([]string{"serve", "--listen", "0"}, args...)...), cause)
+	}
+}

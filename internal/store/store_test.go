@@ -1,0 +1,151 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+type putFunc = func(table string, key, value []byte) error
+
+func ok(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func open(t *testing.T, path string) *DB {
+	t.Helper()
+	db, err := Open(path)
+	ok(t, err)
+	t.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+func contents(t *testing.T, db *DB) string {
+	t.Helper()
+	var b strings.Builder
+	ok(t, db.Scan("rows", func(key, value []byte) error {
+		fmt.Fprintf(&b, "%s=%s ", key, value)
+		return nil
+	}))
+	return b.String()
+}
+
+// filled returns a closed database of several pages, and its contents.
+func filled(t *testing.T) (path, rows string) {
+	path = filepath.Join(t.TempDir(), "db")
+	db := open(t, path)
+	ok(t, db.Commit(func(put putFunc) (err error) {
+		for i := range 300 {
+			err = errors.Join(err, put("rows", fmt.Appendf(nil, "%03d", i), bytes.Repeat([]byte("value"), 20)))
+		}
+		return err
+	}))
+	rows = contents(t, db)
+	ok(t, db.Close())
+	return path, rows
+}
+
+func TestACommitIsAllOrNothing(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "db")
+	db := open(t, path)
+	ok(t, db.Commit(func(put putFunc) error {
+		return errors.Join(put("rows", []byte("b"), []byte("2")), put("rows", []byte("a"), []byte{}), put("rows", []byte("c"), []byte("3")), put("rows", []byte("c"), nil))
+	}))
+	failure := errors.New("failure")
+	err := db.Commit(func(put putFunc) error { return errors.Join(put("rows", []byte("d"), []byte("4")), failure) })
+	ok(t, db.Close())
+	if got := contents(t, open(t, path)); got != "a= b=2 " || !errors.Is(err, failure) {
+		t.Errorf("%q, %v", got, err)
+	}
+}
+
+func TestTheFileIsPrivateEvenIfItWasThereEmpty(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("no modes")
+	}
+	made, touched := filepath.Join(t.TempDir(), "db"), filepath.Join(t.TempDir(), "db")
+	ok(t, os.WriteFile(touched, nil, 0o644))
+	for _, path := range []string{made, touched} {
+		open(t, path)
+		if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
+			t.Errorf("%v, %v", info.Mode(), err)
+		}
+	}
+}
+
+func TestARefusedFileIsLeftUntouched(t *testing.T) {
+	rewrite := func(change func([]byte) []byte) func(*testing.T, string) {
+		return func(t *testing.T, path string) {
+			b, err := os.ReadFile(path)
+			ok(t, errors.Join(err, os.WriteFile(path, change(b), 0o600)))
+		}
+	}
+	update := func(change func(*bolt.Tx) error) func(*testing.T, string) {
+		return func(t *testing.T, path string) {
+			db, err := bolt.Open(path, 0o600, nil)
+			ok(t, err)
+			ok(t, errors.Join(db.Update(change), db.Close()))
+		}
+	}
+	for name, c := range map[string]struct {
+		spoil func(*testing.T, string)
+		cause string
+	}{
+		"locked":      {func(t *testing.T, path string) { open(t, path) }, "another process"},
+		"text":        {rewrite(func([]byte) []byte { return []byte("notes\n") }), "not a sursa-sim database"},
+		"cut short":   {rewrite(func(b []byte) []byte { return b[:5*os.Getpagesize()] }), "damaged"},
+		"zeroed":      {rewrite(func(b []byte) []byte { clear(b[2*os.Getpagesize():]); return b }), "damaged"},
+		"one letter":  {rewrite(func(b []byte) []byte { return bytes.Replace(b, []byte("value"), []byte("valuE"), 1) }), "checksum"},
+		"another's":   {update(func(tx *bolt.Tx) error { return tx.DeleteBucket(headTable) }), "no format version"},
+		"a later one": {update(func(tx *bolt.Tx) error { return tx.Bucket(headTable).Put(formatKey, []byte("2")) }), "format version 2"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			path, _ := filled(t)
+			c.spoil(t, path)
+			before, _ := os.ReadFile(path)
+			_, err := Open(path)
+			if after, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), c.cause) || !bytes.Equal(before, after) {
+				t.Errorf("%v; untouched: %t", err, bytes.Equal(before, after))
+			}
+		})
+	}
+	if _, err := Open(t.TempDir()); err == nil || !strings.Contains(err.Error(), "not a file") {
+		t.Errorf("a folder: %v", err)
+	}
+}
+
+// The two pages at the start are left alone: bbolt takes damage to the newer
+// one for a commit that was never finished.
+func TestDamageIsNeverReadAsData(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a file on which bbolt panics stays open, and so cannot be removed")
+	}
+	path, rows := filled(t)
+	whole, err := os.ReadFile(path)
+	ok(t, err)
+	random, page := rand.New(rand.NewPCG(1, 2)), os.Getpagesize()
+	for round := range 300 {
+		spoilt := bytes.Clone(whole)
+		at := (2+random.IntN(len(bytes.TrimRight(whole, "\x00"))/page-1))*page + random.IntN(100)
+		spoilt[at] ^= 1 << random.IntN(8)
+		ok(t, errors.Join(os.Remove(path), os.WriteFile(path, spoilt, 0o600)))
+		if db, err := Open(path); err == nil {
+			if contents(t, db) != rows {
+				t.Errorf("round %d: damage at byte %d of page %d went unseen", round, at%page, at/page)
+			}
+			ok(t, db.Close())
+		}
+	}
+}
