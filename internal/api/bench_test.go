@@ -71,7 +71,7 @@ func BenchmarkFeedPage(b *testing.B) {
 	} {
 		b.Run(page[0], func(b *testing.B) {
 			for b.Loop() {
-				r.timed("GET /v1/webhook-events?"+page[1], "")
+				r.is(r.sendTo(io.Discard, "GET /v1/webhook-events?"+page[1], "").status, http.StatusOK)
 			}
 			b.ReportMetric(held, "B/event")
 		})

@@ -54,7 +54,7 @@ func (s *Server) getEvent(c *call) (reply, error) {
 	if e == nil {
 		return reply{}, notFound.errorf("there is no event %.100q in the last 30 days of the feed", id)
 	}
-	return reply{http.StatusOK, verbatim(e.FeedJSON() + "\n")}, nil
+	return reply{http.StatusOK, verbatim(append(e.AppendFeedJSON(nil), '\n'))}, nil
 }
 
 // getObject answers with the part of the latest event's data that is named

@@ -66,11 +66,11 @@ func (r reply) writeBody(out io.Writer) {
 		write(string(body))
 	case eventList:
 		write(`{"data":[`)
-		for i, e := range body.events {
-			if i > 0 {
-				write(",")
-			}
-			write(e.FeedJSON())
+		var item []byte
+		for _, e := range body.events {
+			item = e.AppendFeedJSON(item)
+			_, _ = out.Write(item)
+			item = append(item[:0], ',')
 		}
 		value, _ := json.Marshal(body.value) // a string or a number
 		write(`],"` + body.name + `":` + string(value) + "}\n")

@@ -189,3 +189,24 @@ func TestAVersionOneDatabaseOpens(t *testing.T) {
 	r.is(got.at("id")+got.header.Get("X-KB-Attempt"), "evt_22")
 	r.is(got.signedBy("whsec_-zcGqDju9gNwBi7XKUPkJra2p59sfaT-b8ji_C0PZH8", created.at("secret")), true)
 }
+
+func TestTheActionsOfTheUIAreStoredBeforeTheyReturn(t *testing.T) {
+	s, in := setup{db: filepath.Join(t.TempDir(), "db")}, newInbox(t)
+	r := start(t, s)
+	path, _ := r.register(in.URL, "")
+	id := strings.TrimPrefix(path, "/v1/webhooks/")
+	r.is(errors.Join(r.engine.Pause(id), r.server.Publish([]string{"card.published", "card.updated"}, nil)), nil)
+	first := must(strconv.ParseInt(r.get(path+"/deliveries").at("data.0.id"), 10, 64))
+	r.is(errors.Join(r.server.Redeliver(id, first), r.server.Rotate(id, time.Hour)), nil)
+	r.is(r.server.Rotate(id, 200*time.Hour) != nil && r.server.Resume("wh_none") != nil && r.server.Publish([]string{"none"}, nil) != nil, true)
+
+	// A copy of the file is what a kill would leave.
+	left := must(os.ReadFile(s.db))
+	s.db += ".copy"
+	must(0, os.WriteFile(s.db, left, 0o600))
+	r = start(t, s)
+	r.is(r.get(path).at("overlap_remaining_s"), 3600)
+	r.is(r.server.Resume(id), nil)
+	r.advance("0")
+	r.is(each(in.take(), "type"), "card.published card.updated card.published")
+}

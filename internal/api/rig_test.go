@@ -132,6 +132,14 @@ func (a answer) each(member string) string {
 
 // send makes a call such as "GET /healthz". Headers are names and values in turn.
 func (r *rig) send(call, body string, headers ...string) answer {
+	var text strings.Builder
+	a := r.sendTo(&text, call, body, headers...)
+	a.body += text.String()
+	return a
+}
+
+// sendTo copies the answer's body to out.
+func (r *rig) sendTo(out io.Writer, call, body string, headers ...string) answer {
 	method, path, _ := strings.Cut(call, " ")
 	req := must(http.NewRequest(method, r.url+path, strings.NewReader(body)))
 	req.Header.Set("Authorization", "Bearer "+adminKey)
@@ -143,9 +151,8 @@ func (r *rig) send(call, body string, headers ...string) answer {
 		return answer{body: err.Error()}
 	}
 	defer resp.Body.Close()
-	var text strings.Builder
-	_, _ = io.Copy(&text, resp.Body)
-	return answer{resp.StatusCode, resp.Header, text.String()}
+	_, _ = io.Copy(out, resp.Body)
+	return answer{status: resp.StatusCode, header: resp.Header}
 }
 
 // do expects a status, and an answer that the OpenAPI file allows.

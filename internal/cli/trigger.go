@@ -96,7 +96,7 @@ func (a *app) trigger(ctx context.Context, f *triggerFlags, args []string) error
 	case f.feedOnly:
 		outcome = "in the feed only"
 	case answer.Deliveries == 0:
-		outcome = "nothing to deliver: no enabled webhook subscribes to them"
+		outcome = "with no delivery: no enabled webhook is subscribed"
 	}
 	fmt.Fprintf(out, "%s accepted, %s.\n", text.Count(len(answer.Data), "event", "events"), outcome)
 	return out.Flush()
