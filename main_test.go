@@ -29,8 +29,8 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"sursa-sim": main})
 }
 
-// TestScripts runs testdata/script/*.txtar, with $SURSA_WEBHOOK_SECRET set and
-// three commands of our own:
+// TestScripts runs testdata/script/*.txtar, with $SURSA_WEBHOOK_SECRET and
+// $PROJECT set, and three commands of our own:
 //
 //	exits CODE PROGRAM ARG...   exec, with exactly that exit code
 //	await FILE REGEXP           wait until the file matches
@@ -45,7 +45,9 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata/script", RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("SURSA_WEBHOOK_SECRET", testSecret)
-			return nil
+			project, err := os.Getwd()
+			env.Setenv("PROJECT", project)
+			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": command(2, exits), "await": command(2, awaitFile), "receiver": command(2, startReceiver),

@@ -140,10 +140,10 @@ func (r *Runner) diagnose(ctx context.Context, t *trial) error {
 // tryStandardSecret starts the receiver with the secret as stock libraries
 // need it. If that mends it, the cause is certain.
 func (r *Runner) tryStandardSecret(ctx context.Context, t *trial) error {
-	if r.Process == nil || r.Secret.Standard() == r.Secret.Reveal() || t.down && !diagnosis.MentionsSecret(t.lastWords) || r.Process.Kill() != nil {
+	if r.Process == nil || r.Secret.Standard() == r.Secret.Reveal() || t.down && !diagnosis.MentionsSecret(t.lastWords) {
 		return nil
 	}
-	if err := r.Process.Start(ctx, r.Secret.Standard()); err != nil {
+	if cmp.Or(r.Process.Kill(), r.Process.Start(ctx, r.Secret.Standard())) != nil {
 		return context.Cause(ctx) // it fails this way too, which adds nothing
 	}
 	_, a, err := r.sendControl(ctx, controlRequest{name: "experiment: standard-secret", want: &anyAnswer})

@@ -178,6 +178,7 @@ func (r *Runner) Run(ctx context.Context, engine *sender.Engine, all []*Scenario
 			}
 		}
 		r.report(t)
+		r.blind = r.partial // what a user expects must be seen in full
 	}
 	return engine.Err()
 }

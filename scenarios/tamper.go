@@ -24,6 +24,8 @@ const (
 	splitPause = 20 * time.Millisecond
 	// newID, as a header's value, stands for a fresh event id.
 	newID = "{{new_id}}"
+	// presentTime stands for the present Unix time.
+	presentTime = "{{now}}"
 
 	bodyChanged = "changed"
 	bodySpaced  = "spaced"
@@ -57,7 +59,7 @@ func (s signed) String() string { return s.label + s.mac }
 
 // signing has what it takes to write one signature header in any way.
 type signing struct {
-	right, wrong, old signed
+	right, wrong, old, blank signed
 	// between joins two signatures.
 	between string
 }
@@ -72,15 +74,16 @@ type signatureKind struct {
 // Those that are malformed start from a wrong MAC, so that a lenient parser has
 // nothing right to find in them.
 var signatureKinds = map[string]signatureKind{
-	"valid":   {"valid", true, func(s signing) string { return s.right.String() }},
-	"first":   {"the first of two", true, func(s signing) string { return s.right.String() + s.between + s.wrong.mac }},
-	"last":    {"the last of two", true, func(s signing) string { return s.wrong.String() + s.between + s.right.mac }},
-	"forged":  {"made with another secret", false, func(s signing) string { return s.wrong.String() }},
-	"old":     {"made an hour before the timestamp", false, func(s signing) string { return s.right.label + s.old.mac }},
-	"missing": {"left out", false, nil},
-	"empty":   {"empty", false, func(signing) string { return "" }},
-	"bare":    {"a label with nothing after it", false, func(s signing) string { return s.right.label }},
-	"half":    {"cut to its first half", false, func(s signing) string { return s.right.label + s.right.mac[:len(s.right.mac)/2] }},
+	"valid":     {"valid", true, func(s signing) string { return s.right.String() }},
+	"first":     {"the first of two", true, func(s signing) string { return s.right.String() + s.between + s.wrong.mac }},
+	"last":      {"the last of two", true, func(s signing) string { return s.wrong.String() + s.between + s.right.mac }},
+	"forged":    {"made with another secret", false, func(s signing) string { return s.wrong.String() }},
+	"empty-key": {"made with an empty key", false, func(s signing) string { return s.blank.String() }},
+	"old":       {"made an hour before the timestamp", false, func(s signing) string { return s.right.label + s.old.mac }},
+	"missing":   {"left out", false, nil},
+	"empty":     {"empty", false, func(signing) string { return "" }},
+	"bare":      {"a label with nothing after it", false, func(s signing) string { return s.right.label }},
+	"half":      {"cut to its first half", false, func(s signing) string { return s.right.label + s.right.mac[:len(s.right.mac)/2] }},
 	"too-long": {"too long", false, func(s signing) string {
 		return s.wrong.label + s.wrong.mac[:16] + s.wrong.mac
 	}},
@@ -140,7 +143,7 @@ func (t *tamper) apply(r *sender.Request, alias string) {
 		r.Cut = &wire.Cut{At: len(r.Body) / 2}
 	}
 	for _, h := range t.headers {
-		r.Headers.Set(h.Name, strings.ReplaceAll(h.Value, newID, alias))
+		r.Headers.Set(h.Name, strings.NewReplacer(newID, alias, presentTime, strconv.FormatInt(r.Timestamp, 10)).Replace(h.Value))
 	}
 	for _, name := range t.drop {
 		r.Headers.Delete(name)
@@ -176,7 +179,7 @@ func (t *tamper) sign(r *sender.Request) {
 		case value == nil:
 			r.Headers.Delete(header)
 		default:
-			r.Headers.Set(header, value(signing{cut(stamp, r.Secrets[0]), cut(stamp, other), cut(strconv.FormatInt(at-3600, 10), r.Secrets[0]), between}))
+			r.Headers.Set(header, value(signing{cut(stamp, r.Secrets[0]), cut(stamp, other), cut(strconv.FormatInt(at-3600, 10), r.Secrets[0]), cut(stamp, signature.Blank()), between}))
 		}
 	}
 	write(signature.StandardHeader, t.standard, " v1,", func(stamp string, s *signature.Secret) string { return signature.Standard(id, stamp, body, s) })

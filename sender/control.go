@@ -160,7 +160,7 @@ func (e *Engine) Outage(webhookID string, length time.Duration) error {
 }
 
 // Script answers a webhook's next attempts in the receiver's place, as a proxy
-// in front of it might.
+// in front of it might. A 2xx lets its attempt through to the receiver.
 func (e *Engine) Script(webhookID string, answers []Answer) error {
 	return e.change(webhookID, func(h *hook) error {
 		h.script = slices.Clone(answers)

@@ -59,13 +59,14 @@ func (m *machine) next(h *hook, wall time.Time) (job, bool) {
 		return j, true
 	case m.now < h.downUntil:
 		j.injection, j.answer = Outage, &wire.Answer{Error: record.ErrRefused, Detail: "simulated outage"}
-	case len(h.script) > 0:
+	case len(h.script) > 0 && h.script[0].Status/100 != 2:
 		j.injection, j.answer = Scripted, h.script[0].wire()
 		h.script = h.script[1:]
 	default:
 		if j.injection = j.delivery.take(Stale, Future, Forged); j.injection != "" {
 			return j, true
 		}
+		h.script = h.script[min(len(h.script), 1):]
 	}
 	j.envelope = envelope{h.Target, h.Secrets(m.now), h.stamps.next(j.delivery.Event.ID, wall)}
 	return j, true

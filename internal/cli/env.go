@@ -27,7 +27,7 @@ const (
 
 // ourLines picks our settings out of a .env. The rest belongs to the receiver,
 // may be in another dialect, and must not be quoted in an error.
-var ourLines = regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?(` + envTo + `|` + envSecret + `|` + envAdminKey + `)[ \t]*[=:][^\r\n]*`)
+var ourLines = regexp.MustCompile(`(?m)(?:^|\r)[ \t]*(?:export[ \t]+)?(` + envTo + `|` + envSecret + `|` + envAdminKey + `)[ \t]*[=:][^\r\n]*`)
 
 func (a *app) envPath() string { return cmp.Or(a.envFile, ".env") }
 
@@ -65,7 +65,10 @@ func (a *app) readDotenv() (map[string]string, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: cannot read the line that sets %s: check its quotation marks", a.envPath(), name)
 		}
-		values[name] = strings.ReplaceAll(parsed[name], "\x00", "$")
+		// It takes a comment after an empty value for the value.
+		if values[name] = strings.ReplaceAll(parsed[name], "\x00", "$"); strings.HasPrefix(values[name], "# ") {
+			values[name] = ""
+		}
 	}
 	return values, nil
 }

@@ -68,12 +68,9 @@ func (a *app) templates(catalog *fixtures.Catalog, args []string) ([]*fixtures.T
 
 // parseOverrides reads the values of --set.
 func parseOverrides(values []string) ([]fixtures.Override, error) {
-	overrides := make([]fixtures.Override, len(values))
-	for i, value := range values {
-		var err error
-		if overrides[i], err = fixtures.ParseOverride(value); err != nil {
-			return nil, fmt.Errorf("--set: %w", err)
-		}
+	overrides, err := fixtures.ParseOverrides(values)
+	if err != nil {
+		return nil, fmt.Errorf("--set: %w", err)
 	}
 	return overrides, nil
 }

@@ -139,8 +139,8 @@ func (a *app) suiteAPI(f *suiteFlags, library scenarios.Library) (*embeddedAPI, 
 // observers sets up the user's commands and sources. It returns what ends the
 // receiver, if there is to be one.
 func (f *suiteFlags) observers(o *scenarios.Options, api *embeddedAPI, config sender.Config) (stop func()) {
-	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, envSecret+"_PREVIOUS=") })
-	base := append(inherited, "PORT="+o.Target.Port, "SURSA_API_URL="+api.URL, "SURSA_API_KEY="+api.Key)
+	base := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, envSecret+"_PREVIOUS=") })
+	base = append(base, "PORT="+o.Target.Port, "SURSA_API_URL="+api.URL, "SURSA_API_KEY="+api.Key)
 	env := process.SecretEnv(base, o.Secret.Reveal())
 	source := func(flag, value string) scenarios.Source {
 		command, isCommand := strings.CutPrefix(value, "cmd:")

@@ -133,7 +133,7 @@ func TestWatchFollowsAJournalAsItGrowsAndIsReplaced(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			path, whole := filepath.Join(t.TempDir(), "j"), encode(run+"\n"+step+"\n"+step)
-			cut := len(encode(run+"\n"+`{"kind":"step","scen`))
+			cut := len(encode(run + "\n" + `{"kind":"step","scen`))
 			putFile(t, path, 0, whole[:cut])
 			expect, _ := listenTo(t, journalSource{path: path, follow: true}.read, "Following")
 			expect("run")

@@ -4,6 +4,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 	"time"
 
@@ -53,10 +54,18 @@ func (c *Console) locked(f func()) error {
 	return c.err
 }
 
+// ciCommands defuses what a CI runner obeys anywhere in a line of its log, as it
+// does "::" at the start of one.
+var ciCommands = strings.NewReplacer("##[", `##\[`, "##vso[", `##vso\[`)
+
 // printf writes a line. Whatever came from outside must have been made Safe.
 func (c *Console) printf(format string, args ...any) {
 	c.erase()
-	if _, err := fmt.Fprintf(c.out, format+"\n", args...); err != nil && c.err == nil {
+	line := ciCommands.Replace(fmt.Sprintf(format, args...))
+	if rest := strings.TrimLeft(line, " "); strings.HasPrefix(rest, "::") {
+		line = line[:len(line)-len(rest)] + `\` + rest
+	}
+	if _, err := io.WriteString(c.out, line+"\n"); err != nil && c.err == nil {
 		c.err = fmt.Errorf("cannot write the output: %w", err)
 	}
 }

@@ -60,6 +60,15 @@ func newSecret(text string, key []byte) *Secret {
 	return s
 }
 
+// Blank returns the secret that a receiver ends up with when a variable is not
+// set: its key is empty in both formats. It is good only for signing.
+func Blank() *Secret {
+	s := &Secret{}
+	s.standard.New = func() any { return hmac.New(sha256.New, nil) }
+	s.legacy.New = s.standard.New
+	return s
+}
+
 // Generate makes a secret of 32 random bytes. It holds both - and _, so that a
 // receiver which misreads base64url fails now and not after some rotation. It
 // also still decodes with those dropped, which lets that mistake be diagnosed.

@@ -4,6 +4,7 @@ webhooks:
   - { name: search }
 steps:
   - answers: [500]
+    to: help-center
   - say: Three events go to help-center, and the first fails. The others wait behind it, in order of sequence.
     send: [card.published, card.updated, card.verified]
     to: help-center
@@ -16,6 +17,7 @@ steps:
     wait: false
     expect: { delivery: succeeded }
   - answers: [500, 500]
+    to: help-center
   - say: Once the first event gets through, the queue behind it follows.
     drain: true
     expect: { event: story, delivery: succeeded }

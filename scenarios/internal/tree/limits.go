@@ -74,8 +74,11 @@ func scan(source string) (token.Tokens, error) {
 				return nil, errorAt(line, "the file is over the limit of %d YAML tokens", maxTokens)
 			}
 		}
+		if tokens[max(len(tokens)-1, 0):].InvalidToken() != nil {
+			return tokens, nil // for the parser to report
+		}
 		if err != nil {
-			return tokens, nil // the last token is the invalid one, which the parser reports
+			return nil, syntaxError(err)
 		}
 	}
 }

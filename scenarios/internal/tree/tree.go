@@ -11,6 +11,7 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
 
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -107,7 +108,10 @@ func (b *builder) build(from ast.Node) (*Node, error) {
 	case *ast.IntegerNode, *ast.FloatNode:
 		n.Kind = Number
 	case *ast.StringNode, *ast.InfinityNode, *ast.NanNode, *ast.MergeKeyNode:
-		n.Kind = String
+		// The library takes a number that is too large for it for a word.
+		if n.Kind = String; from.GetToken().Type == token.StringType && json.Unmarshal([]byte(n.Text), new(json.Number)) == nil {
+			n.Kind = Number
+		}
 	case *ast.LiteralNode:
 		n.Kind, n.Text = String, from.Value.Value
 	case *ast.AnchorNode:
