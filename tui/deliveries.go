@@ -44,21 +44,24 @@ func (m *model) columns(width int) columns {
 	over := func() int {
 		return 2 + c.sequence.width + c.hook.width + c.event.width + c.slots.width + c.answer.width + c.next.width + c.marks.width - width
 	}
-	// What matters least gives way first.
-	if over() > 0 && over() <= 2 {
-		c.event.width--
-		c.slots.width--
+	// What matters least gives way first. Next and marks lend each other room.
+	shrink := func(c *column, least int) { c.width -= max(min(over(), c.width-least), 0) }
+	const shortNext = len("retry in 23h59m ")
+	if c.marks.width > 0 {
+		shrink(&c.next, shortNext)
+		shrink(&c.marks, len("injected "))
 	}
-	if over() > 0 {
+	if over() > 2 {
 		c.slots.width = sender.MaxAttempts + 2
 	}
-	if over() > 0 {
+	shrink(&c.event, c.event.width-1)
+	shrink(&c.slots, max(c.slots.width-1, len("attempts   ")))
+	if shrink(&c.next, shortNext); over() > 0 {
 		c.answer.width = 0
 	}
-	c.event.width -= max(min(over(), c.event.width-len("card.published ")), 0)
-	c.hook.width -= max(min(over(), c.hook.width-len("webhook  ")), 0)
-	c.next.width -= max(min(over(), c.next.width-len("retry in 23h59m ")), 0)
-	c.event.width -= max(min(over(), c.event.width-len("event   ")), 0)
+	shrink(&c.event, len("card.published "))
+	shrink(&c.hook, len("webhook  "))
+	shrink(&c.event, len("event   "))
 	if c.marks.width > 0 {
 		c.marks.width -= over()
 	} else {
@@ -107,12 +110,18 @@ func (m *model) deliveryRows(shown span, width int) []string {
 			answer = t.ink().on(t.word())
 		}
 		cell(c.answer, answer)
-		// Marks that overflow their column take what the one before leaves free.
-		next, room := m.clip(m.next(d, c.next.width-1), c.next.width-1), c.next.width+c.marks.width-1
-		if b.WriteString(next); c.marks.width > 0 {
-			marks := m.marks(d, room-m.cells(next)-2)
-			b.WriteString(repeat(" ", min(c.next.width, room-m.cells(marks))-m.cells(next)) + marks)
+		room := c.next.width + c.marks.width - 1
+		next := m.next(d, room)
+		if c.marks.width > 0 {
+			if marks := m.marks(d, room-m.cells(m.next(d, 0))-1); marks != "" {
+				at := min(c.next.width, room-m.cells(marks))
+				if m.cells(next) >= at {
+					next = m.next(d, 0)
+				}
+				next += repeat(" ", max(at-m.cells(next), 1)) + marks
+			}
 		}
+		b.WriteString(next)
 		lines = append(lines, strings.TrimRight(b.String(), " "))
 	}
 	return lines
@@ -172,7 +181,8 @@ func slots(d *delivery, spaced bool) string {
 // countdown writes the seconds that are left, rounded up.
 func countdown(seconds float64) string { return record.Span(math.Ceil(seconds)) }
 
-// next says what a delivery is waiting for, or how it ended.
+// next says what a delivery is waiting for, or how it ended: in short if the
+// long form is over the width.
 func (m *model) next(d *delivery, width int) string {
 	h, again := d.hook, ""
 	if d.redelivery {
@@ -212,9 +222,6 @@ func (m *model) next(d *delivery, width int) string {
 // marks names the injections into a delivery, with the verdict on each extra
 // request. Where that is too long the names are cut, and never the verdicts.
 func (m *model) marks(d *delivery, width int) string {
-	if width <= 0 {
-		return ""
-	}
 	var marked []*try
 	for _, t := range d.tries {
 		if i := slices.IndexFunc(marked, func(seen *try) bool { return seen.injected == t.injected }); i >= 0 {
@@ -224,7 +231,7 @@ func (m *model) marks(d *delivery, width int) string {
 		}
 	}
 	var line string
-	for _, letters := range []int{width, 5, 3, 1, 0} {
+	for _, letters := range []int{max(width, 0), 5, 3, 1, 0} {
 		var words []string
 		for _, t := range marked {
 			name := string([]rune(t.injected)[:min(letters, len([]rune(t.injected)))])

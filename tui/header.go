@@ -82,7 +82,11 @@ func (m *model) captionLines() []string {
 		return nil
 	}
 	lines := m.wrap(bold, m.run.caption, m.width-3)
-	lines = exactly(lines, max(min(len(lines), 3), 2))
+	least := 2
+	if m.width >= splitWidth {
+		least = 1
+	}
+	lines = exactly(lines, max(min(len(lines), 3), least))
 	for i := range lines {
 		lines[i] = accent.on("▌ ") + lines[i]
 	}

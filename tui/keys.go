@@ -39,12 +39,12 @@ func (m *model) looking() []command {
 		bind("end G", "G end", "follow the newest again", just(func() { m.move(far); m.following = m.following || m.page == listPage })),
 		bind("left h", "← → h l", "another attempt", just(func() { m.step(-1) })),
 		bind("right l", "", "", just(func() { m.step(1) })),
-		bind("f", "f", "go to a failure, the next", just(m.nextFailure)),
+		bind("f", "f", "go to the next failure", just(m.nextFailure)),
 		bind("enter", "enter esc", "open the detail, go back", just(m.open)),
 		bind("esc", "", "", just(m.back)),
 		bind("c y", "c", "copy the request as curl", m.copyCurl),
 		bind("/", "/", "filter: id, type, status", just(func() { m.page, m.typing = listPage, true })),
-		bind("tab shift+tab", "tab", "results or deliveries", just(m.swap)),
+		bind("tab shift+tab", "tab", "results or their requests", just(m.swap)),
 		bind("[", "[ ]", "another run in a journal", just(func() { m.otherRun(-1) })),
 		bind("]", "", "", just(func() { m.otherRun(1) })),
 		bind("?", "?", "this help", just(m.toggleHelp)),
@@ -187,9 +187,9 @@ func (m *model) toggleHelp() {
 	}
 }
 
-// swap changes lists. From a result that the user chose, it goes to its requests.
+// swap changes lists. From a result, it goes to its requests.
 func (m *model) swap() {
-	if !m.run.judges() && len(m.run.verdicts) == 0 {
+	if !m.run.judges() {
 		return
 	}
 	if v := m.verdict; m.onResults() && v != nil {

@@ -99,7 +99,7 @@ type model struct {
 	page, beneath page
 	// aside uncovers what the command printed first, such as a server's key.
 	aside bool
-	// swapped shows deliveries in a run of results, or the reverse.
+	// swapped shows the requests of a run of results.
 	swapped bool
 	// following keeps the selection on the newest request or result.
 	following bool
@@ -214,7 +214,7 @@ func (m *model) View() tea.View {
 
 func (m *model) say(i ink, words string) { m.flash, m.flashUntil = i.on(words), m.wall.Add(flashFor) }
 
-func (m *model) onResults() bool { return m.run.judges() != m.swapped }
+func (m *model) onResults() bool { return m.run.judges() && !m.swapped }
 
 // sync brings the lists and the selection up to date with the board.
 func (m *model) sync() {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
+	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 // play runs the model as a program, presses keys and then Ctrl-C, and waits for its end.
@@ -34,7 +35,7 @@ func (s *stage) paused() *stage {
 		s.add(s.answered(1042, 500, 0))
 	}
 	tenth := s.answered(1043, 500, 0)
-	w := (&sender.Webhook{ID: "wh_1", Name: "1", State: record.Paused, Failures: 10}).Record(record.ReasonFailures, 0)
+	w := (&sender.Webhook{ID: "wh_1", Name: "1", Target: wire.Target{URL: "http://localhost:3000/sursa"}, State: record.Paused, Failures: 10}).Record(record.ReasonFailures, 0)
 	w.ElapsedS, w.OverlapUntilS = tenth.ElapsedS, tenth.ElapsedS+7200
 	s.add(tenth, w)
 	return s
@@ -192,6 +193,7 @@ func TestWhyGivesTheReasonForEachNextStep(t *testing.T) {
 	for want, a := range map[string]record.Attempt{
 		"up to a limit of 24h":        {Status: 503, Outcome: record.Retry, JitteredS: 60, RetryAfterS: 86400, WaitS: 86400},
 		"cannot shorten the schedule": {Status: 429, Outcome: record.Retry, JitteredS: 60, RetryAfterS: 5, WaitS: 60},
+		"counts only on 429 or 503":   {Status: 500, Outcome: record.Retry, Response: &record.Response{Headers: record.Headers{{Name: "Retry-After", Value: "9"}}}},
 		"does not follow":             {Status: 302, Outcome: record.Retry},
 		"disables the webhook":        {Status: 410, Outcome: record.Disabled, Failures: 10},
 		"pauses the webhook":          {Status: 500, Outcome: record.Exhausted, Failures: 10},

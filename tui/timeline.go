@@ -98,9 +98,10 @@ func (a axis) labels() string {
 }
 
 func (m *model) timelinePane(width, height int) []string {
-	d, title := m.delivery, heading.on("timeline")
-	if d == nil {
-		return exactly([]string{m.rule(title, width)}, height)
+	// With nothing selected, an untried delivery shows the schedule.
+	d, title := &delivery{state: record.Pending}, heading.on("schedule")
+	if m.delivery != nil {
+		d, title = m.delivery, heading.on("timeline")+" "+bold.on(m.delivery.title())
 	}
 	legend := dim.on("┊ nominal  ░ ±20%  ") + accent.on("●") + dim.on(" jittered  ") + asked.on("◆") + dim.on(" Retry-After")
 	note := noteWidth
@@ -113,7 +114,7 @@ func (m *model) timelinePane(width, height int) []string {
 	for i, t := range d.tries {
 		rows = append(rows, m.tryRow(d, t, i == chosen, a))
 		if !t.extra() {
-			made, waits = t.number, waits || t.nominal > 0
+			made, waits = t.number, waits || t.nominal > 0 && t.failures < record.PauseAfter
 		}
 	}
 	for n := max(made, 0) + 1; d.state == record.Pending && n <= sender.MaxAttempts; n++ {
@@ -132,7 +133,7 @@ func (m *model) timelinePane(width, height int) []string {
 			rows = append(append(rows, ""), m.hang("  ", words)...)
 		}
 	}
-	return exactly(append([]string{m.rule(title+" "+bold.on(d.title()), width, legend)}, rows...), height)
+	return exactly(append([]string{m.rule(title, width, legend)}, rows...), height)
 }
 
 func (m *model) tryRow(d *delivery, t *try, chosen bool, a axis) string {
@@ -168,7 +169,7 @@ func (m *model) tryRow(d *delivery, t *try, chosen bool, a axis) string {
 // comingRow is an attempt that has not been made, and the wait if it fails.
 func (m *model) comingRow(d *delivery, n int, next bool, a axis) string {
 	lead := dim.on(fmt.Sprintf("  %d", n))
-	if next && d.hook.queue[0] == d && d.hook.State == record.Active {
+	if next && d.hook != nil && d.hook.queue[0] == d && d.hook.State == record.Active {
 		lead = "  " + bold.on(strconv.Itoa(n)) + m.right(dim.on("+"+record.Span(max(d.due, m.now))), 9) + waiting.on(" ○ next")
 	}
 	nominal := sender.ScheduledWait(n).Seconds()

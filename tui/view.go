@@ -12,6 +12,8 @@ const (
 	minWidth, minHeight = 50, 12
 	// From splitWidth on, the detail of the selection stands beside the list.
 	splitWidth = 160
+	// From airyHeight on, blank lines set the top of the screen apart.
+	airyHeight = 26
 	// lowerHeight fits a title, nine attempts and the axis.
 	lowerHeight = sender.MaxAttempts + 2
 	// minListHeight fits a heading and three rows.
@@ -34,7 +36,11 @@ func (m *model) layout() []string {
 	}
 	top, bottom := []string{m.titleBar()}, []string{m.statusLine(), m.keyLine()}
 	if m.page == listPage {
-		top = slices.Concat(top, m.captionLines(), m.hookLines())
+		var gap []string
+		if m.height >= airyHeight && !m.onResults() {
+			gap = []string{""}
+		}
+		top = slices.Concat(top, gap, m.captionLines(), m.hookLines(), gap)
 		top = top[:min(len(top), m.height-len(bottom)-minListHeight)]
 	}
 	height := m.height - len(top) - len(bottom)
@@ -89,6 +95,8 @@ func (m *model) emptyWords() string {
 	switch {
 	case m.filter.query != "":
 		return "Nothing matches the filter. Esc clears it."
+	case m.run.caption != "" && !m.run.ended:
+		return "No deliveries yet."
 	case m.live != nil && m.run.Command == "serve":
 		return "No deliveries yet. e sends an event; b shows the API's address and key."
 	case m.live != nil:

@@ -48,6 +48,8 @@ func failureWords(a *record.Attempt) string {
 		return "No answer came in time"
 	case a.Error != "":
 		return "There was no answer (" + a.Answer() + ")"
+	case a.Response != nil && a.Response.Headers.Get("Retry-After") != "" && a.RetryAfterS == 0:
+		return a.Answer() + " is not a 2xx (a Retry-After counts only on 429 or 503, as seconds or a date to come)"
 	case a.Status/100 == 3:
 		return a.Answer() + " is a redirect, which Sursa does not follow"
 	}
