@@ -165,7 +165,7 @@ func slots(d *delivery, spaced bool) string {
 		}
 		cells = append(cells, t.ink().on(t.sign()))
 	}
-	if d.state == record.Pending && d.hook.queue[0] == d {
+	if d.upNext() {
 		cells = append(cells, waiting.on("○"))
 	}
 	gap := ""
@@ -210,6 +210,8 @@ func (m *model) next(d *delivery, width int) string {
 		return fitting(bad, "waits for a resume", h.State)
 	case m.run.summary != nil:
 		return waiting.on("pending")
+	case !d.upNext():
+		return fitting(waiting, "waits for its retry", "waits")
 	case m.realWait(h) > 0:
 		left := countdown(m.realWait(h).Seconds())
 		return fitting(asked, left+" in real time", left+" real")

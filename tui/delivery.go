@@ -17,6 +17,7 @@ type hook struct {
 	seen, unseen int
 	// realUntil ends a Retry-After that is being waited out in real time.
 	realUntil time.Time
+	tried     bool
 }
 
 // delivery is one row: a delivery, or the extra requests that share an id.
@@ -42,6 +43,14 @@ func (d *delivery) last() *try {
 		}
 	}
 	return nil
+}
+
+// upNext reports whether the delivery's next attempt is its webhook's next, and
+// known. A restarted server does not say how far it had got with the one that
+// was failing.
+func (d *delivery) upNext() bool {
+	h := d.hook
+	return h != nil && d.state == record.Pending && h.queue[0] == d && (h.tried || h.Failures == 0)
 }
 
 // lastFailure returns the position of its latest failed request, or -1.

@@ -84,6 +84,16 @@ func TestTheDeliveryBeingTriedHeadsTheQueue(t *testing.T) {
 	s.shows("", "waiting behind #2", "!waiting behind #1")
 }
 
+func TestARestoredRetryIsNotShownAsAFirstAttempt(t *testing.T) {
+	s := newStage(t, "serve", nil)
+	w := webhook(record.Active, record.ReasonRegistered)
+	w.Failures, s.tried[1] = 2, 2
+	s.add(w, queued(1))
+	s.shows("", "waits for its retry", "!○")
+	s.add(s.answered(1, 500, 0))
+	s.shows("", "✗ ✗ ✗ ○ ·")
+}
+
 func TestASnapshotReplacesWhatWasHeldAndKeepsTheSelection(t *testing.T) {
 	s := newStage(t, "serve", nil).retrying()
 	s.shows("j", "▸ #1043")

@@ -55,7 +55,7 @@ func (m *model) stateWords() string {
 	case m.run.clock.Held && m.live != nil:
 		return plain.on("The clock is held: space lets it go, s skips one wait.")
 	case m.run.ended && !slices.ContainsFunc(m.run.hooks, func(h *hook) bool { return h.State == record.Active && len(h.queue) > 0 }):
-		if slices.ContainsFunc(m.run.hooks, func(h *hook) bool { return h.State != record.Active }) {
+		if m.run.stopped() > 0 {
 			return bold.on("Nothing more is due.") + " u resumes the webhook, q quits."
 		}
 		return bold.on("Nothing more is due.") + " e sends an event, q quits."
@@ -84,10 +84,13 @@ func (m *model) keyLine() string {
 		hints = []string{"esc back", "↑↓ scroll", "←→ attempt", "f failure", "c copy curl"}
 	case m.live != nil:
 		hints = []string{"enter detail", "e event", "space hold", "s skip", "+- pace"}
+		if m.run.stopped() > 0 {
+			hints = slices.Insert(hints, 1, "u resume")
+		}
 		if m.live.Answer != nil {
 			hints = append(hints, "a answer")
 		}
-		hints = append(hints, "f failure", "/ filter", "i inject", "r redeliver", "u resume", "o rotate", "c copy curl")
+		hints = append(hints, "f failure", "/ filter", "i inject", "r redeliver", "o rotate", "c copy curl")
 	default:
 		hints = []string{"↑↓ move", "enter detail", "f failure", "/ filter"}
 		if len(m.board.runs) > 1 {

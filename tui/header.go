@@ -135,13 +135,7 @@ func (m *model) hookLines() []string {
 		lines = append(lines, m.hookLine(h, nameWidth))
 	}
 	if more > 0 {
-		stopped := 0
-		for _, h := range m.run.hooks {
-			if h.State != record.Active {
-				stopped++
-			}
-		}
-		lines = append(lines, dim.on(fmt.Sprintf("  and %d more webhooks; paused or disabled in all: %d", more, stopped)))
+		lines = append(lines, dim.on(fmt.Sprintf("  and %d more webhooks; paused or disabled in all: %d", more, m.run.stopped())))
 	}
 	if notice != "" {
 		wrapped := m.wrap(plain, "To the administrators: "+notice, m.width-3)

@@ -139,6 +139,16 @@ func (r *run) webhook(rec *record.Webhook) {
 	}
 }
 
+// stopped counts the webhooks that are paused or disabled.
+func (r *run) stopped() (n int) {
+	for _, h := range r.hooks {
+		if h.State != record.Active {
+			n++
+		}
+	}
+	return n
+}
+
 func (r *run) find(webhookID string, deliveryID int64) *delivery {
 	if h := r.hookByID[webhookID]; h != nil {
 		return h.byID[deliveryID]
@@ -195,6 +205,7 @@ func (r *run) attempt(a *record.Attempt, t *try, wall time.Time) {
 		}
 		return
 	}
+	h.tried = true
 	// A snapshot's attempts are older than its webhook records.
 	if a.ElapsedS >= h.ElapsedS {
 		h.Failures = a.Failures

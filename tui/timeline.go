@@ -169,7 +169,7 @@ func (m *model) tryRow(d *delivery, t *try, chosen bool, a axis) string {
 // comingRow is an attempt that has not been made, and the wait if it fails.
 func (m *model) comingRow(d *delivery, n int, next bool, a axis) string {
 	lead := dim.on(fmt.Sprintf("  %d", n))
-	if next && d.hook != nil && d.hook.queue[0] == d && d.hook.State == record.Active {
+	if next && d.upNext() && d.hook.State == record.Active {
 		lead = "  " + bold.on(strconv.Itoa(n)) + m.right(dim.on("+"+record.Span(max(d.due, m.now))), 9) + waiting.on(" ○ next")
 	}
 	nominal := sender.ScheduledWait(n).Seconds()
