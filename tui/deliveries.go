@@ -110,21 +110,34 @@ func (m *model) deliveryRows(shown span, width int) []string {
 			answer = t.ink().on(t.word())
 		}
 		cell(c.answer, answer)
-		room := c.next.width + c.marks.width - 1
-		next := m.next(d, room)
-		if c.marks.width > 0 {
-			if marks := m.marks(d, room-m.cells(m.next(d, 0))-1); marks != "" {
-				at := min(c.next.width, room-m.cells(marks))
-				if m.cells(next) >= at {
-					next = m.next(d, 0)
-				}
-				next += repeat(" ", max(at-m.cells(next), 1)) + marks
-			}
-		}
-		b.WriteString(next)
+		b.WriteString(m.nextAndMarks(d, c))
 		lines = append(lines, strings.TrimRight(b.String(), " "))
 	}
 	return lines
+}
+
+// nextAndMarks fills the last two columns. The marks push into the one before,
+// and push out a "delivered", which the attempts show as well.
+func (m *model) nextAndMarks(d *delivery, c columns) string {
+	room := c.next.width + c.marks.width
+	next, short := m.next(d, room-1), m.next(d, 0)
+	if c.marks.width <= 0 {
+		return next
+	}
+	marks := m.marks(d, room)
+	if marks == "" {
+		return next
+	}
+	if free := room - m.cells(short) - 1; m.cells(marks) > free && d.state == record.Succeeded {
+		short = ""
+	} else {
+		marks = m.marks(d, free)
+	}
+	at := min(c.next.width, room-m.cells(marks))
+	if m.cells(next) >= at {
+		next = short
+	}
+	return m.fit(next, at) + marks
 }
 
 func (d *delivery) title() string { return "#" + strconv.FormatInt(d.sequence, 10) }
