@@ -85,7 +85,8 @@ func (p *parser) span(n *tree.Node) span {
 	}
 	switch {
 	case !isRange:
-		s.least, s.most, s.words = s.least-s.least/5, s.least+s.least/5, s.words+" ±20%"
+		jitter := time.Duration(float64(s.least) * sender.Jitter)
+		s.least, s.most, s.words = s.least-jitter, s.least+jitter, s.words+" ±20%"
 	case most != "":
 		s.most = p.durationIn(n, most)
 	}

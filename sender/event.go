@@ -82,9 +82,10 @@ func (e *Event) Body(sequence int64, thin bool) string {
 	return string(b) + `,"payload":"full","data":` + e.Data + test + e.Extra + "}"
 }
 
-// FeedJSON returns the event as the feed holds it (guide §7).
-func (e *Event) FeedJSON() string {
-	return string(e.appendObject(e.appendStart(nil))) + `,"data":` + e.Data + e.Extra + "}"
+// AppendFeedJSON appends the event as the feed holds it (guide §7).
+func (e *Event) AppendFeedJSON(b []byte) []byte {
+	b = append(e.appendObject(e.appendStart(b)), `,"data":`...)
+	return append(append(append(b, e.Data...), e.Extra...), '}')
 }
 
 func (e *Event) appendStart(b []byte) []byte {

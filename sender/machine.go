@@ -132,7 +132,7 @@ func (m *machine) finish(h *hook, j job, a *record.Attempt, wall time.Time) {
 
 func (m *machine) retry(h *hook, j job, a *record.Attempt, wall time.Time) {
 	d := j.delivery
-	nominal := waits[d.Attempts-1]
+	nominal := ScheduledWait(d.Attempts)
 	varied := jittered(nominal, chance(m.seed, h.key(), d.Position, d.Attempts))
 	asked, _ := RetryAfter(a.Response, wall)
 	wait := max(varied, asked)

@@ -20,11 +20,21 @@ const (
 	DefaultOverlap = 24 * time.Hour
 	MaxOverlap     = 168 * time.Hour
 
-	jitter = 0.2
+	// Jitter is the share by which a scheduled wait varies, either way.
+	Jitter = 0.2
 )
 
 var waits = [MaxAttempts - 1]time.Duration{
 	time.Minute, 5 * time.Minute, 30 * time.Minute, 2 * time.Hour, 5 * time.Hour, 10 * time.Hour, 24 * time.Hour, 24 * time.Hour,
+}
+
+// ScheduledWait returns the nominal wait after a failed attempt, counted from 1,
+// or zero if no attempt follows that one.
+func ScheduledWait(attempt int) time.Duration {
+	if attempt < 1 || attempt > len(waits) {
+		return 0
+	}
+	return waits[attempt-1]
 }
 
 // DefaultRealWait is the longest Retry-After that is also waited out in real time.
@@ -42,7 +52,7 @@ func chance(seed uint64, webhook string, position int64, purpose int) float64 {
 
 // jittered varies a nominal wait by a draw from chance.
 func jittered(nominal time.Duration, draw float64) time.Duration {
-	return time.Duration(float64(nominal) * (1 + jitter*(2*draw-1))).Round(time.Millisecond)
+	return time.Duration(float64(nominal) * (1 + Jitter*(2*draw-1))).Round(time.Millisecond)
 }
 
 // RetryAfter returns how long a response asks Sursa to wait, at most 24 hours.

@@ -38,26 +38,29 @@ func (a *app) readBytes(path string, limit int) ([]byte, error) {
 	return text.ReadBytes(in, name, limit)
 }
 
-// templates reads EVENT arguments: fixture names, files and "-".
-func (a *app) templates(catalog *fixtures.Catalog, args []string) ([]*fixtures.Template, error) {
+// eventArguments reads EVENT arguments: fixture names, files and "-". named gets
+// each that is no file, and read each that is.
+func eventArguments[T any](a *app, catalog *fixtures.Catalog, args []string, named func(string) (T, error), read func(io.Reader, string) ([]T, error)) ([]T, error) {
 	if len(args) == 0 {
 		return nil, fmt.Errorf("no event: name a JSON file or one of %s", strings.Join(catalog.Names(), ", "))
 	}
-	var all []*fixtures.Template
+	var all []T
 	for _, arg := range args {
-		template, unknown := catalog.Get(arg)
-		if unknown == nil {
-			all = append(all, template)
+		_, unknown := catalog.Get(arg)
+		_, absent := os.Stat(arg)
+		if likeFile := arg == "-" || strings.ContainsAny(arg, `/\`) || strings.Contains(strings.ToLower(arg), ".json"); unknown == nil || absent != nil && !likeFile {
+			one, err := named(arg)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, one)
 			continue
 		}
 		in, name, err := a.open(arg)
 		if err != nil {
-			if strings.ContainsAny(arg, `/\`) || strings.Contains(strings.ToLower(arg), ".json") {
-				return nil, err
-			}
-			return nil, unknown
+			return nil, err
 		}
-		some, err := catalog.Read(in, name)
+		some, err := read(in, name)
 		if err := errors.Join(err, in.Close()); err != nil {
 			return nil, err
 		}
@@ -80,7 +83,7 @@ func (a *app) backlog(catalog *fixtures.Catalog, f *sendFlags, args []string) (s
 	if f.raw != "" {
 		return a.rawBacklog(f, args)
 	}
-	templates, err := a.templates(catalog, args)
+	templates, err := eventArguments(a, catalog, args, catalog.Get, catalog.Read)
 	if err != nil {
 		return sender.Backlog{}, err
 	}

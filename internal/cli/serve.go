@@ -102,7 +102,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags) (err error) {
 		run.URL = settings.Initial.Target.URL
 	}
 	summary, err := a.play(ctx, session{
-		run: run, config: config, output: f.output, printer: report.Timeline, sinks: []record.Sink{server.Record},
+		run: run, config: config, output: f.output, printer: report.Timeline, unattended: true, sinks: []record.Sink{server.Record},
 		catalog: settings.Catalog, controls: func(*sender.Engine) controls { return server },
 		job: func(_ context.Context, engine *sender.Engine) error {
 			err := server.Start(engine, listener)

@@ -21,6 +21,8 @@ type session struct {
 	output outputFlags
 	// printer makes the plain-text view.
 	printer func(*report.Console) record.Sink
+	// unattended is set for a server, which goes on when nobody reads its text.
+	unattended bool
 	// sinks also take every record.
 	sinks []record.Sink
 	// job is the command's work.
@@ -84,6 +86,11 @@ func (a *app) playTo(ctx context.Context, s session, out io.Writer) (summary *re
 			return lines.Write(r)
 		})
 	} else {
+		if s.unattended {
+			spool := report.NewSpool(out)
+			defer spool.Close()
+			out = spool
+		}
 		console := report.NewConsole(out, a.stderr, report.Style{Quiet: s.output.quiet, Colour: colour(a.stdout), Live: isTerminal(a.stderr)})
 		defer console.Close()
 		attach(s.printer(console))

@@ -4,9 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -58,7 +56,9 @@ events of one command concern one card.`,
 }
 
 func (a *app) trigger(ctx context.Context, f *triggerFlags, args []string) error {
-	events, err := a.eventsAsWritten(args)
+	// Nothing is completed here, since the fixtures that count are the server's.
+	quoted := func(name string) (json.RawMessage, error) { return json.RawMessage(fixtures.Quote(name)), nil }
+	events, err := eventArguments(a, fixtures.Builtin(), args, quoted, fixtures.Split)
 	if err != nil {
 		return err
 	}
@@ -100,34 +100,6 @@ func (a *app) trigger(ctx context.Context, f *triggerFlags, args []string) error
 	}
 	fmt.Fprintf(out, "%s accepted, %s.\n", text.Count(len(answer.Data), "event", "events"), outcome)
 	return out.Flush()
-}
-
-// eventsAsWritten reads EVENT arguments and completes none of them, since the
-// fixtures that count are the server's.
-func (a *app) eventsAsWritten(args []string) ([]json.RawMessage, error) {
-	if len(args) == 0 {
-		_, err := a.templates(fixtures.Builtin(), args)
-		return nil, err
-	}
-	var all []json.RawMessage
-	for _, arg := range args {
-		_, unknown := fixtures.Builtin().Get(arg)
-		_, absent := os.Stat(arg)
-		if name := strings.ToLower(arg); unknown == nil || absent != nil && arg != "-" && !strings.ContainsAny(name, `/\`) && !strings.Contains(name, ".json") {
-			all = append(all, json.RawMessage(fixtures.Quote(arg)))
-			continue
-		}
-		in, name, err := a.open(arg)
-		if err != nil {
-			return nil, err
-		}
-		some, err := fixtures.Split(in, name)
-		if err := errors.Join(err, in.Close()); err != nil {
-			return nil, err
-		}
-		all = append(all, some...)
-	}
-	return all, nil
 }
 
 // overridesObject returns the values of --set as a JSON object, in their order.
