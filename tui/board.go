@@ -99,17 +99,23 @@ func (b *board) try(a *record.Attempt) *try {
 
 // exchanges holds the latest whole requests and responses.
 type exchanges struct {
-	tries []*try
+	tries []weighed
+	bytes int
+}
+
+// weighed spares a second look at a record that has long left the cache.
+type weighed struct {
+	*try
 	bytes int
 }
 
 func (e *exchanges) keep(t *try, a *record.Attempt) {
-	t.full = a
-	e.tries, e.bytes = append(e.tries, t), e.bytes+weight(a)
+	n := weight(a)
+	t.full, e.tries, e.bytes = a, append(e.tries, weighed{t, n}), e.bytes+n
 	for len(e.tries) > maxExchanges || e.bytes > maxExchangeBytes && len(e.tries) > 1 {
 		oldest := e.tries[0]
-		e.bytes -= weight(oldest.full)
-		oldest.full, e.tries[0] = nil, nil
+		e.bytes -= oldest.bytes
+		oldest.full, e.tries[0] = nil, weighed{}
 		e.tries = e.tries[1:]
 	}
 }

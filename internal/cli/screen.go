@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -43,10 +44,17 @@ func (a *app) playOnScreen(ctx context.Context, s session) (*record.Summary, err
 	return a.playOn(ctx, s, a.terminal)
 }
 
+// screenGCPercent makes collections rarer: each one walks all the rows that the
+// screen holds, and takes the processor from the deliveries.
+const screenGCPercent = 300
+
 // playOn runs a session on a display, and then prints its summary.
 func (a *app) playOn(ctx context.Context, s session, show display) (*record.Summary, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	if os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(screenGCPercent))
+	}
 	feed, job := tui.NewFeed(), s.job
 	// quit is set when leaving is how the command is meant to end.
 	var quit atomic.Bool
