@@ -27,7 +27,8 @@ type cast struct {
 // event is an event with what the trial knows of its fate.
 type event struct {
 	*sender.Event
-	name string
+	trial *trial
+	name  string
 	// mark is the text by which --state can show it, besides its id. Only a
 	// tagged one is sure to be the event's own.
 	mark   string
@@ -104,7 +105,7 @@ func (t *trial) makeEvents(s *step, webhookIDs []string) ([]*event, error) {
 			if err != nil {
 				return nil, err
 			}
-			if e.name = s.as; s.sameData != "" {
+			if e.trial, e.name = t, s.as; s.sameData != "" {
 				other := t.lastOf(s.sameData)
 				e.Data, e.mark, e.tagged = other.Data, other.mark, other.tagged
 			}

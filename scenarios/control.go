@@ -39,8 +39,11 @@ func (r *Runner) sendControl(ctx context.Context, c controlRequest) (e *event, a
 	if err != nil {
 		return nil, nil, err
 	}
-	// In a check, it must not be newer than the probes to come.
-	at := cmp.Or(r.createdAt, time.Now())
+	// In a check, it takes its place between the probes.
+	at := time.Now()
+	if next := r.createdAt.Add(time.Second); !r.createdAt.IsZero() && next.Before(at) {
+		at, r.createdAt = next, next
+	}
 	if e, err = newEvent(template.Plain(), fixtures.NewObjectID(template.ObjectType()), at, r.State != nil); err != nil {
 		return nil, nil, err
 	}
@@ -75,15 +78,24 @@ var anyAnswer = sender.Want{Words: "any answer", Met: func(a *record.Attempt) bo
 
 // alive reports whether the receiver answers at all.
 func (r *Runner) alive(ctx context.Context) (bool, error) {
+	a, err := r.ping(ctx)
+	return a != nil, err
+}
+
+// ping returns the answer to a control event, or nil if the receiver is dead.
+func (r *Runner) ping(ctx context.Context) (*record.Attempt, error) {
 	silent := errors.New("no answer")
 	ctx, cancel := context.WithTimeoutCause(ctx, aliveWithin+2*r.slowest, silent)
 	defer cancel()
 	_, a, err := r.sendControl(ctx, controlRequest{once: true})
 	if errors.Is(err, silent) {
-		return false, nil
+		return nil, nil
 	}
 	// A proxy in front of a dead receiver still answers.
-	return err == nil && a.Error == "" && a.Status != http.StatusBadGateway, err
+	if err != nil || a.Error != "" || a.Status == http.StatusBadGateway {
+		return nil, err
+	}
+	return a, nil
 }
 
 // diagnose finds out why the control was refused, by copying one mistake at a
@@ -166,6 +178,12 @@ func (r *Runner) findFormat(ctx context.Context) error {
 			return err
 		}
 		accepts[i] = a.Accepted()
+	}
+	// Refusing both forgeries means nothing if it now refuses everything.
+	if accepts == [3]bool{} {
+		if _, a, err := r.sendControl(ctx, controlRequest{}); err != nil || !a.Accepted() {
+			return err
+		}
 	}
 	r.verifies = map[[3]bool]string{
 		{true, false, false}: "standard", {false, true, false}: "legacy",

@@ -52,6 +52,8 @@ type expectation struct {
 	signatures        int
 	state             string
 	serving           bool
+	// ifObserved drops handled where that cannot be seen.
+	ifObserved bool
 }
 
 func (x *expectation) onAttempts() bool {

@@ -22,7 +22,15 @@ type finding struct {
 	cost string
 	// needs is the flag that would verify it.
 	needs string
+	// root is the probe that would explain it, if that failed in the same way.
+	root string
 }
+
+// The probes whose failure brings others down with it.
+const (
+	rootForgeries = "signature/wrong-secret"
+	rootRepeats   = "duplicate/retry"
+)
 
 func adviceOf(d diagnosis.Diagnosis) advice { return advice{d.Cause, d.Fix} }
 
@@ -106,6 +114,9 @@ func (t *trial) unmet(s *step, x *expectation, expected, actual string, a *recor
 	if x.advised {
 		f.Status = record.Warn
 	}
+	if wrongStatus && refusalWanted && a.Accepted() && x.about.tamper.forged() {
+		f.root = rootForgeries
+	}
 	t.found(f)
 	// A request stands alone, so the next can still tell something. Other steps
 	// build on each other.
@@ -161,6 +172,9 @@ func (r *Runner) report(t *trial) {
 		result.Needs = t.missingFlags()
 		r.partial = r.partial || slices.ContainsFunc(t.findings, func(f finding) bool { return f.Status == record.Unverified })
 		switch flags := strings.Join(result.Needs, " and "); {
+		case r.roots[worst.root] != nil:
+			root := r.roots[worst.root]
+			result.Follows, result.Cause, result.Fix, result.Cost = root.ID, "It follows from "+root.ID+". "+root.Cause, root.Fix, sc.Cost
 		case worst.Status != record.Unverified:
 			result.Cause = cmp.Or(result.Cause, "Expected "+worst.Expected+"; got "+worst.Actual+".")
 			result.Cost = cmp.Or(worst.cost, sc.Cost)
@@ -170,6 +184,10 @@ func (r *Runner) report(t *trial) {
 	}
 	if t.skipped != "" && !t.failed() {
 		result.Status, result.Cause, result.Fix, result.Cost, result.Needs, result.Findings = record.Skip, t.skipped, "", "", nil, nil
+	}
+	// Only the plainest forgery shows that nothing is verified.
+	if worst := t.worst(); sc.File == "" && worst != nil && worst.root == sc.ID && (sc.ID != rootForgeries || worst.Line <= sc.steps[0].expects[0].line) {
+		r.roots[sc.ID] = result
 	}
 	r.grade(result)
 	if r.Repeat != nil && result.Status != record.Pass && result.Status != record.Skip {

@@ -23,6 +23,8 @@ type look struct {
 	times int
 	// refusal is the answer that makes it a check that nothing was handled.
 	refusal *record.Attempt
+	// optional is set when it is no loss if the look cannot be observed.
+	optional bool
 	// awaited is set once its events have been waited for, and late if in vain.
 	awaited, late bool
 }
@@ -40,11 +42,13 @@ func (t *trial) watch(s *step, x *expectation) {
 		return
 	}
 	if x.handled != nil {
-		l := &look{trial: t, step: s, line: x.line, advised: x.advised, events: t.eventsOf[x.about], times: *x.handled}
-		if t.Handled == nil {
-			t.cannotSee(x.line, l.expected(), flagHandled)
-		} else {
+		l := &look{trial: t, step: s, line: x.line, advised: x.advised, events: t.eventsOf[x.about], times: *x.handled, optional: x.ifObserved}
+		switch {
+		case l.optional && slices.ContainsFunc(l.events, func(e *event) bool { return !e.accepted }): // the answer has said it
+		case t.Handled != nil:
 			t.looks = append(t.looks, l)
+		case !l.optional:
+			t.cannotSee(x.line, l.expected(), flagHandled)
 		}
 	}
 	if x.state == "" {
@@ -158,10 +162,15 @@ func (l *look) fail(v *view, e *event, amiss int) {
 			"Return right after the refusal, and store nothing before the verification. If --handled is a log that names refused events too, filter it."}
 	case times == 0 && e.accepted:
 		f.Actual = e.label() + " was not in --handled within " + simtime.Format(t.Settle)
-		f.advice = f.or(advice{"The receiver took the event, and --handled never showed it.",
-			"Look in its log for an error after the answer. If the event was handled, check that --handled shows event ids, or raise --settle."})
+		lost := advice{"The receiver took the event, and --handled never showed it.",
+			"Look in its log for an error after the answer. If the event was handled, check that --handled shows event ids, or raise --settle."}
+		if f.advice = f.or(lost); l.optional {
+			f.advice, f.cost = lost.orIf(true, l.step, t), "Such events are lost, while Sursa counts them as delivered."
+		}
 	default:
-		f.Actual = e.label() + " was handled " + timesWord(times)
+		if f.Actual = e.label() + " was handled " + timesWord(times); times > 1 {
+			f.root = rootRepeats
+		}
 	}
 	if f.advice = f.or(t.sc.advice); amiss > 1 {
 		f.Actual += fmt.Sprintf("; %d of %d events are amiss", amiss, len(l.events))
@@ -175,7 +184,7 @@ func (l *look) fail(v *view, e *event, amiss int) {
 
 // giveUp notes that the look could not be observed.
 func (l *look) giveUp(why advice) {
-	if l.refusal == nil { // its probe asked only for a status
+	if !l.optional {
 		l.trial.found(finding{Finding: record.Finding{Status: record.Unverified, Line: l.line, Expected: l.expected(), Actual: "could not be observed"}, advice: why})
 	}
 }

@@ -31,6 +31,10 @@ type observer struct {
 	minGrace time.Duration
 	// slowest is the time that the control of a check took to be answered.
 	slowest time.Duration
+	// taken holds, in a check, the events that were accepted and not yet reported on.
+	taken []*event
+	// stalled is set once the receiver has stopped handling anything.
+	stalled *advice
 }
 
 // poll reads the sources until done says so, or until --settle has passed
@@ -73,7 +77,7 @@ func (t *trial) lookBefore(ctx context.Context, s *step) error {
 		from--
 	}
 	recent := t.looks[from:]
-	if s.of != "" || s.action == doRestart || s.action == doReconcile || slices.ContainsFunc(recent, (*look).volatile) {
+	if t.stalled != nil || s.of != "" || s.action == doRestart || s.action == doReconcile || slices.ContainsFunc(recent, (*look).volatile) {
 		return t.observe(ctx, t)
 	}
 	if len(recent) == 0 {
@@ -104,7 +108,10 @@ func (r *Runner) observe(ctx context.Context, trials ...*trial) error {
 	for _, t := range trials {
 		looks, t.looks = append(looks, t.looks...), nil
 	}
-	if len(looks) == 0 {
+	if len(looks) == 0 || r.stalled != nil {
+		for _, l := range looks {
+			l.giveUp(*r.stalled)
+		}
 		return nil
 	}
 	w := watch{Runner: r, looks: looks}
@@ -133,7 +140,7 @@ func (r *Runner) observe(ctx context.Context, trials ...*trial) error {
 	return nil
 }
 
-func (l *look) needsSentinel() bool { return l.state || l.times != atLeastOnce }
+func (l *look) needsSentinel() bool { return l.state || l.late || l.optional || l.times != atLeastOnce }
 
 // watch is one wait for looks.
 type watch struct {
@@ -183,6 +190,14 @@ func (w *watch) finished(v *view) (bool, int) {
 
 func (w *watch) conclude(v *view) {
 	inHandled, inState := w.shows(v)
+	if !inHandled && w.stall(v) {
+		for _, l := range w.looks {
+			if verdict, _, _ := l.test(v); verdict != met || l.state || l.times != atLeastOnce {
+				l.giveUp(*w.stalled)
+			}
+		}
+		return
+	}
 	blind := func(flag, what string) advice {
 		return advice{flag + " did not show " + what + " of a control event within " + simtime.Format(w.Settle) + ".",
 			"Check what " + flag + " reads. If the receiver handles only some types, name them with --events."}
@@ -198,6 +213,27 @@ func (w *watch) conclude(v *view) {
 			l.fail(v, e, amiss)
 		}
 	}
+}
+
+// stall blames the first event after which nothing was handled, if the receiver
+// had been seen to work. Its probe fails; those after it can show nothing.
+func (w *watch) stall(v *view) bool {
+	from := len(w.taken)
+	for from > 0 && v.showings(w.taken[from-1]) == 0 {
+		from--
+	}
+	if from == len(w.taken) {
+		return false
+	}
+	e := w.taken[from]
+	w.stalled = &advice{"The receiver has handled nothing since " + e.trial.sc.ID + ".", "Mend that, and run this again."}
+	e.trial.found(finding{
+		Finding: record.Finding{Status: record.Fail, Sent: e.label(), Expected: "later events are still handled", Actual: "none was in --handled within " + simtime.Format(w.Settle)},
+		advice: advice{"From about this event on, the receiver answers 2xx and handles nothing: its worker has died, or is stuck on one event.",
+			"Look in its log. Catch errors for each event, set aside one that keeps failing, and never wait for a missing sequence."},
+		cost: "Every later event is lost, while Sursa counts them all as delivered.",
+	})
+	return true
 }
 
 // countBeforeRestart reads --handled while the receiver is dead, if that can be done.

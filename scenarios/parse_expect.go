@@ -39,7 +39,10 @@ var expectKeys = keys[*expectation]{
 		}
 	},
 	"handled": func(p *parser, x *expectation, n *tree.Node) {
-		switch p.sc.asksHandled = true; {
+		x.ifObserved = strings.EqualFold(n.Text, "if-observed")
+		switch p.sc.asksHandled = p.sc.asksHandled || !x.ifObserved; {
+		case x.ifObserved:
+			x.handled = new(atLeastOnce)
 		case n.Kind != tree.Bool:
 			x.handled = new(p.number(n, 0, 1000))
 		case p.flag(n):

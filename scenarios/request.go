@@ -41,9 +41,16 @@ func (t *trial) request(ctx context.Context, s *step, webhookIDs []string) (err 
 			}
 			t.requestsOf[s] = append(t.requestsOf[s], answers...)
 			for _, a := range answers {
-				e.accepted = e.accepted || a.Accepted() && !p.Counterfeit
+				if a.Accepted() && !p.Counterfeit && !e.accepted {
+					if e.accepted = true; t.checking {
+						t.taken = append(t.taken, e)
+					}
+				}
+				if !a.Accepted() && !p.Counterfeit && a.Outcome == record.Wrong && a.Error == "" {
+					t.turnedAway = true
+				}
 				if a.Refused() && p.Counterfeit {
-					e.refusal = &look{trial: t, step: s, line: s.line, events: []*event{e}, refusal: a}
+					e.refusal = &look{trial: t, step: s, line: s.line, events: []*event{e}, refusal: a, optional: true}
 				}
 				if a.Error != "" && !p.Want.Met(a) {
 					t.broke, t.over = a, true

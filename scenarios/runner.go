@@ -25,6 +25,8 @@ type Options struct {
 	Secret *signature.Secret
 	// Thin gives thin payloads to every webhook that does not choose.
 	Thin bool
+	// Sequence is the first one; zero takes it from the wall clock.
+	Sequence int64
 
 	// Handled shows an event's id each time it was handled. State shows, for each
 	// card, the event id or the title that is held as current.
@@ -92,9 +94,13 @@ type Runner struct {
 	createdAt time.Time
 	// telling is set for a story, which goes on whatever happens.
 	telling bool
+	// checking is set once the control of a check has passed.
+	checking bool
 	observer
 
-	results      record.Results
+	results record.Results
+	// roots holds the failures that others follow from.
+	roots        map[string]*record.Result
 	verifies     string
 	needs, notes []string
 	// blind is set when nothing could be verified, and partial when something could not.
@@ -107,7 +113,8 @@ type Runner struct {
 // NewRunner returns a Runner. Its Record must be among the engine's sinks.
 func NewRunner(o Options) *Runner {
 	o.Settle = cmp.Or(o.Settle, DefaultSettle)
-	return &Runner{Options: o, thin: o.Thin, secrets: []*signature.Secret{o.Secret}, sequence: sender.FirstSequence(time.Now())}
+	return &Runner{Options: o, thin: o.Thin, secrets: []*signature.Secret{o.Secret}, roots: map[string]*record.Result{},
+		sequence: cmp.Or(o.Sequence, sender.FirstSequence(time.Now()))}
 }
 
 // Record is the sink through which the Runner learns what became of deliveries.

@@ -100,8 +100,12 @@ func kindOf(name string) signatureKind { return signatureKinds[cmp.Or(name, "val
 
 // counterfeit reports whether no correct receiver may act on the request.
 func (t *tamper) counterfeit() bool {
-	return !kindOf(t.standard).valid && !kindOf(t.legacy).valid ||
-		t.shift.Abs() > tolerance || t.milliseconds || t.literal != nil || t.body == bodyChanged || t.body == bodyHalf
+	return t.forged() || t.shift.Abs() > tolerance || t.milliseconds || t.literal != nil || t.body == bodyHalf
+}
+
+// forged reports whether neither signature is right for the request.
+func (t *tamper) forged() bool {
+	return !kindOf(t.standard).valid && !kindOf(t.legacy).valid || t.body == bodyChanged
 }
 
 // rightAnswer is what a request expects when its step does not say.

@@ -36,6 +36,8 @@ type trial struct {
 	over bool
 	// broke is the request that got no HTTP answer, if any did.
 	broke *record.Attempt
+	// turnedAway is set when a genuine request was refused.
+	turnedAway bool
 	// down is set when the receiver could not be started.
 	down      bool
 	skipped   string
@@ -168,10 +170,8 @@ func (t *trial) webhookIDs(names []string) []string {
 func (t *trial) step(ctx context.Context, s *step) error {
 	if s.say != "" {
 		t.engine.Emit(&record.Step{Scenario: t.sc.ID, Line: s.line, Caption: s.say})
-		if t.Dwell != nil {
-			if err := sleep(ctx, t.Dwell(s.say)); err != nil {
-				return err
-			}
+		if err := t.dwell(ctx, s.say); err != nil {
+			return err
 		}
 	}
 	if err := t.lookBefore(ctx, s); err != nil || t.over && !t.telling {
@@ -193,6 +193,18 @@ func (t *trial) step(ctx context.Context, s *step) error {
 		}
 	}
 	return nil
+}
+
+// dwell lets a caption be read, and stand for as long as the clock is held.
+func (t *trial) dwell(ctx context.Context, caption string) error {
+	if t.Dwell == nil {
+		return nil
+	}
+	err := sleep(ctx, t.Dwell(caption))
+	for err == nil && t.engine.Clock().Held {
+		err = sleep(ctx, slowestPoll)
+	}
+	return err
 }
 
 // catchUp applies the records of deliveries that have come in.

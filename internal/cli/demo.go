@@ -20,6 +20,9 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
+// demoSequence is short enough to read out; the receiver is new in every run.
+const demoSequence = 1042
+
 // readingTime is how long a caption stands, for each of its bytes, before its step.
 const readingTime = 25 * time.Millisecond
 
@@ -55,7 +58,7 @@ func (a *app) demo(ctx context.Context, name string, f *senderFlags, output outp
 	if err != nil {
 		return err
 	}
-	o := scenarios.Options{Library: scenarios.Library{Catalog: catalog}, Secret: signature.Generate()}
+	o := scenarios.Options{Library: scenarios.Library{Catalog: catalog}, Secret: signature.Generate(), Sequence: demoSequence}
 	story, err := o.Story(name)
 	if err != nil {
 		return err

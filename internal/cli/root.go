@@ -61,8 +61,10 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	return exitCannotRun
 }
 
+// The help lists the commands in the order in which a new user needs them.
+func init() { cobra.EnableCommandSorting = false }
+
 func (a *app) rootCommand() *cobra.Command {
-	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "sursa-sim",
 		Short: "Test a webhook receiver against Sursa's sender, on your own machine",

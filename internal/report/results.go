@@ -84,6 +84,8 @@ func (v *results) line(indent string, r *record.Result) {
 		about = "needs " + strings.Join(r.Needs, " and ")
 	case r.Status == record.Skip:
 		about = r.Cause
+	case r.Follows != "":
+		about = "follows from " + r.Follows
 	case r.Known:
 		about = "known failure"
 	}
@@ -100,7 +102,7 @@ func (v *results) list() {
 		for _, r := range v.all {
 			// For a probe, the summary says enough of a flag that is missing.
 			onlyFlags := !slices.ContainsFunc(r.Findings, func(f record.Finding) bool { return !strings.Contains(f.Actual, "without --") })
-			if r.Status == status && (status != record.Unverified || !v.checking() || !onlyFlags) {
+			if r.Status == status && r.Follows == "" && (status != record.Unverified || !v.checking() || !onlyFlags) {
 				v.printf("")
 				v.explain(r)
 			}

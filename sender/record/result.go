@@ -14,6 +14,8 @@ type Result struct {
 	Rule  string `json:"rule,omitempty"`
 	Cause string `json:"cause,omitempty"`
 	Fix   string `json:"fix,omitempty"`
+	// Follows is the id of the failure that explains this one.
+	Follows string `json:"follows,omitempty"`
 	// Cost is what the fault would do in production.
 	Cost string `json:"cost,omitempty"`
 	// Needs lists the flags that would verify an unverified result.

@@ -1,0 +1,15 @@
+name: A stale request is refused with X-KB-Signature alone
+rule: Refuse a timestamp more than 5 minutes from your own clock, either way (guide §3).
+cause: >-
+  Without one of the standard headers, the receiver accepts X-KB-Signature whatever the age of
+  its t=.
+fix: Apply the 5-minute window on every path, to the timestamp of the signature that you accept.
+cost: Anyone who has recorded a delivery can drop a header and replay it later.
+plain: true
+steps:
+  - request: default
+    timestamp: -1d
+    signature: { standard: missing }
+  - request: default
+    timestamp: -1d
+    headers: { webhook-timestamp: null }
