@@ -1,0 +1,220 @@
+package receiver_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/sursa-sim/sursa-sim/internal/cli"
+	"github.com/sursa-sim/sursa-sim/internal/receiver"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+	"github.com/sursa-sim/sursa-sim/sender/signature"
+)
+
+// TestMain puts the program on the PATH as sursa-sim, for --exec and --reconcile.
+func TestMain(m *testing.M) {
+	_ = os.Setenv("GORACE", "atexit_sleep_ms=0") // or each command lingers a second under -race
+	testscript.Main(m, map[string]func(){"sursa-sim": func() {
+		os.Exit(cli.Main(cli.HandleSignals(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	}})
+}
+
+// subject is a receiver under check, with the storage that outlives a run.
+type subject struct {
+	*testing.T
+	flags []string
+}
+
+// inProcess starts a receiver that check can observe, but not restart.
+func inProcess(t *testing.T, config receiver.Config) *subject {
+	secret := signature.Generate().Reveal()
+	config.Secrets = []string{secret}
+	r, err := receiver.New(config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	l := listen(t)
+	served := make(chan error, 1)
+	go func() { served <- r.Serve(context.Background(), l) }()
+	t.Cleanup(func() { r.Close(); <-served })
+	return &subject{T: t, flags: observing(l.Addr().String(), secret)}
+}
+
+// underExec leaves the receiver to check, which can then run every probe.
+func underExec(t *testing.T, flags string) *subject {
+	if _, err := exec.LookPath("sh"); err != nil {
+		t.Skip("needs sh")
+	}
+	l := listen(t)
+	address := l.Addr().String()
+	_ = l.Close()
+	store := record.ShellQuote(filepath.Join(t.TempDir(), "inbox"))
+	return &subject{T: t, flags: append(observing(address, signature.Generate().Reveal()),
+		"--exec", "sursa-sim receive --quiet --store "+store+" "+flags, "--reconcile", "sursa-sim receive --reconcile")}
+}
+
+func listen(t *testing.T) net.Listener {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return l
+}
+
+func observing(address, secret string) []string {
+	url := "http://" + address
+	return []string{"--to", url + "/sursa", "--secret", secret, "--handled", url + "/handled", "--state", url + "/state"}
+}
+
+type verdict struct {
+	exit    int
+	results []record.Result
+	summary record.Summary
+}
+
+func (s *subject) check(flags ...string) (v verdict) {
+	s.Helper()
+	var stdout, stderr bytes.Buffer
+	v.exit = cli.Main(s.Context(), slices.Concat([]string{"check", "--json"}, s.flags, flags), nil, &stdout, &stderr)
+	for line := range bytes.Lines(stdout.Bytes()) {
+		var err error
+		switch {
+		case bytes.HasPrefix(line, []byte(`{"kind":"result"`)):
+			v.results = append(v.results, record.Result{})
+			err = json.Unmarshal(line, &v.results[len(v.results)-1])
+		case bytes.HasPrefix(line, []byte(`{"kind":"summary"`)):
+			err = json.Unmarshal(line, &v.summary)
+		}
+		if err != nil {
+			s.Fatal(err)
+		}
+	}
+	if v.exit > 1 || len(v.results) == 0 {
+		s.Fatalf("exit %d with %d results: %s", v.exit, len(v.results), &stderr)
+	}
+	return v
+}
+
+func (v verdict) faults() []record.Result {
+	return slices.DeleteFunc(slices.Clone(v.results), func(r record.Result) bool { return r.Status != record.Fail && r.Status != record.Warn })
+}
+
+func (v verdict) String() string {
+	var b strings.Builder
+	for _, r := range v.results {
+		if r.Status != record.Pass && r.Status != record.Skip {
+			fmt.Fprintf(&b, "\n%s %s: %s", r.Status, r.ID, r.Cause)
+		}
+	}
+	return b.String()
+}
+
+// sideBySide runs more cases at once than there are cores, since they mostly wait.
+func sideBySide(t *testing.T, traits []receiver.Trait, run func(*testing.T, receiver.Trait)) {
+	var all sync.WaitGroup
+	slots := make(chan bool, 8)
+	for _, trait := range traits {
+		slots <- true
+		all.Go(func() {
+			defer func() { <-slots }()
+			t.Run(trait.Name, func(t *testing.T) { run(t, trait) })
+		})
+	}
+	all.Wait()
+}
+
+func TestEachFlawFailsExactlyItsProbes(t *testing.T) {
+	t.Parallel()
+	sideBySide(t, receiver.Flaws(), func(t *testing.T, flaw receiver.Trait) {
+		want, ok := expectations[flaw.Name]
+		if !ok {
+			t.Fatal("the flaw has no expectation")
+		}
+		var s *subject
+		if want.exec {
+			s = underExec(t, "--flaw "+flaw.Name)
+		} else {
+			s = inProcess(t, receiver.Config{Flaws: []string{flaw.Name}})
+		}
+		// These receivers handle an event before they answer, so there is nothing to wait for.
+		v := s.check(append([]string{"--settle", "300ms"}, strings.Fields(want.flags)...)...)
+
+		patterns, exit := append(strings.Fields(want.also), flaw.Probe), 0
+		for _, r := range v.results {
+			expected := slices.ContainsFunc(patterns, func(pattern string) bool { ok, _ := path.Match(pattern, r.ID); return ok })
+			status := record.Fail
+			if r.Advised || want.warns {
+				status = record.Warn
+			}
+			switch {
+			case !expected && (r.Status == record.Fail || r.Status == record.Warn):
+				t.Errorf("false alarm: %s %s: %s", r.Status, r.ID, r.Cause)
+			case !expected:
+			case r.Status != status:
+				t.Errorf("%s is %s, want %s", r.ID, r.Status, status)
+			case r.Cause == "" || r.Fix == "":
+				t.Errorf("%s has no cause, or no fix", r.ID)
+			case r.ID == flaw.Probe && !regexp.MustCompile(want.cause).MatchString(r.Cause):
+				t.Errorf("the cause of %s does not match %q: %s", r.ID, want.cause, r.Cause)
+			}
+			if expected && status == record.Fail {
+				exit = 1
+			}
+		}
+		if v.exit != exit || len(v.faults()) == 0 {
+			t.Errorf("exit %d, want %d: %s", v.exit, exit, v)
+		}
+	})
+}
+
+func TestEachCorrectVariantPassesTwiceOverOneStore(t *testing.T) {
+	t.Parallel()
+	verifies := map[string]string{"standard-only": "standard", "legacy-only": "legacy", "both-headers": "both", "margin": "either"}
+	sideBySide(t, receiver.Variants(), func(t *testing.T, variant receiver.Trait) {
+		s, flags := underExec(t, "--variant "+variant.Name), []string{"--strict"}
+		if variant.Name == "some-types" {
+			flags = append(flags, "--events", "card.updated,card.verified")
+		}
+		for _, payload := range []string{"full", "thin"} {
+			v := s.check(append(flags, "--payload", payload)...)
+			if v.exit != 0 || v.summary.Verdict != record.VerdictPassed {
+				t.Errorf("%s payloads: exit %d, %s: %s", payload, v.exit, v.summary.Verdict, v)
+			}
+			if want, ok := verifies[variant.Name]; ok && v.summary.Verifies != want {
+				t.Errorf("verifies %q, want %q", v.summary.Verifies, want)
+			}
+		}
+	})
+}
+
+func TestEveryProbeHasAFlawAimedAtIt(t *testing.T) {
+	t.Parallel()
+	probes := map[string]bool{}
+	for _, r := range inProcess(t, receiver.Config{}).check("--payload", "thin").results {
+		probes[r.ID] = false
+	}
+	for _, flaw := range receiver.Flaws() {
+		if _, ok := probes[flaw.Probe]; !ok {
+			t.Errorf("%s is aimed at %s, which is no probe", flaw.Name, flaw.Probe)
+		}
+		probes[flaw.Probe] = true
+	}
+	for id, aimed := range probes {
+		if !aimed {
+			t.Errorf("no flaw is aimed at %s", id)
+		}
+	}
+}
