@@ -59,7 +59,7 @@ delivers() {
   kill "$server"
   wait "$server" || true
   server=
-  compare "send: $command $*" "$code $(jq -rs 'map(select(.kind == "attempt") | .outcome) | join(" ")' "$work/records")" "$want"
+  compare "send: $command ${1:-}" "$code $(jq -rs 'map(select(.kind == "attempt") | .outcome) | join(" ")' "$work/records")" "$want"
 }
 
 webhook='webhook -hooks hooks.json -ip 127.0.0.1 -port $PORT -urlprefix ""'
@@ -70,14 +70,14 @@ delivers "$webhook" '0 succeeded'
 delivers "$webhook" '1 wrong succeeded' --inject forged
 
 verdict 'node express.js converted' '' '0'
-verdict 'node express.js unconverted' 'refused the secret, which is base64url' '1 fail:delivery/genuine'
+verdict 'node express.js unconverted' 'cannot read Sursa.s secret' '1 fail:delivery/genuine'
 verdict 'node express.js unconverted silent' 'base64url' '1 fail:delivery/genuine'
 verdict 'node express.js unconverted-at-start' 'base64url' '1 fail:delivery/genuine'
 verdict 'node express.js json-parsed' 'parsed as JSON' '1 fail:delivery/genuine'
 verdict 'node express.js json-stringified' 'express\.raw' '1 fail:body/raw-bytes warn:body/large'
-verdict 'node express.js stripe' 'ahead' '1 fail:timestamp/future warn:timestamp/not-a-number'
+verdict 'node express.js stripe' 'one way only' '1 fail:timestamp/future warn:timestamp/not-a-number'
 verdict "$python django_csrf.py" 'CSRF' '1 fail:delivery/genuine'
-verdict "$webhook" 'another secret' "1$(printf ' %s' \
+verdict "$webhook" 'does not verify' "1$(printf ' %s' \
   fail:signature/{wrong-secret,changed-body,changed-timestamp,missing,malformed,downgrade,test-event} warn:signature/known-id \
   fail:timestamp/{stale,future} warn:timestamp/not-a-number)"
 

@@ -14,7 +14,7 @@ type expectation struct {
 }
 
 const (
-	refusals   = "signature/* timestamp/stale timestamp/future timestamp/not-a-number"
+	refusals   = "signature/* timestamp/fallback timestamp/stale timestamp/future timestamp/not-a-number"
 	duplicates = "duplicate/redelivery duplicate/concurrent duplicate/swapped-header"
 )
 
@@ -46,23 +46,25 @@ var expectations = map[string]expectation{
 	"legacy-no-prefix":   {cause: "without whsec_"},
 	"legacy-decoded-key": {cause: "decoded secret"},
 
-	"no-verification":      {also: refusals},
-	"refuse-with-200":      {also: refusals},
-	"refuse-with-410":      {also: refusals, cause: "410"},
-	"refuse-with-500":      {also: refusals, warns: true},
-	"store-before-verify":  {also: refusals},
-	"length-only":          {also: "signature/*"},
-	"unsigned-timestamp":   {},
-	"optional-signature":   {},
-	"prefix-match":         {},
-	"no-v1-passes":         {},
-	"crash-on-length":      {exec: true},
-	"unchecked-fallback":   {also: "signature/missing"},
-	"trust-test-events":    {},
-	"dedupe-before-verify": {},
+	"no-verification":       {also: refusals},
+	"refuse-with-200":       {also: refusals},
+	"refuse-with-410":       {also: refusals, cause: "410"},
+	"refuse-with-500":       {also: refusals, warns: true},
+	"store-before-verify":   {also: "signature/changed-* signature/missing signature/malformed signature/downgrade timestamp/fallback timestamp/stale timestamp/future timestamp/not-a-number", cause: "all the same"},
+	"empty-previous-secret": {cause: "empty"},
+	"length-only":           {also: "signature/*"},
+	"unsigned-timestamp":    {},
+	"optional-signature":    {},
+	"prefix-match":          {},
+	"no-v1-passes":          {},
+	"crash-on-length":       {exec: true},
+	"unchecked-fallback":    {also: "signature/missing timestamp/fallback"},
+	"trust-test-events":     {},
+	"dedupe-before-verify":  {},
 
-	"no-timestamp-check":   {also: "timestamp/future timestamp/not-a-number"},
+	"no-timestamp-check":   {also: "timestamp/future timestamp/fallback timestamp/not-a-number signature/changed-timestamp"},
 	"wide-window":          {},
+	"ageless-fallback":     {},
 	"accept-future":        {also: "timestamp/not-a-number"},
 	"narrow-window":        {},
 	"nan-timestamp":        {},

@@ -103,6 +103,7 @@ func signatureFlaws() []Trait {
 			}
 			return nil
 		})},
+		{"empty-previous-secret", "signature/wrong-secret", "tries a previous secret that is not set, and so an empty key", func(h *habits) { h.emptyKey = true }},
 		{"length-only", "signature/changed-body", "compares only the length of a signature", func(h *habits) {
 			h.equal = func(given, right string) bool { return len(given) == len(right) }
 		}},
@@ -138,12 +139,13 @@ func signatureFlaws() []Trait {
 }
 
 func timestampFlaws() []Trait {
-	const never = time.Duration(math.MaxInt64)
+	const never = math.MaxInt64
 	return []Trait{
 		{"no-timestamp-check", "timestamp/stale", "ignores the timestamp's age", func(h *habits) { h.past, h.future, h.passesNaN = never, never, true }},
-		{"wide-window", "timestamp/stale", "accepts a timestamp up to an hour old", func(h *habits) { h.past = time.Hour }},
+		{"wide-window", "timestamp/stale", "accepts a timestamp up to an hour old", func(h *habits) { h.past = 3600 }},
+		{"ageless-fallback", "timestamp/fallback", "falls back to X-KB-Signature without checking its age", func(h *habits) { h.headers, h.legacyAnyAge = standardFirst, true }},
 		{"accept-future", "timestamp/future", "accepts a timestamp any time ahead", func(h *habits) { h.future = never }},
-		{"narrow-window", "timestamp/drift", "allows a timestamp only a minute off", func(h *habits) { h.past, h.future = time.Minute, time.Minute }},
+		{"narrow-window", "timestamp/drift", "allows a timestamp only a minute off", func(h *habits) { h.past, h.future = 60, 60 }},
 		{"nan-timestamp", "timestamp/not-a-number", "accepts a timestamp that is not a number, as a comparison with NaN does", func(h *habits) { h.passesNaN = true }},
 		{"last-signature-only", "rotation/first", "looks only at a header's last signature", func(h *habits) {
 			h.choose = func(all []string) []string { return all[len(all)-1:] }
@@ -218,14 +220,14 @@ func inboxFlaws() []Trait {
 			h.newer = func(e, held *entry) bool { return e.CreatedAt > held.CreatedAt }
 		}},
 		{"global-sequence", "order/other-object", "skips any event below the highest sequence, whatever its object", func(h *habits) { h.globalSequence = true }},
-		{"no-gaps", "order/gap", "answers 409 when sequence jumps by more than 50",
+		{"no-gaps", "order/gap", "answers 409 when sequence skips a number between two events of a card",
 			failIf(http.StatusConflict, "events are missing before this one", func(r *Receiver, d *delivery) bool {
-				highest := r.inbox.highestSequence()
-				return highest > 0 && d.event.Sequence > highest+50
+				held := r.inbox.held(d.event.Object.ID)
+				return held != nil && d.event.Sequence > held.Sequence+1
 			})},
 		{"update-needs-card", "order/update-first", "answers 404 to card.updated for a card that it does not hold",
 			failIf(http.StatusNotFound, "no such card", func(r *Receiver, d *delivery) bool {
-				return d.event.Type == "card.updated" && !r.inbox.holds(d.event.Object.ID)
+				return d.event.Type == "card.updated" && r.inbox.held(d.event.Object.ID) == nil
 			})},
 		{"ack-before-store", "crash/after-ack", "answers first, and stores the event 300 ms later", func(h *habits) { h.storeDelay = 300 * time.Millisecond }},
 		{"dedupe-in-memory", "crash/duplicate", "forgets which ids it has seen when it restarts", func(h *habits) { h.forgetsIDs = true }},

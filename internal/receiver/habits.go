@@ -35,7 +35,9 @@ type habits struct {
 	choose           func(signatures []string) []string
 	equal            func(given, right string) bool
 	passesNoV1       bool
-	past, future     time.Duration
+	past, future     int64 // seconds
+	legacyAnyAge     bool
+	emptyKey         bool
 	passesNaN        bool
 	unsignedTime     bool
 	refusal          int
@@ -60,8 +62,8 @@ type habits struct {
 
 type hook func(*Receiver, *delivery) *reply
 
-// tolerance is how far a timestamp may be from the clock (guide §3).
-const tolerance = 5 * time.Minute
+// tolerance is how many seconds a timestamp may be from the clock (guide §3).
+const tolerance = 5 * 60
 
 func newHabits(variants, flaws []string) (habits, error) {
 	h := habits{
@@ -116,7 +118,7 @@ func Variants() []Trait {
 		variant("standard-first", "verifies X-KB-Signature only if webhook-signature is absent", func(h *habits) { h.headers = standardFirst }),
 		variant("both-headers", "needs both signatures to be right", func(h *habits) { h.headers = bothHeaders }),
 		variant("margin", "allows a timestamp 5 minutes and 30 seconds off", func(h *habits) {
-			h.past, h.future = tolerance+30*time.Second, tolerance+30*time.Second
+			h.past, h.future = tolerance+30, tolerance+30
 		}),
 		variant("by-created-at", "orders an object's events by created_at alone", func(h *habits) { h.newer = byTime }),
 		variant("by-sequence", "orders an object's events by sequence alone", func(h *habits) { h.newer = bySequence }),

@@ -123,16 +123,10 @@ func (b *inbox) mark(key string) {
 	b.keys.put(key, &entry{})
 }
 
-func (b *inbox) holds(object string) bool {
+func (b *inbox) held(object string) *entry {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.objects.get(object) != nil
-}
-
-func (b *inbox) highestSequence() int64 {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.highest
+	return b.objects.get(object)
 }
 
 // add stores e unless its key is known, and handles it or queues it.

@@ -84,6 +84,9 @@ func (r *Receiver) SetSecrets(secrets []string) error {
 		}
 		keys[i] = key{r.habits.standard.key(secret), r.habits.legacy.key(secret)}
 	}
+	if r.habits.emptyKey {
+		keys = append(keys, key{})
+	}
 	r.keys.Store(&keys)
 	return nil
 }

@@ -219,7 +219,7 @@ func TestMemoryKeepsOnlyTheLatestEvents(t *testing.T) {
 		}
 	}
 	equal(t, b.knows(strconv.Itoa(events-Remembered)), true)
-	equal(t, b.knows("0") || b.holds("0"), false)
+	equal(t, b.knows("0") || b.held("0") != nil, false)
 	equal(t, len(b.handled), Remembered+1)
 }
 

@@ -157,7 +157,11 @@ func (r *Receiver) verify(header string, given []string, timestamp string, sign 
 	for _, k := range *r.keys.Load() {
 		right := sign(k)
 		for _, signature := range h.choose(given) {
-			if h.equal(signature, right) {
+			switch {
+			case !h.equal(signature, right):
+			case h.legacyAnyAge && header == legacyHeader:
+				return nil
+			default:
 				return h.checkTime(timestamp, time.Now())
 			}
 		}
@@ -174,9 +178,9 @@ func (h *habits) checkTime(timestamp string, now time.Time) error {
 	case err != nil && h.passesNaN:
 	case err != nil:
 		return fmt.Errorf("%w is not a number", errTimestamp)
-	case age > int64(h.past.Seconds()):
+	case age > h.past:
 		return fmt.Errorf("%w is %d s old", errTimestamp, age)
-	case -age > int64(h.future.Seconds()):
+	case -age > h.future:
 		return fmt.Errorf("%w is %d s ahead", errTimestamp, -age)
 	}
 	return nil

@@ -10,5 +10,5 @@ steps:
     fix: Store the raw body as bytes, and strip NUL from the text that you take out of it.
   - request: default
     set: { org_id: 3000000000 }
-    cause: The receiver keeps org_id in 32 bits.
-    fix: Use a 64-bit integer for org_id and sequence.
+    cause: The receiver keeps org_id in 32 bits, or answers another organisation's event with an error.
+    fix: Use a 64-bit integer for org_id and sequence, and answer 2xx to what you skip.

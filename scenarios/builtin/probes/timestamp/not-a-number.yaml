@@ -15,3 +15,5 @@ steps:
     timestamp: text:abc
   - request: default
     timestamp: milliseconds
+    cause: The receiver accepts a timestamp in milliseconds, which as seconds is far in the future.
+    fix: Read it as Unix seconds, and apply the 5-minute window in both directions.
