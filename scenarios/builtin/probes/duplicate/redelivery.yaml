@@ -6,6 +6,9 @@ plain: true
 steps:
   - request: default
     as: event
+    expect: { handled: true }   # a copy that is still queued can hide the fault
+  - request: default   # a redelivery comes after other events
+    card: another
   - request: event
     delivery: new
     attempt: 1
@@ -15,6 +18,6 @@ steps:
     fix: Answer 2xx to an id that you have stored already (INSERT ... ON CONFLICT DO NOTHING).
   - expect: { handled: 1 }
     cause: >-
-      The receiver does not know events by their id: X-KB-Delivery and X-KB-Attempt are new in a
-      redelivery.
+      The receiver does not keep the id of every event. It may keep only the latest, or go by
+      X-KB-Delivery, which is new in a redelivery.
     fix: Use the event's id (webhook-id) as the unique key.

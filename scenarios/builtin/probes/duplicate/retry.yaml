@@ -7,6 +7,7 @@ plain: true
 steps:
   - request: default
     as: event
+    expect: { handled: true }   # a copy that is still queued can hide the fault
   - request: event
     cause: >-
       The receiver answers a duplicate with an error, so Sursa goes on retrying it and the queue

@@ -7,6 +7,7 @@ plain: true
 steps:
   - request: default
     as: event
+    expect: { handled: true }   # a copy that is still queued can hide the fault
   - request: event
     headers: { X-KB-Event-Id: "{{new_id}}" }
     expect: { status: [2xx, refused, 5xx], handled: 1 }

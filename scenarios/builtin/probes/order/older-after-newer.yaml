@@ -9,6 +9,7 @@ steps:
     as: older
   - request: default
     as: newer
+    expect: { state: newer }   # or parallel workers could get it right by luck
   - request: older
     cause: >-
       The receiver answers an out-of-date event with an error, so Sursa retries it and the queue

@@ -10,6 +10,7 @@ steps:
     card: one
   - request: default
     card: another
+    expect: { handled: true }
   - request: older
     expect: { status: 2xx, handled: true }
     cause: The receiver keeps one latest sequence or time for all objects.

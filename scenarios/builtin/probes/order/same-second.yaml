@@ -7,9 +7,12 @@ plain: true
 steps:
   - request: default
     as: first
+    expect: { state: first }
   - request: default
     as: second
     same_second: first
     expect: { status: 2xx, state: second }
-    cause: created_at has whole seconds, and the receiver drops an event that is not strictly newer.
-    fix: Skip only what is strictly older, or compare sequence.
+    cause: >-
+      created_at has whole seconds, and the receiver drops an event that is not strictly newer. Or
+      it never updates a card that it holds on an event of this type.
+    fix: Skip only what is strictly older, or compare sequence; and insert or update, whichever is needed.

@@ -7,3 +7,10 @@ plain: true
 steps:
   - request: default
     signature: old
+  - request: default
+    timestamp: -1h
+    headers: { webhook-timestamp: "{{now}}" }
+    cause: >-
+      The receiver verifies X-KB-Signature without checking the age of its t=. That signature does
+      not cover webhook-timestamp.
+    fix: For X-KB-Signature, apply the 5-minute window to its own t=.

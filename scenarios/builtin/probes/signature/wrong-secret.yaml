@@ -9,3 +9,7 @@ plain: true
 steps:
   - request: default
     signature: forged
+  - request: default
+    signature: empty-key
+    cause: The receiver accepts a signature made with an empty key, as from a previous secret that is not set.
+    fix: Leave unset and empty secrets out of those that you try.
