@@ -24,6 +24,7 @@ var expectations = map[string]expectation{
 	"redirect":            {cause: "redirects.*/sursa/"},
 	"csrf":                {cause: "CSRF"},
 	"gone":                {cause: "410"},
+	"local-time":          {cause: "-3 h"},
 	"missing-handler":     {},
 	"slow-handler":        {warns: true},
 	"test-event-fails":    {},

@@ -74,6 +74,7 @@ func deliveryFlaws() []Trait {
 		})},
 		{"csrf", "delivery/genuine", "demands a CSRF token", refuseAll(http.StatusForbidden, "CSRF token missing")},
 		{"gone", "delivery/genuine", "answers 410 to everything", refuseAll(http.StatusGone, "gone")},
+		{"local-time", "delivery/genuine", "mixes local time with UTC, and is 3 hours out", func(h *habits) { h.clockError = -3 * time.Hour }},
 		{"missing-handler", "delivery/every-type", "answers 500 to card.archived",
 			failIf(http.StatusInternalServerError, "no handler for card.archived", func(_ *Receiver, d *delivery) bool { return d.event.Type == "card.archived" })},
 		{"slow-handler", "delivery/every-type", "works for 2.5 s on question.unanswered before it answers", after(func(r *Receiver, d *delivery) *reply {

@@ -36,6 +36,7 @@ type habits struct {
 	equal            func(given, right string) bool
 	passesNoV1       bool
 	past, future     int64 // seconds
+	clockError       time.Duration
 	legacyAnyAge     bool
 	emptyKey         bool
 	passesNaN        bool

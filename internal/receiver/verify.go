@@ -162,7 +162,7 @@ func (r *Receiver) verify(header string, given []string, timestamp string, sign 
 			case h.legacyAnyAge && header == legacyHeader:
 				return nil
 			default:
-				return h.checkTime(timestamp, time.Now())
+				return h.checkTime(timestamp, time.Now().Add(h.clockError))
 			}
 		}
 	}

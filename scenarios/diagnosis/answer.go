@@ -23,6 +23,9 @@ type Diagnosis struct {
 	// Open is set when the answer leaves room for a mistake in verifying, which
 	// experiments could find.
 	Open bool
+	// pointed is set when the answer points elsewhere than at the secret, so
+	// that experiments which find nothing do not make the secret the likely cause.
+	pointed bool
 }
 
 // ConvertSecret is the fix for a stock library that cannot read Sursa's secrets.
@@ -35,7 +38,9 @@ var (
 	csrfPage    = regexp.MustCompile(`(?i)csrf|xsrf|authenticity.?token|page expired`)
 	loginPage   = regexp.MustCompile(`(?i)log.?in\b|sign.?in\b|type="password"|/oauth|/sso\b`)
 	hostRefused = regexp.MustCompile(`(?i)DisallowedHost|ALLOWED_HOSTS|invalid host|blocked host|HTTP_HOST`)
-	parsedBody  = regexp.MustCompile(`(?i)Received an instance of Object|payload to be of type string|must be provided as a string or a Buffer|raw request body`)
+	parsedBody  = regexp.MustCompile(`(?i)Received an instance of Object|payload to be of type string|must be provided as a string or a Buffer`)
+	wantsTLS    = regexp.MustCompile(`(?i)HTTP request (was sent )?to (an )?HTTPS (server|port)|speaking plain HTTP to an SSL`)
+	exception   = regexp.MustCompile(`(?m)^[\w.]*(Error|Exception)\b.*`)
 	aboutFields = regexp.MustCompile(`(?i)\bdata\b|\bcard\b|\bfields?\b|required|schema|validation|propert(y|ies)`)
 	aboutSigns  = regexp.MustCompile(`(?i)signature|hmac|verif|secret|timestamp|webhook-|x-kb-`)
 )
@@ -51,6 +56,8 @@ func OfAnswer(a *record.Attempt) Diagnosis {
 	}
 	answer, body, headers := a.Answer(), a.Response.Body, a.Response.Headers
 	page := strings.Contains(headers.Get("Content-Type"), "html")
+	// A debug page goes on to quote source code and settings, in which any word can be found.
+	opening := text.Clip(Gist(a.Response), 600)
 	switch status := a.Status; {
 	case status/100 == 3 && loginPage.MatchString(headers.Get("Location")), headers.Get("WWW-Authenticate") != "" && !aboutSigns.MatchString(body),
 		page && status/100 == 4 && status < http.StatusNotFound && loginPage.MatchString(body) && !csrfPage.MatchString(body):
@@ -73,26 +80,33 @@ func OfAnswer(a *record.Attempt) Diagnosis {
 	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable && headers.Get("Retry-After") != "":
 		return Diagnosis{Cause: "The receiver keeps asking for time (" + answer + "). Each such answer is still a failed attempt.",
 			Fix: "Let the webhook route through the rate limiter, or raise --real-wait to wait out a longer Retry-After."}
-	case hostRefused.MatchString(body):
+	case wantsTLS.MatchString(opening):
+		return Diagnosis{Cause: "The port speaks TLS, not plain HTTP.", Fix: "Use https:// in --to."}
+	case strings.Contains(opening, "APPEND_SLASH"):
+		return Diagnosis{Cause: "The route ends in a slash, and the address does not. Outside debugging Django redirects, and Sursa follows no redirect.", Fix: "Add the trailing slash to --to, and to the address that you register."}
+	case status/100 == 4 && (hostRefused.MatchString(opening) || page && strings.HasPrefix(opening, "Bad Request (400)")): // the latter is Django's, outside debugging
 		return Diagnosis{Cause: "The receiver does not allow this Host header.", Fix: "Add the host to its list (ALLOWED_HOSTS in Django), or send another with -H 'Host: example.com'."}
 	case status/100 == 4 && csrfPage.MatchString(body):
 		return Diagnosis{Cause: "CSRF protection refuses the request (" + answer + "): Sursa sends no CSRF token.",
 			Fix: "Exempt the webhook route: @csrf_exempt in Django, skip_forgery_protection in Rails, the except list in Laravel."}
-	case base64Error.MatchString(body):
+	case base64Error.MatchString(opening):
 		return Diagnosis{Cause: "The receiver's library refused the secret, which is base64url.", Fix: ConvertSecret}
-	case parsedBody.MatchString(body):
+	case parsedBody.MatchString(opening):
 		return Diagnosis{Cause: "The body was parsed as JSON before its signature was verified.",
-			Fix: "Verify the raw bytes. In Express, put express.raw({type: 'application/json'}) on the route, ahead of any express.json().", Open: true}
+			Fix: "Verify the raw bytes. In Express, put express.raw({type: 'application/json'}) on the route, ahead of any express.json().", Open: true, pointed: true}
 	case skew(a).Abs() > 4*time.Minute:
 		return Diagnosis{Cause: "The receiver's clock is " + simtime.Format(skew(a).Abs()) + " away from this machine's, going by its Date header, so every timestamp looks stale.",
-			Fix: "Set the clock of whichever side is wrong. A container's or VM's clock drifts after the host sleeps.", Open: true}
+			Fix: "Set the clock of whichever side is wrong. A container's or VM's clock drifts after the host sleeps.", Open: true, pointed: true}
 	case (status == http.StatusBadRequest || status == http.StatusUnprocessableEntity) && aboutFields.MatchString(Gist(a.Response)) && !aboutSigns.MatchString(body):
 		return Diagnosis{Cause: "The receiver refuses the event's fields (" + answer + "). Sursa's guide gives only data.card.id, so the other fields of our fixtures are assumed.",
-			Fix: "Put real events in a folder, as TYPE.json, and pass it with --fixtures. Ignore fields that you do not know.", Open: true}
+			Fix: "Put real events in a folder, as TYPE.json, and pass it with --fixtures. Ignore fields that you do not know.", Open: true, pointed: true}
 	case status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout:
 		return Diagnosis{Cause: "The receiver is unavailable, or a proxy cannot reach it (" + answer + ").", Fix: "Start the service behind the address, and check the proxy's upstream."}
 	case status/100 == 5:
-		return Diagnosis{Cause: "The receiver's handler failed (" + answer + ").", Fix: "Look in its log for the exception. A verifier that throws on a mismatch gives this answer too.", Open: true}
+		if named := exception.FindString(opening); named != "" {
+			answer += ": " + text.Excerpt(named, 120)
+		}
+		return Diagnosis{Cause: "The receiver's handler failed (" + answer + ").", Fix: "Look in its log for the exception. A verifier that throws on a mismatch gives this answer too.", Open: true, pointed: true}
 	}
 	return Diagnosis{Cause: "The receiver refused a correctly signed delivery (" + answer + ").",
 		Fix: "Make sure that both sides hold the same secret, and that the receiver verifies the raw bytes. A stock Standard Webhooks library needs the secret as `sursa-sim secret --standard` prints it.", Open: true}

@@ -1,8 +1,10 @@
 package diagnosis
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -58,7 +60,26 @@ func Experiments(secret *signature.Secret, refused *record.Request) []Experiment
 			Fix:   "The timestamp is in Unix seconds: compare it with Date.now() / 1000.",
 		},
 	}
-	return slices.Concat(single, []Experiment{milliseconds}, paired)
+	return slices.Concat(single, []Experiment{milliseconds}, paired, timeZones(secret))
+}
+
+// timeZones finds a receiver that is whole hours out, which its Date header
+// does not show when only its arithmetic is wrong.
+func timeZones(secret *signature.Secret) []Experiment {
+	var list []Experiment
+	for hours := int64(1); hours <= 12; hours++ {
+		for _, shift := range []int64{-hours, hours} {
+			list = append(list, Experiment{
+				Name:   fmt.Sprintf("clock%+dh", shift),
+				Tamper: func(r *sender.Request) { r.Sign(strconv.FormatInt(r.Timestamp+shift*3600, 10), secret) },
+				Diagnosis: Diagnosis{
+					Cause: fmt.Sprintf("The receiver refuses the present time, and accepted a timestamp %+d h from it: it mixes local time with UTC, its clock is wrong, or its test of the age is the wrong way round.", shift),
+					Fix:   "Compare the timestamp with Unix time, such as time.time(), and accept within 300 seconds. Python's datetime.utcnow().timestamp() is off by the time zone.",
+				},
+			})
+		}
+	}
+	return list
 }
 
 // PlainSecret is the note for a run whose secret cannot show a fault in reading base64url.
@@ -72,6 +93,11 @@ func UnreadSecret() Diagnosis {
 
 // Unexplained widens the diagnosis of an answer once no experiment was accepted.
 func Unexplained(d Diagnosis, secret *signature.Secret) Diagnosis {
+	if d.pointed {
+		d.Cause += " None of the usual signing mistakes was accepted."
+		d.Fix += " If that is not it, the two sides may hold different secrets, or a stock library may have refused this base64url one: give it the output of `sursa-sim secret --standard` to tell which."
+		return d
+	}
 	d.Cause += " None of the usual signing mistakes was accepted, so the two sides probably hold different secrets"
 	if secret.Standard() == secret.Reveal() {
 		return Diagnosis{Cause: d.Cause + ". " + PlainSecret, Fix: d.Fix}
