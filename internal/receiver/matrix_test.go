@@ -47,8 +47,8 @@ func inProcess(t *testing.T, config receiver.Config) *subject {
 		t.Fatal(err)
 	}
 	l := listen(t)
-	served := make(chan error, 1)
-	go func() { served <- r.Serve(context.Background(), l) }()
+	served := make(chan struct{})
+	go func() { _ = r.Serve(context.Background(), l); close(served) }()
 	t.Cleanup(func() { r.Close(); <-served })
 	return &subject{T: t, flags: observing(l.Addr().String(), secret)}
 }
