@@ -79,6 +79,9 @@ var expectations = map[string]expectation{
 	"strict-fields":      {},
 	"small-body-limit":   {},
 	"nul-fails":          {},
+	"nul-wedges":         {},
+	"drop-non-ascii":     {also: "body/split", cause: "never handles"},
+	"worker-dies":        {cause: "worker"},
 	"int32-org":          {},
 	"needs-data":         {flags: "--payload thin"},
 

@@ -7,9 +7,12 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
+	"unicode"
 
 	"github.com/sursa-sim/sursa-sim/internal/text"
+	"github.com/sursa-sim/sursa-sim/sender"
 )
 
 // Flaws lists the ways to break the receiver, in the order of the probes.
@@ -38,6 +41,24 @@ func failIf(status int, reason string, when func(*Receiver, *delivery) bool) fun
 func refuseAll(status int, reason string) func(*habits) {
 	return before(func(*Receiver, *delivery) *reply { return refuse(status, reason) })
 }
+
+// ruinedBy gives one reply for ever, from the first delivery that meets a condition.
+func ruinedBy(when func(*delivery) bool, end *reply) func(*habits) {
+	return func(h *habits) {
+		var ruined atomic.Bool
+		after(func(_ *Receiver, d *delivery) *reply {
+			if when(d) {
+				ruined.Store(true)
+			}
+			if ruined.Load() {
+				return end
+			}
+			return nil
+		})(h)
+	}
+}
+
+func holdsNUL(d *delivery) bool { return bytes.Contains(d.body, []byte(`\u0000`)) }
 
 // trustIf verifies nothing in a delivery that meets a condition.
 func trustIf(when func(*delivery) bool) func(*habits) {
@@ -83,6 +104,8 @@ func deliveryFlaws() []Trait {
 			}
 			return nil
 		})},
+		{"worker-dies", "delivery/every-type", "goes on answering 2xx after question.unanswered has ended its worker",
+			ruinedBy(func(d *delivery) bool { return d.event.Type == "question.unanswered" }, &reply{sender.Answer{Status: http.StatusNoContent}, Ignored, "the worker is dead"})},
 		{"test-event-fails", "delivery/test-event", "answers 500 to the test event",
 			failIf(http.StatusInternalServerError, "the event has no card", func(_ *Receiver, d *delivery) bool { return d.event.Test })},
 		{"header-case", "delivery/header-case", "finds a header only as the guide spells it", func(h *habits) { h.exactCase, h.closes = true, true }},
@@ -164,6 +187,12 @@ func bodyFlaws() []Trait {
 	return []Trait{
 		{"reserialised-body", "body/raw-bytes", "verifies the body as JSON.stringify writes it back", signs(dialect{}.rewrite)},
 		{"latin1-body", "body/non-ascii", "reads the body as Latin-1, and verifies it as UTF-8", signs(fromLatin1)},
+		{"drop-non-ascii", "body/non-ascii", "answers 2xx to a title in Cyrillic, and then fails to handle it", after(func(r *Receiver, d *delivery) *reply {
+			if strings.ContainsFunc(d.event.Data.Card.Title, func(c rune) bool { return unicode.Is(unicode.Cyrillic, c) }) {
+				return r.accept(Ignored, "cannot encode the title")
+			}
+			return nil
+		})},
 		{"decode-each-chunk", "body/split", "turns each piece of the body into text as it arrives", func(h *habits) { h.decodeChunks = true }},
 		{"unknown-type-fails", "body/unknown-type", "answers 400 to a type that it does not know",
 			failIf(http.StatusBadRequest, "unknown event type", func(r *Receiver, d *delivery) bool {
@@ -179,7 +208,9 @@ func bodyFlaws() []Trait {
 			})},
 		{"small-body-limit", "body/large", "answers 413 above 100 KiB, as Express does", func(h *habits) { h.maxBody = 100 << 10 }},
 		{"nul-fails", "body/awkward-values", `answers 500 to \u0000, as a jsonb column does`,
-			failIf(http.StatusInternalServerError, "unsupported Unicode escape sequence", func(_ *Receiver, d *delivery) bool { return bytes.Contains(d.body, []byte(`\u0000`)) })},
+			failIf(http.StatusInternalServerError, "unsupported Unicode escape sequence", func(_ *Receiver, d *delivery) bool { return holdsNUL(d) })},
+		{"nul-wedges", "body/awkward-values", `answers 500 to everything after \u0000, as in a transaction that is never rolled back`,
+			ruinedBy(holdsNUL, refuse(http.StatusInternalServerError, "current transaction is aborted"))},
 		{"int32-org", "body/awkward-values", "answers 500 to an org_id that does not fit 32 bits",
 			failIf(http.StatusInternalServerError, "integer out of range", func(_ *Receiver, d *delivery) bool {
 				return json.Unmarshal(d.fields()["org_id"], new(int32)) != nil

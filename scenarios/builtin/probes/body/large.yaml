@@ -13,3 +13,5 @@ only_with: full
 steps:
   - request: default
     pad: 512KiB
+  - expect: { handled: if-observed }
+    cause: The receiver answers 2xx to a large event, and never handles it.

@@ -12,3 +12,5 @@ only_with: full
 steps:
   - request: default
     set: { title: Возврат товара — «ёлка» 🎄 }
+  - expect: { handled: if-observed }
+    cause: The receiver answers 2xx to an event with Cyrillic or emoji, and never handles it.

@@ -14,3 +14,5 @@ steps:
     set_json:
       title: '"a \u003c b \u2028 c"'
       data.score: "1.0"
+  - expect: { handled: if-observed }
+    cause: The receiver answers 2xx to an event with escapes or spaces in its JSON, and never handles it.

@@ -13,3 +13,5 @@ steps:
   - request: default
     set: { title: Возврат товара — «ёлка» 🎄 }
     body: split
+  - expect: { handled: if-observed }
+    cause: The receiver answers 2xx to an event with Cyrillic that came in two parts, and never handles it.

@@ -33,3 +33,5 @@ steps:
       data.card.new_null: null
       data.card.new_list: [1, a]
       data.card.new_map: { a: 1 }
+  - expect: { handled: if-observed }
+    cause: The receiver answers 2xx to an event with fields that it does not know, and never handles it.

@@ -7,7 +7,13 @@ plain: true
 steps:
   - request: default
     header_case: lower
+    card: new
+    expect: { status: 2xx, handled: if-observed }
   - request: default
     header_case: upper
+    card: new
+    expect: { status: 2xx, handled: if-observed }
   - request: default
     header_case: title
+    card: new
+    expect: { status: 2xx, handled: if-observed }

@@ -10,3 +10,5 @@ steps:
   - request: default
     age: 65h
     attempt: 9
+  - expect: { handled: if-observed }
+    cause: The receiver answers 2xx to an event created 65 hours ago, and never handles it.

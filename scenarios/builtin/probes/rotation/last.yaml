@@ -13,3 +13,5 @@ plain: true
 steps:
   - request: default
     signature: last
+  - expect: { handled: if-observed }
+    cause: The receiver answers 2xx to an event with two signatures, and never handles it.

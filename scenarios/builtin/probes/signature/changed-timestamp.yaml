@@ -8,7 +8,7 @@ steps:
   - request: default
     signature: old
   - request: default
-    timestamp: -1h
+    timestamp: -1d
     headers: { webhook-timestamp: "{{now}}" }
     cause: >-
       The receiver verifies X-KB-Signature without checking the age of its t=. That signature does
