@@ -1,10 +1,14 @@
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+ACTIONLINT ?= go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+GOVULNCHECK ?= go run golang.org/x/vuln/cmd/govulncheck@v1.10.0
+BIN := $(CURDIR)/bin/sursa-sim
 
-.PHONY: build test race lint
+.PHONY: build test race lint fuzz examples interop bench bench-go picture vuln dist check-dist
 
 build:
-	CGO_ENABLED=0 go build -o bin/sursa-sim .
+	CGO_ENABLED=0 go build -o $(BIN) .
 
+# Needs only Go.
 test:
 	go test ./...
 
@@ -13,4 +17,37 @@ race:
 
 lint:
 	go vet ./...
+	GOOS=windows go vet .
+	GOOS=darwin go vet .
 	$(GOLANGCI_LINT) run ./...
+	cd examples/receivers/go && go vet ./... && $(GOLANGCI_LINT) run ./...
+	$(ACTIONLINT) examples/github-actions/sursa.yml
+
+fuzz:
+	go test ./scenarios -run '^$$' -fuzz FuzzParse -fuzztime 1m
+
+# These two need Node and the Debian packages that .ci/run lists.
+examples: build
+	SURSA_SIM=$(BIN) examples/receivers/check.sh
+
+interop: build
+	SURSA_SIM=$(BIN) interop/run.sh
+
+# Takes k6, vegeta and wrk from the PATH.
+bench: build
+	go run ./internal/bench $(BIN)
+
+bench-go:
+	go test -p 1 -run '^$$' -bench . ./...
+
+picture: build
+	scripts/screenshot.py $(BIN) docs/ui.png
+
+vuln:
+	$(GOVULNCHECK) ./...
+
+dist:
+	scripts/dist.sh
+
+check-dist: dist
+	scripts/check-dist.sh
