@@ -100,7 +100,7 @@ type stamps struct {
 func (s *stamps) next(eventID string, wall time.Time) int64 {
 	now := wall.Unix()
 	if now != s.second || s.last == nil {
-		ahead := map[string]int64{}
+		ahead := make(map[string]int64, len(s.last)) // the next second will likely be as busy
 		for id, stamp := range s.last {
 			if stamp >= now {
 				ahead[id] = stamp

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/fixtures"
@@ -12,6 +13,8 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
+
+const ballastBytes = 12 << 20
 
 // session is one run of the engine, from its run record to its summary.
 type session struct {
@@ -54,6 +57,11 @@ func (a *app) showsScreen(o outputFlags) bool {
 
 // playTo runs a session with its text, or its JSON, going to out.
 func (a *app) playTo(ctx context.Context, s session, out io.Writer) (summary *record.Summary, err error) {
+	// A run keeps little and allocates fast, so it would collect hundreds of times a
+	// second. This spaces the collections out; never touched, it is not resident.
+	ballast := make([]byte, ballastBytes)
+	defer runtime.KeepAlive(ballast)
+
 	var sinks []record.Sink
 	// A sink that has failed is left alone, so that the others get the summary.
 	var failed error
