@@ -79,6 +79,6 @@ verdict 'node express.js stripe' 'one way only' '1 fail:timestamp/future warn:ti
 verdict "$python django_csrf.py" 'CSRF' '1 fail:delivery/genuine'
 verdict "$webhook" 'does not verify' "1$(printf ' %s' \
   fail:signature/{wrong-secret,changed-body,changed-timestamp,missing,malformed,downgrade,test-event} warn:signature/known-id \
-  fail:timestamp/{stale,future} warn:timestamp/not-a-number)"
+  fail:timestamp/{stale,future,fallback} warn:timestamp/not-a-number)"
 
 [ "$failures" = 0 ]

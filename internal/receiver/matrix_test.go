@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -46,7 +47,10 @@ func inProcess(t *testing.T, config receiver.Config) *subject {
 	if err != nil {
 		t.Fatal(err)
 	}
-	l := listen(t)
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
 	served := make(chan struct{})
 	go func() { _ = r.Serve(context.Background(), l); close(served) }()
 	t.Cleanup(func() { r.Close(); <-served })
@@ -58,20 +62,26 @@ func underExec(t *testing.T, flags string) *subject {
 	if _, err := exec.LookPath("sh"); err != nil {
 		t.Skip("needs sh")
 	}
-	l := listen(t)
-	address := l.Addr().String()
-	_ = l.Close()
 	store := record.ShellQuote(filepath.Join(t.TempDir(), "inbox"))
-	return &subject{T: t, flags: append(observing(address, signature.Generate().Reveal()),
+	return &subject{T: t, flags: append(observing(idleAddress(t), signature.Generate().Reveal()),
 		"--exec", "sursa-sim receive --quiet --store "+store+" "+flags, "--reconcile", "sursa-sim receive --reconcile")}
 }
 
-func listen(t *testing.T) net.Listener {
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
+var portsTaken atomic.Int32
+
+// idleAddress is below the ports that the system hands out, so that no other
+// test is given it while the receiver is being restarted.
+func idleAddress(t *testing.T) string {
+	var err error
+	for range 50 {
+		var l net.Listener
+		address := fmt.Sprint("127.0.0.1:", 12000+os.Getpid()%100*150+int(portsTaken.Add(1))%150)
+		if l, err = net.Listen("tcp", address); err == nil && l.Close() == nil {
+			return address
+		}
 	}
-	return l
+	t.Fatal(err)
+	return ""
 }
 
 func observing(address, secret string) []string {
