@@ -14,7 +14,7 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-const ballastBytes = 12 << 20
+const ballastBytes = 4 << 20
 
 // session is one run of the engine, from its run record to its summary.
 type session struct {

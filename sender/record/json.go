@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 )
 
 // AppendJSON appends r as one JSON object, "kind" first, without a newline.
@@ -22,9 +21,11 @@ func AppendJSON(b []byte, r Record) ([]byte, error) {
 
 // AppendString appends s as a JSON string, with < > and & left as they are.
 func AppendString(b []byte, s string) []byte {
-	if strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
-		b, _ = appendValue(b, s) // a string always encodes
-		return b
+	for i := range len(s) {
+		if c := s[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			b, _ = appendValue(b, s) // a string always encodes
+			return b
+		}
 	}
 	return append(append(append(b, '"'), s...), '"')
 }

@@ -6,8 +6,10 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
+	"syscall"
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -48,13 +50,15 @@ type Answer struct {
 type Client struct {
 	*Config
 	conn      net.Conn
-	socket    net.Conn // conn, or what carries its TLS
+	socket    net.Conn        // conn, or what carries its TLS
+	raw       syscall.RawConn // of socket
 	url       string
 	idleSince time.Time
 	unwatch   func() bool
 	budget    budget
 	in        *bufio.Reader
 	out       []byte
+	last      lastAnswer
 }
 
 // Do sends the request once. Whatever the receiver does is an Answer; an error
@@ -97,6 +101,7 @@ func (c *Client) exchange(ctx context.Context, req *Request, start time.Time) (A
 	if c.Timeout > 0 {
 		deadline = start.Add(c.Timeout)
 	}
+	reused := c.conn != nil
 	if err := c.connect(ctx, req.Target, deadline); err != nil {
 		return Answer{}, err
 	}
@@ -106,23 +111,20 @@ func (c *Client) exchange(ctx context.Context, req *Request, start time.Time) (A
 	case req.Cut != nil && req.Cut.Resume == nil:
 		_ = req.write(c.conn, c.out)
 		return Answer{}, &failure{record.ErrClosed, errors.New("we closed the connection halfway through the body")}
+	case len(c.out) <= smallRequest && reused:
+		c.writeAndAwait(req)
 	case len(c.out) <= smallRequest:
 		_ = req.write(c.conn, c.out)
 	default:
 		written = make(chan error, 1)
 		go func(conn net.Conn, out []byte) { written <- req.write(conn, out) }(c.conn, c.out)
 	}
-	resp, err := c.readHead() //nolint:bodyclose // closing would drain it; the socket is closed instead
-	answer, reusable := Answer{Duration: time.Since(start)}, false
-	if err == nil {
-		answer.Response = c.readBody(resp)
-		reusable = c.KeepAlive && resp.StatusCode/100 == 2 && !resp.Close && !answer.Response.Truncated && c.in.Buffered() == 0
-	}
+	answer, reusable, err := c.readAnswer(start)
 	if written != nil {
 		// This ends a write that the answer overtook. A receiver that said 2xx may
 		// still be reading.
 		end := time.Now()
-		if err == nil && resp.StatusCode/100 == 2 {
+		if err == nil && answer.Response.Status/100 == 2 {
 			end = end.Add(writeGrace)
 		}
 		_ = c.socket.SetWriteDeadline(end)
@@ -136,6 +138,20 @@ func (c *Client) exchange(ctx context.Context, req *Request, start time.Time) (A
 	return answer, err
 }
 
+// writeAndAwait writes, and returns once there is something to read. That spares
+// the read that would find nothing, a third of an exchange's system calls. It
+// would miss bytes that came before the write, so it is not for a new connection.
+func (c *Client) writeAndAwait(req *Request) {
+	written := false
+	_ = c.raw.Read(func(uintptr) bool { // the read that follows meets the same error
+		if written {
+			return true
+		}
+		written = true
+		return req.write(c.conn, c.out) != nil
+	})
+}
+
 func (c *Client) connect(ctx context.Context, t Target, deadline time.Time) error {
 	fresh := c.conn == nil
 	if fresh {
@@ -145,6 +161,9 @@ func (c *Client) connect(ctx context.Context, t Target, deadline time.Time) erro
 		}
 		c.conn, c.socket, c.url = socket, socket, t.URL
 		c.unwatch = context.AfterFunc(ctx, func() { _ = socket.Close() })
+		if c.raw, err = socket.SyscallConn(); err != nil {
+			return err
+		}
 	}
 	if err := c.socket.SetDeadline(deadline); err != nil {
 		return fmt.Errorf("cannot set a deadline: %w", err)
@@ -159,7 +178,7 @@ func (c *Client) connect(ctx context.Context, t Target, deadline time.Time) erro
 	if c.in == nil {
 		c.in = bufio.NewReader(&c.budget)
 	}
-	c.budget.R, c.budget.err = c.conn, nil
+	c.budget = budget{LimitedReader: io.LimitedReader{R: c.conn, N: maxHead}}
 	c.in.Reset(&c.budget)
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"net"
@@ -325,5 +326,38 @@ func TestG19StrictDoesNotConnectToALocalAddress(t *testing.T) {
 	a := do(t, client(wire.Config{Strict: true}), req)
 	if want(t, a, record.ErrRefused); !strings.Contains(a.Detail, "public") || connections.Load() != 0 {
 		t.Errorf("%q after %d connections", a.Detail, connections.Load())
+	}
+}
+
+func TestEachAnswerOnAReusedConnectionIsItsOwn(t *testing.T) {
+	const ok = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n"
+	says := [][]string{{ok + "ab"}, {ok + "ab"}, {ok + "cd"}, {ok, "ef"}, {ok, "gh"}, {noContent}, {noContent}, {"HTTP/1.1 500 X\r\nContent-Length: 0\r\n\r\n"}}
+	url, connections := listen(t, "127.0.0.1:0", func(p peer) {
+		for _, parts := range says {
+			_, _ = p.read()
+			for _, part := range parts {
+				time.Sleep(5 * time.Millisecond)
+				p.say(part)
+			}
+		}
+	})
+	c, got := client(wire.Config{KeepAlive: true}), ""
+	for range says {
+		resp := do(t, c, request(t, url, "{}")).Response
+		got += fmt.Sprint(resp.Status, resp.Body, " ")
+		resp.Body = "the caller's to change"
+	}
+	if got != "200ab 200ab 200cd 200ef 200gh 204 204 500 " || connections.Load() != 1 {
+		t.Errorf("%q over %d connections", got, connections.Load())
+	}
+}
+
+func TestAConnectionClosedWhileIdleIsNoTimeout(t *testing.T) {
+	url, _ := listen(t, "127.0.0.1:0", func(p peer) { _, _ = p.read(); p.say(noContent) })
+	c := client(wire.Config{KeepAlive: true})
+	want(t, do(t, c, request(t, url, "")), 204)
+	time.Sleep(20 * time.Millisecond)
+	if a := do(t, c, request(t, url, "")); a.Error == record.ErrTimeout {
+		t.Errorf("%+v", a)
 	}
 }

@@ -25,7 +25,7 @@ func (f *failure) Error() string { return f.err.Error() }
 func (f *failure) Unwrap() error { return f.err }
 
 // Dial connects to the target, without TLS.
-func (c *Config) Dial(ctx context.Context, t Target, deadline time.Time) (net.Conn, error) {
+func (c *Config) Dial(ctx context.Context, t Target, deadline time.Time) (*net.TCPConn, error) {
 	dialer := net.Dialer{Deadline: deadline, KeepAlive: -1}
 	if c.Strict {
 		if err := t.CheckPublic(); err != nil {
@@ -43,8 +43,8 @@ func (c *Config) Dial(ctx context.Context, t Target, deadline time.Time) (net.Co
 	var first error
 	for _, address := range t.Addresses() {
 		conn, err := dialer.DialContext(ctx, "tcp", address)
-		if err == nil {
-			return conn, nil
+		if socket, ok := conn.(*net.TCPConn); ok {
+			return socket, nil
 		}
 		// On the second address, ::1, this only means a machine without IPv6.
 		if trouble := ours(err); trouble != nil && (first == nil || !errors.Is(err, syscall.EADDRNOTAVAIL)) {

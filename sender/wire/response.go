@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -25,17 +26,55 @@ const (
 // budget limits what is read from a connection, and keeps the error that ended it.
 type budget struct {
 	io.LimitedReader
-	err error
+	err   error
+	reads int
 }
 
 func (b *budget) Read(p []byte) (n int, err error) {
 	n, b.err = b.LimitedReader.Read(p)
+	b.reads++
 	return n, b.err
+}
+
+// lastAnswer is the latest answer that came whole in one read and left the
+// connection open. Under load the next is mostly the same, byte for byte, and
+// so need not be parsed.
+type lastAnswer struct {
+	bytes    []byte
+	response *record.Response
+}
+
+func clone(r *record.Response) *record.Response {
+	c := *r
+	c.Headers = slices.Clone(r.Headers)
+	return &c
+}
+
+// readAnswer also reports whether the connection can be used again.
+func (c *Client) readAnswer(start time.Time) (answer Answer, reusable bool, err error) {
+	if _, err := c.in.Peek(1); err != nil {
+		return answer, false, c.headFailure(err)
+	}
+	first, _ := c.in.Peek(c.in.Buffered())
+	if c.last.response != nil && bytes.Equal(first, c.last.bytes) {
+		return Answer{Response: clone(c.last.response), Duration: time.Since(start)}, true, nil
+	}
+	c.last = lastAnswer{bytes: append(c.last.bytes[:0], first...)}
+	resp, err := c.readHead() //nolint:bodyclose // closing would drain it; the socket is closed instead
+	if err != nil {
+		return answer, false, err
+	}
+	answer.Duration = time.Since(start)
+	answer.Response = c.readBody(resp)
+	reusable = c.KeepAlive && resp.StatusCode/100 == 2 && !resp.Close && !answer.Response.Truncated && c.in.Buffered() == 0
+	if reusable && c.budget.reads == 1 {
+		c.last.response = clone(answer.Response)
+	}
+	return answer, reusable, nil
 }
 
 // readHead returns the first response that is not an interim one.
 func (c *Client) readHead() (*http.Response, error) {
-	c.budget.N = maxHead
 	for {
 		if _, err := c.in.Peek(1); err != nil {
 			return nil, c.headFailure(err)
