@@ -11,6 +11,7 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 	"github.com/sursa-sim/sursa-sim/sender/signature"
+	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
 func failures(n int, then ...string) []string {
@@ -324,4 +325,12 @@ func TestS6AnOutageFailsRealAttemptsWithoutReachingTheReceiver(t *testing.T) {
 	r.send(1, nil)
 	equal(t, "story", r.story(), "1.1:retry 1.2:retry 1.3:retry 1.4:succeeded")
 	equal(t, "failures and requests", []int{r.attempts()[2].Failures, len(to.arrivals())}, []int{3, 1})
+}
+
+func TestAStoredDeliveryIsRecordedWithItsAttemptsAndItsDueTime(t *testing.T) {
+	r := newRig(t, sender.Config{})
+	id, _ := r.hook("204")
+	r.ok(r.Enqueue(sender.Delivery{ID: 1, WebhookID: id, Event: event(), Attempts: 2, Due: simtime.Time(4 * time.Minute)}))
+	joined, _ := r.records[len(r.records)-1].(*record.Delivery)
+	equal(t, "attempts and due time", []float64{float64(joined.Attempts), joined.DueS}, []float64{2, 240})
 }

@@ -39,7 +39,9 @@ func (w *Webhook) sequenceFor(e *Event) int64 {
 // there is to be reordered and has not been touched.
 func (m *machine) enqueue(h *hook, d *Delivery) {
 	m.counts.Pending++
-	m.emit(d.Record(record.Pending, m.now))
+	joined := d.Record(record.Pending, m.now)
+	joined.Attempts, joined.DueS = d.Attempts, d.Due.Seconds()
+	m.emit(joined)
 	n := len(h.queue)
 	h.queue = append(h.queue, d)
 	if n > 0 && (n > 1 || !h.worker.sending) {

@@ -169,15 +169,22 @@ func (t *try) sign() string {
 // slots draws the nine attempts, or the extra requests of a row without any.
 func slots(d *delivery, spaced bool) string {
 	var cells []string
+	// The attempts from before these records began have all failed.
+	failedUpTo := func(n int) {
+		for len(cells) < min(n, sender.MaxAttempts) {
+			cells = append(cells, dim.on("✗"))
+		}
+	}
 	for _, t := range d.tries {
 		if d.state != "" && t.extra() {
 			continue
 		}
-		for d.state != "" && len(cells) < min(t.number, sender.MaxAttempts)-1 {
-			cells = append(cells, dim.on("✗")) // made before these records began
+		if !t.extra() {
+			failedUpTo(t.number - 1)
 		}
 		cells = append(cells, t.ink().on(t.sign()))
 	}
+	failedUpTo(d.made)
 	if d.upNext() {
 		cells = append(cells, waiting.on("○"))
 	}
@@ -223,8 +230,6 @@ func (m *model) next(d *delivery, width int) string {
 		return fitting(bad, "waits for a resume", h.State)
 	case m.run.summary != nil:
 		return waiting.on("pending")
-	case !d.upNext():
-		return fitting(waiting, "waits for its retry", "waits")
 	case m.realWait(h) > 0:
 		left := countdown(m.realWait(h).Seconds())
 		return fitting(asked, left+" in real time", left+" real")

@@ -17,7 +17,6 @@ type hook struct {
 	seen, unseen int
 	// realUntil ends a Retry-After that is being waited out in real time.
 	realUntil time.Time
-	tried     bool
 }
 
 // delivery is one row: a delivery, or the extra requests that share an id.
@@ -29,7 +28,9 @@ type delivery struct {
 	tries        []*try
 	id, sequence int64
 	// row rises with its place in the list.
-	row        int
+	row int
+	// made counts its attempts, also those from before these records began.
+	made       int
 	due        float64
 	redelivery bool
 }
@@ -45,12 +46,9 @@ func (d *delivery) last() *try {
 	return nil
 }
 
-// upNext reports whether the delivery's next attempt is its webhook's next, and
-// known. A restarted server does not say how far it had got with the one that
-// was failing.
+// upNext reports whether the delivery's next attempt is its webhook's next.
 func (d *delivery) upNext() bool {
-	h := d.hook
-	return h != nil && d.state == record.Pending && h.queue[0] == d && (h.tried || h.Failures == 0)
+	return d.hook != nil && d.state == record.Pending && d.hook.queue[0] == d
 }
 
 // lastFailure returns the position of its latest failed request, or -1.

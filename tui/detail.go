@@ -54,7 +54,11 @@ func (m *model) detail(width int) *document {
 			doc.field("Status", dim, "running")
 		} else if !m.onResults() && d != nil {
 			doc.title = heading.on(d.title() + " " + d.eventType)
-			doc.field("Status", plain, "No attempt has been made.")
+			status := "No attempt has been made."
+			if d.made > 0 {
+				status = text.Count(d.made, "attempt", "attempts") + " failed before the server restarted."
+			}
+			doc.field("Status", plain, status)
 			doc.ids(d)
 		}
 	}

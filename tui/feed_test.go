@@ -88,8 +88,12 @@ func TestARestoredRetryIsNotShownAsAFirstAttempt(t *testing.T) {
 	s := newStage(t, "serve", nil)
 	w := webhook(record.Active, record.ReasonRegistered)
 	w.Failures, s.tried[1] = 2, 2
-	s.add(w, queued(1))
-	s.shows("", "waits for its retry", "!○")
+	restored := queued(1)
+	restored.Attempts, restored.DueS = 2, 240
+	s.add(w, restored)
+	s.shows("", "✗ ✗ ○ ·", "retry in 4m", "3      +4m ○ next")
+	s.shows("enter", "2 attempts failed before")
+	s.shows("esc")
 	s.add(s.answered(1, 500, 0))
 	s.shows("", "✗ ✗ ✗ ○ ·")
 }

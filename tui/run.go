@@ -74,6 +74,9 @@ func (r *run) add(rec record.Record, wall time.Time) {
 		r.reach(rec.ElapsedS, wall)
 		d := r.delivery(rec)
 		d.redelivery = rec.RedeliveryOf != 0
+		if rec.State == record.Pending {
+			d.made, d.due = rec.Attempts, rec.DueS
+		}
 		r.setState(d, rec.State)
 		if r.newest == nil {
 			r.newest = d
@@ -205,7 +208,7 @@ func (r *run) attempt(a *record.Attempt, t *try, wall time.Time) {
 		}
 		return
 	}
-	h.tried = true
+	d.made = a.Attempt
 	// A snapshot's attempts are older than its webhook records.
 	if a.ElapsedS >= h.ElapsedS {
 		h.Failures = a.Failures

@@ -110,15 +110,15 @@ func (m *model) timelinePane(width, height int) []string {
 	}
 	a := axis(width - leadWidth - note - 1)
 	var rows []string
-	chosen, made, waits := m.chosenTry(), 0, false
+	chosen, waits := m.chosenTry(), false
 	for i, t := range d.tries {
 		rows = append(rows, m.tryRow(d, t, i == chosen, a))
 		if !t.extra() {
-			made, waits = t.number, waits || t.nominal > 0 && t.failures < record.PauseAfter
+			waits = waits || t.nominal > 0 && t.failures < record.PauseAfter
 		}
 	}
-	for n := max(made, 0) + 1; d.state == record.Pending && n <= sender.MaxAttempts; n++ {
-		rows, waits = append(rows, m.comingRow(d, n, n == made+1, a)), true
+	for n := max(d.made, 0) + 1; d.state == record.Pending && n <= sender.MaxAttempts; n++ {
+		rows, waits = append(rows, m.comingRow(d, n, n == d.made+1, a)), true
 	}
 	room := height - 2
 	rows = rows[window(0, chosen, len(rows), room):]

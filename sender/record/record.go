@@ -127,6 +127,10 @@ type Delivery struct {
 	State        string  `json:"state"`
 	ElapsedS     float64 `json:"elapsed_s"`
 	RedeliveryOf int64   `json:"redelivery_of,omitempty"`
+	// Attempts counts those made before a restart, and DueS, on the scale of
+	// ElapsedS, is when the next one may go.
+	Attempts int     `json:"attempts,omitempty"`
+	DueS     float64 `json:"due_s,omitempty"`
 }
 
 // Clock says how the simulated clock moves from now on: from ElapsedS, at Rate
