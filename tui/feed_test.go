@@ -91,7 +91,7 @@ func TestARestoredRetryIsNotShownAsAFirstAttempt(t *testing.T) {
 	restored := queued(1)
 	restored.Attempts, restored.DueS = 2, 240
 	s.add(w, restored)
-	s.shows("", "✗ ✗ ○ ·", "retry in 4m", "3      +4m ○ next")
+	s.shows("", "✗ ✗ ○ ·", "retry in 4m", "3 +4m ○ next")
 	s.shows("enter", "2 attempts failed before")
 	s.shows("esc")
 	s.add(s.answered(1, 500, 0))
