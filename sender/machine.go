@@ -200,13 +200,13 @@ func (m *machine) describe(h *hook, reason string) *record.Webhook {
 func (w *Webhook) Record(reason string, now simtime.Time) *record.Webhook {
 	r := &record.Webhook{
 		WebhookID: w.ID, State: w.State, Reason: reason, ElapsedS: now.Seconds(),
-		Name: w.Name, Scenario: w.Scenario, URL: w.Target.URL, Failures: w.Failures,
+		Name: w.Name, Scenario: w.Scenario, URL: w.Target.Shown, Failures: w.Failures,
 	}
 	if len(w.Secrets(now)) > 1 {
 		r.OverlapUntilS = w.OverlapUntil.Seconds()
 	}
 	if w.State == record.Paused && w.Failures >= record.PauseAfter {
-		r.Notice = fmt.Sprintf("The webhook for %s is paused after %d failed attempts in a row. Its events are kept, and go out in order once it is resumed.", w.Target.URL, record.PauseAfter)
+		r.Notice = fmt.Sprintf("The webhook for %s is paused after %d failed attempts in a row. Its events are kept, and go out in order once it is resumed.", w.Target.Shown, record.PauseAfter)
 	}
 	return r
 }

@@ -239,3 +239,15 @@ func TestRecordsHoldNoSecretOrCredentialThatTheReceiverEchoes(t *testing.T) {
 		}
 	}
 }
+
+func TestATokenInAWebhooksQueryStaysOutOfRecords(t *testing.T) {
+	to := serve(t, func(_ int, w http.ResponseWriter, req *http.Request) {
+		http.Redirect(w, req, "/login?"+req.URL.RawQuery, http.StatusFound)
+	})
+	r := newRig(t, sender.Config{Attempts: 1})
+	r.add(to.URL+"?Token=a-token-value&key=&page=2", sender.Webhook{})
+	r.send(1, nil)
+	a := r.attempts()[0]
+	equal(t, "request", a.Request.URL[strings.Index(a.Request.URL, "?"):], "?Token=[hidden]&key=&page=2")
+	equal(t, "answer", a.Response.Headers.Get("Location"), "/login?Token=[hidden]&key=&page=2")
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/joho/godotenv"
 
 	"github.com/sursa-sim/sursa-sim/internal/text"
+	"github.com/sursa-sim/sursa-sim/sender/record"
 	"github.com/sursa-sim/sursa-sim/sender/signature"
 	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
@@ -81,7 +82,16 @@ var (
 
 // target returns the receiver's address, or errNoTarget.
 func (a *app) target(flagValue string) (wire.Target, error) {
-	return parseSetting(a, flagValue, "--to", envTo, errNoTarget, wire.ParseTarget)
+	return parseSetting(a, flagValue, "--to", envTo, errNoTarget, parseTarget)
+}
+
+// parseTarget refuses an address that was copied from our own output without its
+// token, since the receiver's refusal would be taken for its fault.
+func parseTarget(s string) (wire.Target, error) {
+	if strings.Contains(s, "="+record.Hidden) {
+		return wire.Target{}, errors.New("put the real value in place of " + record.Hidden)
+	}
+	return wire.ParseTarget(s)
 }
 
 // secret returns the signing secret, or errNoSecret.

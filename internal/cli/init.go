@@ -56,7 +56,7 @@ func (a *app) initialise(f receiverFlags) error {
 	var said strings.Builder
 	say := func(verb, what string) { fmt.Fprintf(&said, "%-9s%s\n", verb, text.Safe(what)) }
 	for _, s := range []struct{ name, flag, value, shown string }{
-		{envTo, f.to, record.ShellQuote(strings.ReplaceAll(target.URL, "'", "%27")), " (" + target.URL + ")"},
+		{envTo, f.to, record.ShellQuote(strings.ReplaceAll(target.URL, "'", "%27")), " (" + target.Shown + ")"},
 		{envSecret, f.secret, cmp.Or(secret, signature.Generate()).Reveal(), ""},
 		{envAdminKey, "", sender.NewID("sim_", 24), ""},
 	} {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/fixtures"
@@ -109,6 +110,8 @@ func (a *app) playTo(ctx context.Context, s session, out io.Writer) (summary *re
 	all := record.Tee(sinks...)
 	s.config.Sink = func(r record.Record) error { return cmp.Or(all(r), failed) }
 
+	shown, credentials := record.HideQuery(s.run.URL)
+	s.run.URL, s.config.Hide = shown, slices.Concat(s.config.Hide, credentials)
 	engine := sender.New(ctx, s.config)
 	s.run.V, s.run.Seed, s.run.Pace = record.Version, s.config.Seed, s.config.Pace.String()
 	s.run.StartedAt = time.Now().UTC().Format(time.RFC3339)

@@ -75,11 +75,8 @@ func (a *Attempt) Answer() string {
 	return a.Error
 }
 
-// Hidden stands for a credential in a record.
-const Hidden = "[hidden]"
-
 // Request is what was sent. Content-Length, Connection and the URL's Host are
-// left out, and a header that holds a credential has the value Hidden.
+// left out, and a credential in a header or in the query has the value Hidden.
 type Request struct {
 	URL     string  `json:"url"`
 	Headers Headers `json:"headers"`

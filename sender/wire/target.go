@@ -12,12 +12,17 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
 // Target is a receiver's address.
 type Target struct {
 	// URL has no user name or password in it.
 	URL string
+	// Shown is the URL for records, without the Credentials in its query.
+	Shown       string
+	Credentials []string
 	// Hostname is without brackets, and Port is always set.
 	Hostname, Port string
 	TLS            bool
@@ -57,6 +62,7 @@ func ParseTarget(s string) (Target, error) {
 		return Target{}, fmt.Errorf("the URL %q holds a space or a letter outside ASCII: percent-encode it, or use punycode for a host", s)
 	}
 	t.URL = u.Scheme + "://" + u.Host + t.path
+	t.Shown, t.Credentials = record.HideQuery(t.URL)
 	return t, nil
 }
 
