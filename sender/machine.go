@@ -2,7 +2,6 @@ package sender
 
 import (
 	"container/heap"
-	"fmt"
 	"net/http"
 	"time"
 
@@ -70,14 +69,6 @@ func (m *machine) next(h *hook, wall time.Time) (job, bool) {
 	}
 	j.envelope = envelope{h.Target, h.Secrets(m.now), h.stamps.next(j.delivery.Event.ID, wall)}
 	return j, true
-}
-
-func (a Answer) wire() *wire.Answer {
-	resp := &record.Response{Status: a.Status}
-	if value := a.RetryAfterHeader(); value != "" {
-		resp.Headers.Set("Retry-After", value)
-	}
-	return &wire.Answer{Response: resp}
 }
 
 // finish applies the answer in a to the attempt that j made, completes a and
@@ -192,21 +183,6 @@ func (m *machine) describe(h *hook, reason string) *record.Webhook {
 	r := h.Record(reason, m.now)
 	if m.now < h.downUntil {
 		r.OutageUntilS = h.downUntil.Seconds()
-	}
-	return r
-}
-
-// Record describes the webhook as it is at now.
-func (w *Webhook) Record(reason string, now simtime.Time) *record.Webhook {
-	r := &record.Webhook{
-		WebhookID: w.ID, State: w.State, Reason: reason, ElapsedS: now.Seconds(),
-		Name: w.Name, Scenario: w.Scenario, URL: w.Target.Shown, Failures: w.Failures,
-	}
-	if len(w.Secrets(now)) > 1 {
-		r.OverlapUntilS = w.OverlapUntil.Seconds()
-	}
-	if w.State == record.Paused && w.Failures >= record.PauseAfter {
-		r.Notice = fmt.Sprintf("The webhook for %s is paused after %d failed attempts in a row. Its events are kept, and go out in order once it is resumed.", w.Target.Shown, record.PauseAfter)
 	}
 	return r
 }

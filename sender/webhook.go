@@ -1,6 +1,7 @@
 package sender
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -107,4 +108,20 @@ func (h *hook) dueAt() simtime.Time {
 		return simtime.Never
 	}
 	return h.queue[0].Due
+}
+
+// Record describes the webhook as it is at now.
+func (w *Webhook) Record(reason string, now simtime.Time) *record.Webhook {
+	url, _ := record.HideQuery(w.Target.URL)
+	r := &record.Webhook{
+		WebhookID: w.ID, State: w.State, Reason: reason, ElapsedS: now.Seconds(),
+		Name: w.Name, Scenario: w.Scenario, URL: url, Failures: w.Failures,
+	}
+	if len(w.Secrets(now)) > 1 {
+		r.OverlapUntilS = w.OverlapUntil.Seconds()
+	}
+	if w.State == record.Paused && w.Failures >= record.PauseAfter {
+		r.Notice = fmt.Sprintf("The webhook for %s is paused after %d failed attempts in a row. Its events are kept, and go out in order once it is resumed.", url, record.PauseAfter)
+	}
+	return r
 }
