@@ -53,21 +53,14 @@ func (e *Engine) change(webhookID string, f func(*hook) error) error {
 func (e *Engine) Webhook(id string) (Webhook, bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if h := e.byID[id]; h != nil {
-		return h.Webhook, true
-	}
-	return Webhook{}, false
+	return View{e}.Webhook(id)
 }
 
 // Webhooks returns all webhooks, oldest first.
 func (e *Engine) Webhooks() []Webhook {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	all := make([]Webhook, len(e.hooks))
-	for i, h := range e.hooks {
-		all[i] = h.Webhook
-	}
-	return all
+	return slices.Collect(View{e}.Webhooks)
 }
 
 // Update changes a webhook's settings, such as Target, Events and Thin, in f,

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
 // Sursa's figures (guide §4, §5 and §8).
@@ -84,71 +83,4 @@ func (p *patience) grant(asked, longest time.Duration) time.Duration {
 	granted := min(asked, max(longest, DefaultRealWait)*3/2-p.spent)
 	p.spent += granted
 	return granted
-}
-
-// maxLead, in seconds, keeps the timestamp of an event that is repeated hundreds
-// of times well inside the receiver's five minutes.
-const maxLead = 120
-
-// stamps gives each repeat of an event a later timestamp than the one before,
-// as the real waits would. It forgets an event once the wall clock has passed it.
-type stamps struct {
-	second int64
-	last   map[string]int64
-}
-
-func (s *stamps) next(eventID string, wall time.Time) int64 {
-	now := wall.Unix()
-	if now != s.second || s.last == nil {
-		ahead := make(map[string]int64, len(s.last)) // the next second will likely be as busy
-		for id, stamp := range s.last {
-			if stamp >= now {
-				ahead[id] = stamp
-			}
-		}
-		s.second, s.last = now, ahead
-	}
-	stamp := min(max(now, s.last[eventID]+1), now+maxLead)
-	s.last[eventID] = stamp
-	return stamp
-}
-
-// FirstSequence returns a sequence that is above those of earlier runs of up
-// to a hundred events a second. It counts hundredths of a second, and so starts
-// again every 231 days in order to fit 31 bits.
-func FirstSequence(wall time.Time) int64 {
-	const (
-		epoch = 1_798_000_000_000 // Unix milliseconds
-		turn  = 2_000_000_000
-	)
-	return ((wall.UnixMilli()-epoch)/10%turn+turn)%turn + 1000
-}
-
-// deadline is a moment at which a webhook has a retry due.
-type deadline struct {
-	at   simtime.Time
-	hook *hook
-	// since is when the wait began, on the wall clock.
-	since time.Time
-}
-
-// deadlines is a heap, earliest first. An entry that no longer matches its
-// webhook is dropped when it comes to the top.
-type deadlines []deadline
-
-func (d deadlines) Len() int           { return len(d) }
-func (d deadlines) Less(i, j int) bool { return d[i].at < d[j].at }
-func (d deadlines) Swap(i, j int)      { d[i], d[j] = d[j], d[i] }
-
-func (d *deadlines) Push(x any) {
-	if entry, ok := x.(deadline); ok {
-		*d = append(*d, entry)
-	}
-}
-
-func (d *deadlines) Pop() any {
-	last := len(*d) - 1
-	entry := (*d)[last]
-	(*d)[last], *d = deadline{}, (*d)[:last]
-	return entry
 }

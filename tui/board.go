@@ -110,7 +110,7 @@ type weighed struct {
 }
 
 func (e *exchanges) keep(t *try, a *record.Attempt) {
-	n := weight(a)
+	n := a.Size()
 	t.full, e.tries, e.bytes = a, append(e.tries, weighed{t, n}), e.bytes+n
 	for len(e.tries) > maxExchanges || e.bytes > maxExchangeBytes && len(e.tries) > 1 {
 		oldest := e.tries[0]
@@ -118,15 +118,4 @@ func (e *exchanges) keep(t *try, a *record.Attempt) {
 		oldest.full, e.tries[0] = nil, weighed{}
 		e.tries = e.tries[1:]
 	}
-}
-
-func weight(a *record.Attempt) int {
-	n := len(a.Request.Body) + len(a.Request.BodyBase64)
-	if a.Response != nil {
-		n += len(a.Response.Body)
-		for _, h := range a.Response.Headers {
-			n += len(h.Name) + len(h.Value)
-		}
-	}
-	return n
 }

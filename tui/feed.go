@@ -1,4 +1,4 @@
-// Package tui is the terminal UI: records go into a Feed, and a Model draws it.
+// Package tui is the terminal UI: records go into a Feed, and Run draws it.
 package tui
 
 import (

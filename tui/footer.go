@@ -98,7 +98,7 @@ func (m *model) keyLine() string {
 		}
 		if m.onResults() {
 			hints = append(hints, "tab requests")
-		} else if m.run.judges() {
+		} else if m.run.Judges() {
 			hints = append(hints, "tab results")
 		}
 		hints = append(hints, "c copy curl")

@@ -64,7 +64,7 @@ func deliveryTallies(c record.Summary, wrong int) (long, short string) {
 // seen writes the counts of the title bar as plain text.
 func (r *run) seen() string {
 	long, _ := deliveryTallies(r.counts(), r.wrong)
-	if r.judges() {
+	if r.Judges() {
 		long, _ = resultTallies(r.results)
 	}
 	return "Seen so far: " + cmp.Or(strings.ReplaceAll(strings.TrimSpace(ansi.Strip(long)), "  ", ", "), "nothing") + "."

@@ -189,7 +189,7 @@ func (m *model) toggleHelp() {
 
 // swap changes lists. From a result, it goes to its requests.
 func (m *model) swap() {
-	if !m.run.judges() {
+	if !m.run.Judges() {
 		return
 	}
 	if v := m.verdict; m.onResults() && v != nil {

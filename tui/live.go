@@ -14,17 +14,20 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
+// Controls are the actions that a server must store as well as do.
+type Controls interface {
+	// Publish sends one event of each name, all about one new card.
+	Publish(names []string, inject sender.Injections) error
+	Resume(webhookID string) error
+	Redeliver(webhookID string, deliveryID int64) error
+	Rotate(webhookID string, overlap time.Duration) error
+}
+
 // Live is what the user may do to a running engine. Its functions are called
 // one at a time, and may add to the Feed.
 type Live struct {
-	Webhooks interface {
-		// Publish sends one event of each name, all about one new card.
-		Publish(names []string, inject sender.Injections) error
-		Resume(webhookID string) error
-		Redeliver(webhookID string, deliveryID int64) error
-		Rotate(webhookID string, overlap time.Duration) error
-	}
-	Clock interface {
+	Webhooks Controls
+	Clock    interface {
 		Skip()
 		Hold(held bool)
 		SetPace(sender.Pace)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/sender/record"
+	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
 // run is the state of one run, from its run record on.
@@ -62,9 +63,6 @@ func newRun(rec *record.Run, wall time.Time) *run {
 	}
 }
 
-// judges reports whether the run is about results rather than deliveries.
-func (r *run) judges() bool { return r.Command == "check" || r.Command == "run" }
-
 func (r *run) add(rec record.Record, wall time.Time) {
 	switch rec := rec.(type) {
 	case *record.Webhook:
@@ -84,7 +82,7 @@ func (r *run) add(rec record.Record, wall time.Time) {
 	case *record.Clock:
 		r.clock, r.stamp = clock{*rec, wall}, rec.ElapsedS
 	case *record.Wait:
-		r.hook(rec.WebhookID).realUntil = wall.Add(time.Duration(rec.RealS * float64(time.Second)))
+		r.hook(rec.WebhookID).realUntil = wall.Add(simtime.FromSeconds(rec.RealS))
 	case *record.Step:
 		r.caption = cmp.Or(rec.Caption, r.caption)
 		r.verdict(rec.Scenario)

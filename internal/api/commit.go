@@ -1,7 +1,6 @@
 package api
 
 import (
-	"sync"
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/sender"
@@ -133,37 +132,3 @@ func (s *Server) takeUnsaved(v sender.View) []edit {
 type storeError struct{ error }
 
 func (e *storeError) Unwrap() error { return e.error }
-
-// group lets all who wait at one time share one run of a slow function.
-type group struct {
-	mu                sync.Mutex
-	ended             sync.Cond
-	started, finished uint64
-	err               error
-}
-
-// do returns once a run of f that began after the call has ended. After a run
-// has failed there is no other.
-func (g *group) do(f func() error) error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	wanted := g.started + 1
-	for g.finished < wanted && g.err == nil {
-		if g.started > g.finished {
-			g.ended.Wait()
-			continue
-		}
-		g.started++
-		g.mu.Unlock()
-		err := f()
-		g.mu.Lock()
-		if g.err = err; err == nil {
-			g.finished++
-		}
-		g.ended.Broadcast()
-	}
-	if g.finished >= wanted {
-		return nil
-	}
-	return g.err
-}

@@ -77,6 +77,7 @@ func (f *feed) add(e *event) {
 	b.types[t].newest = max(b.types[t].newest, created)
 	b.events, b.typeOf, b.created = append(b.events, e), append(b.typeOf, uint16(t)), append(b.created, created)
 	f.byID[e.ID] = e
+	f.noteObject(e.Event)
 	e.holders++
 }
 
@@ -185,7 +186,6 @@ func (s *Server) addEvent(e *sender.Event, now simtime.Time) *event {
 	kept := &event{Event: e, position: s.feed.last, arrived: now}
 	if !e.Test {
 		s.feed.add(kept)
-		s.feed.noteObject(e)
 	}
 	s.unsaved.put(eventsTable, numberKey(kept.position), kept)
 	return kept

@@ -72,7 +72,6 @@ func (s *Server) loadEvents() error {
 	for _, e := range events {
 		if !e.Test {
 			s.feed.add(e)
-			s.feed.noteObject(e.Event)
 		}
 	}
 	return scanJSON(s.config.Store, deliveriesTable, func(_ []byte, r *deliveryRow) error {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/internal/store"
 	"github.com/sursa-sim/sursa-sim/sender"
+	"github.com/sursa-sim/sursa-sim/sender/record"
 	"github.com/sursa-sim/sursa-sim/sender/signature"
 	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
@@ -56,6 +57,12 @@ func TestARestartKeepsEverything(t *testing.T) {
 	r.get("/v1/cards/" + waiting.at("data.0.object.id"))
 	_, snapshot := r.snapshot()
 	r.is(strings.Count(kinds(snapshot), "attempt"), len(earlier)+1)
+	for _, rec := range snapshot {
+		if a, ok := rec.(*record.Attempt); ok && a.Outcome == record.Retry {
+			r.is(a.NominalS, sender.ScheduledWait(a.Attempt).Seconds())
+			r.is(a.JitteredS, a.WaitS)
+		}
+	}
 
 	next := r.trigger(`{"type":"card.archived"}`).each("id")
 	r.advance("1h")

@@ -20,18 +20,10 @@ const (
 
 // weight is about how much memory a record holds.
 func weight(r record.Record) int {
-	a, ok := r.(*record.Attempt)
-	if !ok {
-		return 200
+	if a, ok := r.(*record.Attempt); ok {
+		return 1200 + a.Size()
 	}
-	n := 1200 + len(a.Request.Body)
-	if a.Response != nil {
-		n += len(a.Response.Body)
-		for _, h := range a.Response.Headers {
-			n += len(h.Name) + len(h.Value)
-		}
-	}
-	return n
+	return 200
 }
 
 // recent holds the latest attempts and cancellations whole.

@@ -2,10 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"net"
-	"strconv"
-	"strings"
 
 	"github.com/sursa-sim/sursa-sim/fixtures"
 	"github.com/sursa-sim/sursa-sim/internal/api"
@@ -60,26 +57,4 @@ func (e *embeddedAPI) AddObjects(events []*sender.Event) error {
 func (e *embeddedAPI) Close() {
 	e.server.Close()
 	_ = e.listener.Close() // the server has closed it, unless it never started
-}
-
-func newAPIKey() string { return sender.NewID("sim_", 20) }
-
-// listenForAPI listens on loopback unless address names a host, and returns the
-// URL at which this machine reaches the port.
-func listenForAPI(address string) (net.Listener, string, error) {
-	if port := strings.TrimPrefix(address, ":"); strings.Trim(port, "0123456789") == "" && port != "" {
-		address = "127.0.0.1:" + port
-	}
-	if _, _, err := net.SplitHostPort(address); err != nil || address == ":" {
-		return nil, "", fmt.Errorf("cannot listen on %q: write a port, or HOST:PORT such as 127.0.0.1:8787", address)
-	}
-	l, err := net.Listen("tcp", address)
-	if err != nil {
-		return nil, "", fmt.Errorf("cannot open the API's port: %w", err)
-	}
-	bound, _ := l.Addr().(*net.TCPAddr)
-	if bound.IP.IsUnspecified() {
-		return l, "http://127.0.0.1:" + strconv.Itoa(bound.Port), nil
-	}
-	return l, "http://" + bound.String(), nil
 }

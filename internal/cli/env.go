@@ -12,6 +12,7 @@ import (
 	"github.com/joho/godotenv"
 
 	"github.com/sursa-sim/sursa-sim/internal/text"
+	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 	"github.com/sursa-sim/sursa-sim/sender/signature"
 	"github.com/sursa-sim/sursa-sim/sender/wire"
@@ -123,3 +124,19 @@ func optionalSecret(flag, value string) (secret *signature.Secret, err error) {
 	}
 	return secret, nil
 }
+
+var errNoAdminKey = errors.New("no API key: give the one that `sursa-sim serve` was started with, or showed, in --api-key or " + envAdminKey)
+
+// adminKey returns the API's admin key, or errNoAdminKey.
+func (a *app) adminKey(flagValue string) (string, error) {
+	return parseSetting(a, flagValue, "--api-key", envAdminKey, errNoAdminKey, parseAPIKey)
+}
+
+func parseAPIKey(key string) (string, error) {
+	if strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return "", errors.New("an API key is ASCII without spaces or line breaks")
+	}
+	return key, nil
+}
+
+func newAPIKey() string { return sender.NewID("sim_", 24) }

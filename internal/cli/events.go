@@ -51,10 +51,6 @@ func (a *app) eventsCommand() *cobra.Command {
 	return cmd
 }
 
-func payloadFlag(cmd *cobra.Command, to *string) {
-	choiceFlag(cmd, to, "payload", "full", "`KIND` of body: full, or thin, which has no data", "full", "thin")
-}
-
 // completeEvents offers the names of the fixtures, those of --fixtures too.
 func completeEvents(dir *string, directive cobra.ShellCompDirective) cobra.CompletionFunc {
 	return completeWords(func() []string { return eventNames(*dir) }, directive)

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sursa-sim/sursa-sim/internal/text"
-	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
@@ -58,7 +57,7 @@ func (a *app) initialise(f receiverFlags) error {
 	for _, s := range []struct{ name, flag, value, shown string }{
 		{envTo, f.to, record.ShellQuote(strings.ReplaceAll(target.URL, "'", "%27")), " (" + target.Shown + ")"},
 		{envSecret, f.secret, cmp.Or(secret, signature.Generate()).Reveal(), ""},
-		{envAdminKey, "", sender.NewID("sim_", 24), ""},
+		{envAdminKey, "", newAPIKey(), ""},
 	} {
 		switch {
 		case env.has(s.name) && s.flag != "":

@@ -1,36 +1,43 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/sursa-sim/sursa-sim/fixtures"
 	"github.com/sursa-sim/sursa-sim/internal/text"
-	"github.com/sursa-sim/sursa-sim/sender"
 )
 
-// open returns the file at path, or standard input for "-", and its name for errors.
-func (a *app) open(path string) (io.ReadCloser, string, error) {
-	if path == "-" {
-		return interruptible(io.NopCloser(a.stdin)), "standard input", nil
+// open returns the file at path, or standard input for "-", and its name for
+// errors. Reading ends when ctx does. Nothing can cancel a read of a terminal or
+// a pipe, so that one is left behind.
+func (a *app) open(ctx context.Context, path string) (io.ReadCloser, string, error) {
+	in, name := io.NopCloser(a.stdin), "standard input"
+	if path != "-" {
+		f, err := os.Open(path)
+		if err != nil {
+			return nil, path, err
+		}
+		in, name = f, path
 	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, path, err
-	}
-	if info, err := f.Stat(); err == nil && !info.Mode().IsRegular() {
-		return interruptible(f), path, nil
-	}
-	return f, path, nil
+	r, w := io.Pipe()
+	stop := context.AfterFunc(ctx, func() { w.CloseWithError(context.Cause(ctx)) })
+	go func() {
+		defer stop()
+		defer in.Close()
+		_, err := io.Copy(w, in)
+		w.CloseWithError(err)
+	}()
+	return r, name, nil
 }
 
 // readBytes returns the exact bytes of the file at path, or of standard input.
-func (a *app) readBytes(path string, limit int) ([]byte, error) {
-	in, name, err := a.open(path)
+func (a *app) readBytes(ctx context.Context, path string, limit int) ([]byte, error) {
+	in, name, err := a.open(ctx, path)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +47,7 @@ func (a *app) readBytes(path string, limit int) ([]byte, error) {
 
 // eventArguments reads EVENT arguments: fixture names, files and "-". named gets
 // each that is no file, and read each that is.
-func eventArguments[T any](a *app, catalog *fixtures.Catalog, args []string, named func(string) (T, error), read func(io.Reader, string) ([]T, error)) ([]T, error) {
+func eventArguments[T any](ctx context.Context, a *app, catalog *fixtures.Catalog, args []string, named func(string) (T, error), read func(io.Reader, string) ([]T, error)) ([]T, error) {
 	if len(args) == 0 {
 		return nil, fmt.Errorf("no event: name a JSON file or one of %s", strings.Join(catalog.Names(), ", "))
 	}
@@ -56,7 +63,7 @@ func eventArguments[T any](a *app, catalog *fixtures.Catalog, args []string, nam
 			all = append(all, one)
 			continue
 		}
-		in, name, err := a.open(arg)
+		in, name, err := a.open(ctx, arg)
 		if err != nil {
 			return nil, err
 		}
@@ -76,52 +83,4 @@ func parseOverrides(values []string) ([]fixtures.Override, error) {
 		return nil, fmt.Errorf("--set: %w", err)
 	}
 	return overrides, nil
-}
-
-// backlog returns the events that a send asks for.
-func (a *app) backlog(catalog *fixtures.Catalog, f *sendFlags, args []string) (sender.Backlog, error) {
-	if f.raw != "" {
-		return a.rawBacklog(f, args)
-	}
-	templates, err := eventArguments(a, catalog, args, catalog.Get, catalog.Read)
-	if err != nil {
-		return sender.Backlog{}, err
-	}
-	overrides, err := parseOverrides(f.set)
-	if err != nil {
-		return sender.Backlog{}, err
-	}
-	story, err := fixtures.NewStory(templates, overrides, f.count, time.Now())
-	if err != nil {
-		return sender.Backlog{}, err
-	}
-	at := story.At
-	if f.sequence != 0 { // the flag wins over a file's own numbers
-		at = func(i int) *sender.Event {
-			e := story.At(i)
-			if e.Sequence = 0; i == 0 {
-				e.Sequence = f.sequence
-			}
-			return e
-		}
-	}
-	return sender.Backlog{Len: story.Len(), At: at}, nil
-}
-
-func (a *app) rawBacklog(f *sendFlags, args []string) (sender.Backlog, error) {
-	if len(args) > 1 || len(f.set) > 0 || f.payload == "thin" {
-		return sender.Backlog{}, errors.New("--raw sends its file unchanged, so it cannot go with --set, --payload thin or several events")
-	}
-	body, err := a.readBytes(f.raw, sender.MaxBody)
-	if err != nil {
-		return sender.Backlog{}, fmt.Errorf("--raw: %w", err)
-	}
-	eventType := "card.published"
-	if len(args) == 1 {
-		if eventType = args[0]; sender.CheckType(eventType) != nil {
-			return sender.Backlog{}, fmt.Errorf("with --raw, EVENT is the type for a body that names none: %w", sender.CheckType(eventType))
-		}
-	}
-	event := fixtures.Raw(body, eventType)
-	return sender.Backlog{Len: f.count, At: func(int) *sender.Event { return event }}, nil
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -24,7 +23,7 @@ type receiveFlags struct {
 	json, quiet, list, reconcile    bool
 }
 
-func (a *app) receiverCommands() []*cobra.Command {
+func (a *app) receiveCommand() *cobra.Command {
 	var f receiveFlags
 	cmd := &cobra.Command{
 		Use:   "receive",
@@ -68,23 +67,19 @@ GET /handled and GET /state show what it has done, for check's --handled and
 	for _, name := range []string{"answers", "flaw", "variant", "store"} {
 		cmd.MarkFlagsMutuallyExclusive("reconcile", name)
 	}
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
-// address returns where the receiver listens: loopback, unless a host is named.
 func (f *receiveFlags) address() (string, error) {
 	given, from := f.listen, "--listen"
 	if given == "" {
 		given, from = cmp.Or(os.Getenv("PORT"), "3000"), "$PORT"
 	}
-	host, port, err := net.SplitHostPort(given)
+	address, err := listenAddress(given)
 	if err != nil {
-		port = given
+		return "", fmt.Errorf("%s: %w", from, err)
 	}
-	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
-		return "", fmt.Errorf("%s is %q: write a port, or a host and port such as 127.0.0.1:3000", from, given)
-	}
-	return net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port), nil
+	return address, nil
 }
 
 func receiverAPI() receiver.API {

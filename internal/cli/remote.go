@@ -21,13 +21,26 @@ import (
 type remoteFlags struct{ server, apiKey string }
 
 func (f *remoteFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.server, "server", "http://"+serveAddress, "the `URL` of a running serve")
+	cmd.Flags().StringVar(&f.server, "server", serveURL, "the `URL` of a running serve")
 	cmd.Flags().StringVar(&f.apiKey, "api-key", "", "its admin `KEY` ($"+envAdminKey+")")
+}
+
+const dialTimeout = 10 * time.Second
+
+// serverBase returns the root of a running serve, which may be given with the
+// path of its API or of its stream.
+func serverBase(address string) (string, error) {
+	target, err := wire.ParseTarget(address)
+	base := target.URL
+	for _, path := range []string{"/", "/v1", "/sim/stream"} {
+		base = strings.TrimSuffix(base, path)
+	}
+	return base, err
 }
 
 // post calls a running serve and decodes its answer.
 func (a *app) post(ctx context.Context, f *remoteFlags, path string, body, answer any) error {
-	target, err := wire.ParseTarget(f.server)
+	base, err := serverBase(f.server)
 	if err != nil {
 		return fmt.Errorf("--server: %w", err)
 	}
@@ -41,7 +54,6 @@ func (a *app) post(ctx context.Context, f *remoteFlags, path string, body, answe
 	if err := enc.Encode(body); err != nil {
 		return err
 	}
-	base := strings.TrimSuffix(strings.TrimSuffix(target.URL, "/"), "/v1")
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, base+path, &encoded)
 	if err != nil {
 		return err
@@ -50,7 +62,7 @@ func (a *app) post(ctx context.Context, f *remoteFlags, path string, body, answe
 	req.Header.Set("Content-Type", "application/json")
 	// No proxy and no redirect, so the key goes to that address alone. There is no
 	// limit on the answer, which waits for the receivers.
-	transport := http.Transport{DialContext: (&net.Dialer{Timeout: 10 * time.Second}).DialContext, DisableKeepAlives: true}
+	transport := http.Transport{DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext, DisableKeepAlives: true}
 	resp, err := transport.RoundTrip(req)
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), fmt.Errorf("no answer from %s: %w\nStart `sursa-sim serve`, or give its address with --server", base, err))

@@ -21,11 +21,10 @@ import (
 )
 
 type replayFlags struct {
-	receiver                    receiverFlags
-	sender                      senderFlags
-	output                      outputFlags
-	failed, verbatim, keepAlive bool
-	attempts                    int
+	receiver         receiverFlags
+	sender           senderFlags
+	output           outputFlags
+	failed, verbatim bool
 }
 
 func (a *app) replayCommand() *cobra.Command {
@@ -59,8 +58,8 @@ JOURNAL may also be a raw HTTP request, or - for standard input. Requests go to
 	f.receiver.add(cmd)
 	flags.BoolVar(&f.failed, "failed", false, "only the events that were not delivered in the end")
 	flags.BoolVar(&f.verbatim, "verbatim", false, "send the recorded headers, old timestamp and signatures included, once")
-	valueFlag(cmd, &f.attempts, "attempts", "9", between(1, sender.MaxAttempts), "give a delivery up after `N` attempts")
-	flags.BoolVar(&f.keepAlive, "keep-alive", false, "reuse connections")
+	f.sender.addAttempts(cmd)
+	f.sender.addKeepAlive(cmd)
 	f.output.addWithUI(cmd)
 	f.sender.add(cmd, "instant")
 	flags.Lookup("fixtures").Hidden = true
@@ -72,7 +71,6 @@ func (a *app) replay(ctx context.Context, f *replayFlags, path string, ids []str
 	if err != nil {
 		return err
 	}
-	config.Attempts, config.KeepAlive = f.attempts, f.keepAlive
 	var webhook sender.Webhook
 	if webhook.Target, err = a.target(f.receiver.to); err != nil {
 		return err
@@ -83,7 +81,7 @@ func (a *app) replay(ctx context.Context, f *replayFlags, path string, ids []str
 	if err := cmp.Or(err, f.sender.checkTarget(webhook.Target)); err != nil {
 		return err
 	}
-	in, name, err := a.openUntil(ctx, path)
+	in, name, err := a.open(ctx, path)
 	if err != nil {
 		return err
 	}

@@ -8,12 +8,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"github.com/sursa-sim/sursa-sim/internal/text"
 )
@@ -85,9 +83,18 @@ Exit codes: 0 all well, 1 the receiver is at fault, 2 could not run, 130 interru
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(flagError)
 	root.PersistentFlags().StringVar(&a.envFile, "env-file", "", "read SURSA_SIM_TO, SURSA_WEBHOOK_SECRET and SURSA_ADMIN_KEY from `FILE` (default ./.env)")
-	root.AddCommand(a.demoCommand(), a.checkCommand(), a.sendCommand(), a.runCommand())
-	root.AddCommand(slices.Concat(a.serverCommands(), a.screenCommands(), a.toolCommands(), a.receiverCommands())...)
-	root.AddCommand(a.eventsCommand(), a.secretCommand())
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	group("Start here:", a.demoCommand(), a.initCommand())
+	group("Test your receiver:", a.checkCommand(), a.sendCommand(), a.runCommand())
+	group("Run Sursa's API:", a.serveCommand(), a.triggerCommand(), a.advanceCommand())
+	group("Find out what happened:", a.watchCommand(), a.verifyCommand(), a.replayCommand())
+	group("Tools:", a.receiveCommand(), a.eventsCommand(), a.secretCommand())
 	return root
 }
 
@@ -104,12 +111,3 @@ func flagError(cmd *cobra.Command, err error) error {
 	}
 	return err
 }
-
-// isTerminal reports whether a standard stream is a terminal that we can draw on.
-func isTerminal(stream any) bool {
-	f, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"
-}
-
-// colour reports whether to colour what goes to w.
-func colour(w io.Writer) bool { return isTerminal(w) && os.Getenv("NO_COLOR") == "" }

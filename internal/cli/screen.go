@@ -6,20 +6,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
 
-	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 	"github.com/sursa-sim/sursa-sim/tui"
 )
-
-func (a *app) screenCommands() []*cobra.Command { return []*cobra.Command{a.watchCommand()} }
 
 // display shows a feed until the user leaves or ctx ends.
 type display func(ctx context.Context, feed *tui.Feed, live *tui.Live) (tui.Exit, error)
@@ -38,10 +37,6 @@ func (a *app) terminal(ctx context.Context, feed *tui.Feed, live *tui.Live) (tui
 		fmt.Fprintf(a.stdout, "%s\n\n", exit.Copied)
 	}
 	return exit, nil
-}
-
-func (a *app) playOnScreen(ctx context.Context, s session) (*record.Summary, error) {
-	return a.playOn(ctx, s, a.terminal)
 }
 
 // screenGCPercent makes collections rarer: each one walks all the rows that the
@@ -108,7 +103,16 @@ func (s *session) live(engine *sender.Engine, feed *tui.Feed) *tui.Live {
 	}
 	live := &tui.Live{Webhooks: engineControls{engine, s.catalog, feed}, Clock: engine, Events: s.catalog.Names(), Answer: s.answer}
 	if s.controls != nil {
-		live.Webhooks = s.controls(engine)
+		live.Webhooks = s.controls
 	}
 	return live
 }
+
+// isTerminal reports whether a standard stream is a terminal that we can draw on.
+func isTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// colour reports whether to colour what goes to w.
+func colour(w io.Writer) bool { return isTerminal(w) && os.Getenv("NO_COLOR") == "" }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -25,16 +24,15 @@ const (
 )
 
 type sendFlags struct {
-	receiver                  receiverFlags
-	sender                    senderFlags
-	output                    outputFlags
-	set, inject               []string
-	raw, payload, print       string
-	previous                  string
-	count, attempts, webhooks int
-	sequence                  int64
-	outage                    time.Duration
-	keepAlive                 bool
+	receiver receiverFlags
+	sender   senderFlags
+	output   outputFlags
+	storyFlags
+	raw, payload, print string
+	previous            string
+	webhooks            int
+	sequence            int64
+	outage              time.Duration
 }
 
 func (a *app) sendCommand() *cobra.Command {
@@ -58,18 +56,15 @@ delivery succeeded and every injected request got its right answer.`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	f.receiver.add(cmd)
-	flags.StringArrayVar(&f.set, "set", nil, "change the event: `PATH=text` or PATH:=json")
-	flags.StringSliceVar(&f.inject, "inject", nil, "`NAME[=SHARE]`,... of "+strings.Join(sender.InjectionNames(), ", "))
-	completeFlag(cmd, "inject", sender.InjectionNames)
-	valueFlag(cmd, &f.count, "count", "1", between(1, maxCount), "repeat the events for `N` cards")
+	f.add(cmd, maxCount)
 	payloadFlag(cmd, &f.payload)
 	flags.StringVar(&f.raw, "raw", "", "sign and send the exact bytes of `FILE`")
-	valueFlag(cmd, &f.attempts, "attempts", "9", between(1, sender.MaxAttempts), "give a delivery up after `N` attempts")
+	f.sender.addAttempts(cmd)
 	valueFlag(cmd, &f.outage, "outage", "", simtime.Parse, "make the receiver unreachable for a simulated `DURATION`")
 	flags.StringVar(&f.previous, "previous-secret", "", "also sign with this `SECRET`, as during a rotation")
 	valueFlag(cmd, &f.sequence, "sequence", "", between[int64](1, maxSequence), "start the sequence at `N`")
 	valueFlag(cmd, &f.webhooks, "webhooks", "1", between(1, maxWebhooks), "deliver every event to `N` independent webhooks at the URL")
-	flags.BoolVar(&f.keepAlive, "keep-alive", false, "reuse connections")
+	f.sender.addKeepAlive(cmd)
 	choiceFlag(cmd, &f.print, "print", "", "print the signed requests as `FORMAT` (http, curl or json) and send nothing", "http", "curl", "json")
 	f.output.addWithUI(cmd)
 	f.sender.add(cmd, "instant")
@@ -81,7 +76,7 @@ func (a *app) send(ctx context.Context, f *sendFlags, args []string) error {
 	if err != nil {
 		return err
 	}
-	backlog, err := a.backlog(catalog, f, args)
+	backlog, err := a.backlog(ctx, catalog, f, args)
 	if err != nil {
 		return err
 	}
@@ -92,7 +87,6 @@ func (a *app) send(ctx context.Context, f *sendFlags, args []string) error {
 	if err != nil {
 		return err
 	}
-	config.Attempts, config.KeepAlive = f.attempts, f.keepAlive
 	webhook, err := a.sendWebhook(f)
 	if err != nil {
 		return err
@@ -143,7 +137,7 @@ func (f *sendFlags) injections(events int) (sender.Injections, error) {
 		return nil, errors.New("--print sends nothing, so there is nothing to inject into")
 	case inject[sender.Reorder] > 0 && events < 2:
 		return nil, errors.New("reorder needs two events or more, such as `send card.published card.updated`")
-	case inject[sender.LostAnswer] > 0 && f.attempts < 2:
+	case inject[sender.LostAnswer] > 0 && f.sender.attempts < 2:
 		return nil, errors.New("lost-answer needs a second attempt, which --attempts 1 rules out")
 	}
 	return inject, nil

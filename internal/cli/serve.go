@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -20,11 +19,10 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-const serveAddress = "127.0.0.1:8787"
-
-func (a *app) serverCommands() []*cobra.Command {
-	return []*cobra.Command{a.serveCommand(), a.triggerCommand(), a.advanceCommand()}
-}
+const (
+	serveAddress = "127.0.0.1:8787"
+	serveURL     = "http://" + serveAddress
+)
 
 type serveFlags struct {
 	receiver        receiverFlags
@@ -33,7 +31,6 @@ type serveFlags struct {
 	listen, db      string
 	apiKey, readKey string
 	payload         string
-	keepAlive       bool
 }
 
 func (a *app) serveCommand() *cobra.Command {
@@ -60,7 +57,7 @@ Everything is kept in memory, unless --db names a file.`,
 	flags.StringVar(&f.db, "db", "", "keep webhooks, events and deliveries in `FILE` across restarts")
 	f.receiver.add(cmd)
 	payloadFlag(cmd, &f.payload)
-	flags.BoolVar(&f.keepAlive, "keep-alive", false, "reuse connections")
+	f.sender.addKeepAlive(cmd)
 	f.output.addWithUI(cmd)
 	f.sender.add(cmd, "real")
 	return cmd
@@ -71,7 +68,6 @@ func (a *app) serve(ctx context.Context, f *serveFlags) (err error) {
 	if err != nil {
 		return err
 	}
-	config.KeepAlive = f.keepAlive
 	settings, madeKey, err := a.apiConfig(f)
 	if err != nil {
 		return err
@@ -103,7 +99,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags) (err error) {
 	}
 	summary, err := a.play(ctx, session{
 		run: run, config: config, output: f.output, printer: report.Timeline, unattended: true, sinks: []record.Sink{server.Record},
-		catalog: settings.Catalog, controls: func(*sender.Engine) controls { return server },
+		catalog: settings.Catalog, controls: server,
 		job: func(_ context.Context, engine *sender.Engine) error {
 			err := server.Start(engine, listener)
 			if err == nil {
@@ -145,20 +141,6 @@ func (a *app) apiConfig(f *serveFlags) (config api.Config, madeKey string, err e
 	return config, madeKey, err
 }
 
-var errNoAdminKey = errors.New("no API key: give the one that `sursa-sim serve` was started with, or showed, in --api-key or " + envAdminKey)
-
-// adminKey returns the API's admin key, or errNoAdminKey.
-func (a *app) adminKey(flagValue string) (string, error) {
-	return parseSetting(a, flagValue, "--api-key", envAdminKey, errNoAdminKey, parseAPIKey)
-}
-
-func parseAPIKey(key string) (string, error) {
-	if strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return "", errors.New("an API key is ASCII without spaces or line breaks")
-	}
-	return key, nil
-}
-
 // initialWebhook returns the webhook of --to, or nil if there is no address.
 func (a *app) initialWebhook(f *serveFlags) (*sender.Webhook, error) {
 	target, err := a.target(f.receiver.to)
@@ -184,7 +166,7 @@ func (a *app) announce(f *serveFlags, listener net.Listener, url, madeKey string
 	}
 	if !f.output.quiet && !f.output.json {
 		server := ""
-		if url != "http://"+serveAddress {
+		if url != serveURL {
 			server = " --server " + record.ShellQuote(url)
 		}
 		fmt.Fprintf(a.stderr, "Make an event happen with:\n  sursa-sim trigger card.published%s\n", server)

@@ -13,6 +13,7 @@ import (
 	"github.com/sursa-sim/sursa-sim/internal/report"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
+	"github.com/sursa-sim/sursa-sim/tui"
 )
 
 const ballastBytes = 4 << 20
@@ -37,7 +38,7 @@ type session struct {
 	// catalog is set where the user may act on the engine from the UI.
 	catalog *fixtures.Catalog
 	// controls, if set, stands in for the engine when the UI acts.
-	controls func(*sender.Engine) controls
+	controls tui.Controls
 	// answer, if set, makes the built-in receiver give one answer to every
 	// request; nil puts it back to normal.
 	answer func(*sender.Answer)
@@ -46,7 +47,7 @@ type session struct {
 // play runs a session. The summary is nil only if the session never began.
 func (a *app) play(ctx context.Context, s session) (*record.Summary, error) {
 	if a.showsScreen(s.output) {
-		return a.playOnScreen(ctx, s)
+		return a.playOn(ctx, s, a.terminal)
 	}
 	return a.playTo(ctx, s, a.stdout)
 }
@@ -88,12 +89,7 @@ func (a *app) playTo(ctx context.Context, s session, out io.Writer) (summary *re
 	if s.output.json {
 		lines := record.NewWriter(out)
 		defer func() { err = cmp.Or(lines.Close(), err) }()
-		attach(func(r record.Record) error {
-			if _, last := r.(*record.Summary); s.output.quiet && !last {
-				return nil
-			}
-			return lines.Write(r)
-		})
+		attach(jsonSink(lines, s.output.quiet))
 	} else {
 		if s.unattended {
 			spool := report.NewSpool(out)
@@ -132,4 +128,14 @@ func (a *app) playTo(ctx context.Context, s session, out io.Writer) (summary *re
 	}
 	engine.Emit(summary)
 	return summary, cmp.Or(failed, err)
+}
+
+// jsonSink writes every record, or if quiet only the summary.
+func jsonSink(lines *record.Writer, quiet bool) record.Sink {
+	return func(r record.Record) error {
+		if _, last := r.(*record.Summary); quiet && !last {
+			return nil
+		}
+		return lines.Write(r)
+	}
 }

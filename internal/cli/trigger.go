@@ -12,16 +12,14 @@ import (
 	"github.com/sursa-sim/sursa-sim/fixtures"
 	"github.com/sursa-sim/sursa-sim/internal/api"
 	"github.com/sursa-sim/sursa-sim/internal/text"
-	"github.com/sursa-sim/sursa-sim/sender"
 )
 
 // listedEvents is how many events trigger names, short of --json.
 const listedEvents = 20
 
 type triggerFlags struct {
-	remote                remoteFlags
-	set, inject           []string
-	count                 int
+	remote remoteFlags
+	storyFlags
 	feedOnly, json, quiet bool
 }
 
@@ -45,10 +43,7 @@ events of one command concern one card.`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	f.remote.add(cmd)
-	flags.StringArrayVar(&f.set, "set", nil, "change the event: `PATH=text` or PATH:=json")
-	flags.StringSliceVar(&f.inject, "inject", nil, "`NAME[=SHARE]`,... of "+strings.Join(sender.InjectionNames(), ", "))
-	completeFlag(cmd, "inject", sender.InjectionNames)
-	valueFlag(cmd, &f.count, "count", "1", between(1, api.MaxEvents), "repeat the events for `N` cards")
+	f.add(cmd, api.MaxEvents)
 	flags.BoolVar(&f.feedOnly, "feed-only", false, "deliver nothing, as if the deliveries had been missed")
 	flags.BoolVar(&f.json, "json", false, "print the events, one JSON object a line")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print the summary alone")
@@ -58,7 +53,7 @@ events of one command concern one card.`,
 func (a *app) trigger(ctx context.Context, f *triggerFlags, args []string) error {
 	// Nothing is completed here, since the fixtures that count are the server's.
 	quoted := func(name string) (json.RawMessage, error) { return json.RawMessage(fixtures.Quote(name)), nil }
-	events, err := eventArguments(a, fixtures.Builtin(), args, quoted, fixtures.Split)
+	events, err := eventArguments(ctx, a, fixtures.Builtin(), args, quoted, fixtures.Split)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strconv"
 	"time"
 
@@ -129,7 +128,7 @@ func (a *app) captured(ctx context.Context, f *verifyFlags, args []string, take 
 	case isTerminal(a.stdin):
 		return errors.New("no request: name a file, pipe one in, or give - to paste it")
 	}
-	in, name, err := a.openUntil(ctx, path)
+	in, name, err := a.open(ctx, path)
 	if err != nil {
 		return err
 	}
@@ -154,22 +153,4 @@ func (a *app) captured(ctx context.Context, f *verifyFlags, args []string, take 
 		return err
 	}
 	return take(r)
-}
-
-// openUntil is open for an input whose reading ends when ctx does, even while
-// it waits on a terminal or a pipe.
-func (a *app) openUntil(ctx context.Context, path string) (io.ReadCloser, string, error) {
-	in, name, err := a.open(path)
-	if err != nil {
-		return nil, "", err
-	}
-	r, w := io.Pipe()
-	stop := context.AfterFunc(ctx, func() { w.CloseWithError(context.Cause(ctx)) })
-	go func() {
-		defer stop()
-		defer in.Close()
-		_, err := io.Copy(w, in)
-		w.CloseWithError(err)
-	}()
-	return r, name, nil
 }

@@ -10,14 +10,10 @@ import (
 
 	"github.com/gorilla/websocket"
 
-	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 const (
-	watchedServer  = "http://" + serveAddress
-	dialTimeout    = 10 * time.Second
 	firstReconnect = 100 * time.Millisecond
 	lastReconnect  = 2 * time.Second
 )
@@ -29,16 +25,12 @@ type stream struct{ server, key string }
 type lost struct{ error }
 
 func (a *app) streamSource(address, keyFlag string) (source, error) {
-	target, err := wire.ParseTarget(address)
+	server, err := serverBase(address)
 	if err != nil {
 		return nil, err
 	}
-	s := stream{server: target.URL}
-	for _, path := range []string{"/", "/v1", "/sim/stream"} {
-		s.server = strings.TrimSuffix(s.server, path)
-	}
-	s.key, err = a.adminKey(keyFlag)
-	return s.watch, err
+	key, err := a.adminKey(keyFlag)
+	return stream{server, key}.watch, err
 }
 
 // watch follows the server through its restarts. Only the first connection has
@@ -101,21 +93,9 @@ func (s stream) read(ctx context.Context, conn *websocket.Conn, w watcher) error
 		case err != nil:
 			return fmt.Errorf("cannot read what %s sent: %w", s.server, err)
 		default:
-			if a, ok := r.(*record.Attempt); ok && a.Outcome == record.Retry && a.NominalS == 0 {
-				addSchedule(a)
-			}
 			if err := w.Add(r); err != nil {
 				return err
 			}
 		}
-	}
-}
-
-// addSchedule completes an old attempt from a snapshot, which has only the
-// length of its wait. Nothing but a Retry-After goes beyond the jitter.
-func addSchedule(a *record.Attempt) {
-	a.NominalS, a.JitteredS = sender.ScheduledWait(a.Attempt).Seconds(), a.WaitS
-	if a.WaitS > a.NominalS*(1+sender.Jitter) {
-		a.JitteredS, a.RetryAfterS = a.NominalS, a.WaitS
 	}
 }

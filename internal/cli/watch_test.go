@@ -174,15 +174,6 @@ func TestWatchReconnectsUntilItsKeyIsRefused(t *testing.T) {
 	}
 }
 
-func TestAnOldAttemptOfASnapshotGetsItsSchedule(t *testing.T) {
-	for wait, want := range map[float64]string{330: "retry in 5m30s (5m +10% jitter)", 7200: "retry in 2h (Retry-After, instead of 5m)"} {
-		a := &record.Attempt{Attempt: 2, Outcome: record.Retry, WaitS: wait}
-		if addSchedule(a); a.Next() != want {
-			t.Errorf("got %q, want %q", a.Next(), want)
-		}
-	}
-}
-
 func TestSkimmingDropsOnlyTheExchangesOfSuccesses(t *testing.T) {
 	_, journal := journalOf(t, sendingSession(t, http.StatusNotFound, 1), sendingSession(t, http.StatusOK, 2))
 	whole, skimmed := record.NewReader(strings.NewReader(journal)), record.NewReader(bytes.NewReader(skimSuccesses([]byte(journal))))

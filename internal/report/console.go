@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/text"
+	"github.com/sursa-sim/sursa-sim/scenarios/diagnosis"
 )
 
 // Style says what a Console may use.
@@ -139,6 +140,11 @@ func (c *Console) field(indent, label, value string) {
 		c.printf("%s%s%s", indent, c.paint(bold, fmt.Sprintf("%-*s", labelWidth, label)), line)
 		label = ""
 	}
+}
+
+func (c *Console) causeAndFix(d diagnosis.Diagnosis) {
+	c.field("", "Cause", d.Cause)
+	c.field("", "Fix", d.Fix)
 }
 
 // quote writes the start of a receiver's text, set off by a bar.

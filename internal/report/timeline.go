@@ -73,7 +73,7 @@ func (t *timeline) add(r record.Record) {
 			t.current = 0
 		}
 	case *record.Wait:
-		t.waitEnds = time.Now().Add(time.Duration(r.RealS * float64(time.Second)))
+		t.waitEnds = time.Now().Add(simtime.FromSeconds(r.RealS))
 		if t.room() {
 			t.printf("      %s", t.paint(dim, "waiting "+record.Span(math.Ceil(r.RealS))+" in real time, as Retry-After asks (see --real-wait)"))
 		}
@@ -90,13 +90,6 @@ func (t *timeline) add(r record.Record) {
 	case *record.Summary:
 		t.summary(r)
 	}
-}
-
-func prefixed(prefix, s string) string {
-	if s == "" {
-		return ""
-	}
-	return prefix + s
 }
 
 func (t *timeline) large() bool { return t.run.Deliveries > largeRun }
@@ -124,27 +117,6 @@ func (t *timeline) status() string {
 	}
 	return fmt.Sprintf("%d of %s done, %s", t.tally.ended,
 		text.Count(t.run.Deliveries, "delivery", "deliveries"), text.Count(t.tally.failures, "failed attempt", "failed attempts"))
-}
-
-// change says what happened to a webhook, or "" if it is not worth a line.
-func change(w *record.Webhook) string {
-	switch w.Reason {
-	case record.ReasonFailures:
-		return "is paused: ten attempts in a row failed. Its events wait for a resume."
-	case record.ReasonGone:
-		return "is disabled: the receiver answered 410. Its waiting deliveries are cancelled."
-	case record.ReasonByHand:
-		return "is " + text.Safe(w.State) + " by hand."
-	case record.ReasonResumed:
-		return "is resumed."
-	case record.ReasonRevoked:
-		return "no longer signs with its previous secret."
-	case record.ReasonOutage:
-		return "cannot reach its receiver for " + record.Span(max(w.OutageUntilS-w.ElapsedS, 0)) + "."
-	case record.ReasonRotated:
-		return "has a new secret; the previous one also signs for " + record.Span(max(w.OverlapUntilS-w.ElapsedS, 0)) + "."
-	}
-	return ""
 }
 
 func (t *timeline) attempt(a *record.Attempt) {

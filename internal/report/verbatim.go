@@ -49,9 +49,7 @@ func Verbatim(c *Console) record.Sink {
 		case last.Status == http.StatusBadRequest, last.Status == http.StatusUnauthorized:
 			c.field("", "Next", "`sursa-sim verify` says whether the recorded signatures fit your secret.")
 		default:
-			d := diagnosis.OfAnswer(last)
-			c.field("", "Cause", d.Cause)
-			c.field("", "Fix", d.Fix)
+			c.causeAndFix(diagnosis.OfAnswer(last))
 		}
 	}
 	return func(r record.Record) error {

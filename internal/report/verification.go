@@ -27,16 +27,15 @@ func Verification(c *Console) record.Sink {
 }
 
 func (c *Console) verification(v *capture.Verdict) {
-	colours := map[string]string{record.Pass: green, record.Fail: red, record.Warn: yellow, record.Skip: dim}
 	word := map[string]string{record.Pass: "VALID", record.Warn: "VALID, WITH A WARNING", record.Fail: "INVALID"}[v.Status]
 	if !c.Quiet {
 		c.printf("%s", c.paint(dim, text.Safe(v.File)))
 		for _, s := range v.Steps {
-			c.printf("  %s  %-18s  %s", c.paint(colours[s.Status], s.Status), s.Name, s.Detail)
+			c.printf("  %s  %-18s  %s", c.paint(statusColours[s.Status], s.Status), s.Name, s.Detail)
 		}
 		c.printf("")
 	}
-	c.printf("%s  %s%s", c.paint(colours[v.Status], word), v.ID, prefixed("  ", v.Name))
+	c.printf("%s  %s%s", c.paint(statusColours[v.Status], word), v.ID, prefixed("  ", v.Name))
 	if c.Quiet {
 		return
 	}

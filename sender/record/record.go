@@ -98,6 +98,9 @@ type Run struct {
 	Scenarios  int `json:"scenarios,omitempty"`
 }
 
+// Judges reports whether the run is about results rather than deliveries.
+func (r *Run) Judges() bool { return r.Command == "check" || r.Command == "run" }
+
 // Webhook is a webhook's whole state, written whenever it changes for Reason.
 type Webhook struct {
 	WebhookID string  `json:"webhook_id"`

@@ -30,7 +30,7 @@ func (m *model) columns(width int) columns {
 		next:     column{"next", len("waiting behind # ") + digits},
 	}
 	switch {
-	case r.judges():
+	case r.Judges():
 		c.hook, c.next.width = column{"scenario", 29}, len("delivered  ")
 	case len(r.hooks) > 1:
 		c.hook = column{"webhook", len("webhook  ")}
@@ -38,7 +38,7 @@ func (m *model) columns(width int) columns {
 			c.hook.width = max(c.hook.width, min(len(h.name())+2, 21))
 		}
 	}
-	if r.hasInjections && !r.judges() {
+	if r.hasInjections && !r.Judges() {
 		c.marks = column{"injected", len("duplicate+ ")}
 	}
 	over := func() int {
@@ -98,7 +98,7 @@ func (m *model) deliveryRows(shown span, width int) []string {
 		}
 		b.WriteString(pointer(d == m.delivery))
 		cell(c.sequence, number.on(d.title()))
-		if m.run.judges() {
+		if m.run.Judges() {
 			cell(c.hook, name.on(d.hook.Scenario))
 		} else {
 			cell(c.hook, name.on(d.hook.name()))

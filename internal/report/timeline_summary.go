@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/sursa-sim/sursa-sim/internal/text"
@@ -68,28 +67,6 @@ func (t *tally) attempt(a *record.Attempt) {
 	}
 }
 
-// counted joins the counts that are not zero, as in "2 succeeded, 1 pending".
-func counted(pairs ...any) string {
-	var parts []string
-	for i := 0; i < len(pairs); i += 2 {
-		if pairs[i] != 0 {
-			parts = append(parts, fmt.Sprint(pairs[i], " ", pairs[i+1]))
-		}
-	}
-	return strings.Join(parts, ", ")
-}
-
-// ending returns the word for a run that did not end by itself, or "".
-func ending(s *record.Summary) string {
-	switch {
-	case s.Interrupted:
-		return "INTERRUPTED"
-	case s.Error != "":
-		return "STOPPED"
-	}
-	return ""
-}
-
 func (t *timeline) summary(s *record.Summary) {
 	if !t.Quiet {
 		t.printf("")
@@ -129,8 +106,7 @@ func (t *timeline) advise(undelivered bool) {
 	explain := func(d diagnosis.Diagnosis) {
 		explained = true
 		t.printf("")
-		t.field("", "Cause", d.Cause)
-		t.field("", "Fix", d.Fix)
+		t.causeAndFix(d)
 	}
 	switch {
 	case undelivered && t.tally.repeat != nil:

@@ -1,0 +1,92 @@
+package tui
+
+import (
+	"slices"
+
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+// sync brings the lists and the selection up to date with the board.
+func (m *model) sync() {
+	if !slices.Contains(m.board.runs, m.pinned) {
+		m.pinned = nil
+	}
+	r := m.pinned
+	if r == nil {
+		r = m.board.latest()
+	}
+	if r != m.run {
+		if !m.following {
+			m.sought = m.delivery
+		}
+		m.run, m.delivery, m.verdict, m.following, m.swapped = r, nil, nil, true, false
+	}
+	if d := m.sought; d != nil {
+		if again := r.find(d.hook.WebhookID, d.id); again != nil {
+			m.delivery, m.sought, m.following = again, nil, false
+		}
+	}
+	m.now, m.counts = r.clock.at(m.wall), r.counts()
+	if m.following && m.page != detailPage {
+		m.delivery, m.try, m.verdict = r.newest, -1, nil
+	}
+	m.list()
+	if m.page == detailPage && m.count() == 0 {
+		m.page = listPage
+	}
+}
+
+// list filters the list that is shown, and finds the selection in it.
+func (m *model) list() {
+	if m.rows = m.filter.deliveries(m.run); m.onResults() {
+		m.verdicts = m.filter.verdicts(m.run)
+		if m.at = slices.Index(m.verdicts, m.verdict); m.at < 0 {
+			m.at = m.newestVerdict()
+		}
+	} else if m.at = len(m.rows); m.delivery != nil {
+		m.at = rowIndex(m.rows, m.delivery.row)
+	}
+	m.choose(m.at)
+}
+
+// newestVerdict follows a run while it lasts, and then rests on its first failure.
+func (m *model) newestVerdict() int {
+	for _, status := range []string{record.Fail, record.Warn} {
+		if i := slices.IndexFunc(m.verdicts, func(v *verdict) bool { return v.Result != nil && v.Status == status }); i >= 0 && m.run.ended {
+			return i
+		}
+	}
+	return len(m.verdicts) - 1
+}
+
+func (m *model) count() int {
+	if m.onResults() {
+		return len(m.verdicts)
+	}
+	return len(m.rows)
+}
+
+// choose selects the row nearest to a position.
+func (m *model) choose(at int) {
+	m.at = max(min(at, m.count()-1), 0)
+	switch {
+	case m.count() == 0:
+		m.delivery, m.verdict = nil, nil
+	case m.onResults():
+		m.verdict = m.verdicts[m.at]
+	case m.delivery != m.rows[m.at]:
+		m.delivery, m.try = m.rows[m.at], -1
+	}
+}
+
+// chosenTry returns the position of the selected request, or -1 if there is none.
+func (m *model) chosenTry() int {
+	if m.delivery == nil {
+		return -1
+	}
+	last := len(m.delivery.tries) - 1
+	if m.try < 0 {
+		return last
+	}
+	return min(m.try, last)
+}
