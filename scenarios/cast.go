@@ -2,11 +2,13 @@ package scenarios
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/fixtures"
 	"github.com/sursa-sim/sursa-sim/sender"
+	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
 // newCard, as a step's card, asks for one that no other step is about.
@@ -15,7 +17,8 @@ const newCard = "new"
 // cast holds the events of a trial and the objects that they are about.
 type cast struct {
 	events []*event
-	// objects holds ids by label and type, and lives the events by object id.
+	// objects holds ids by label and type, and lives, by object id, the events
+	// that --state could still show.
 	objects map[[2]string]string
 	lives   map[string][]*event
 	// second is the created_at of the latest event.
@@ -43,6 +46,13 @@ type event struct {
 	// once the receiver has taken it.
 	genuine, accepted bool
 	known, inFeed     bool
+	// ownCard is set when no other step makes an event for its object.
+	ownCard bool
+	// stirred is set while it may yet change the state, and superseded while it
+	// is left out of its object's life.
+	stirred, superseded bool
+	// wasHeld is set once --state has shown it.
+	wasHeld bool
 	// refusal is the request for it that was rightly refused, if that is all
 	// that the receiver has seen of it.
 	refusal *look
@@ -69,11 +79,18 @@ func (t *trial) newCast(ctx context.Context) cast {
 
 // makeEvents makes the new events of a step.
 func (t *trial) makeEvents(s *step, webhookIDs []string) ([]*event, error) {
+	next := t.afterTaken()
 	for _, id := range webhookIDs {
-		if s.gap > 0 {
-			if err := t.engine.Update(id, func(w *sender.Webhook) { w.NextSequence += int64(s.gap) }); err != nil {
-				return nil, err
+		if s.gap == 0 && !t.gapless {
+			continue
+		}
+		if err := t.engine.Update(id, func(w *sender.Webhook) {
+			if t.gapless {
+				w.NextSequence = next
 			}
+			w.NextSequence += int64(s.gap)
+		}); err != nil {
+			return nil, err
 		}
 	}
 	span := time.Duration(len(s.templates)) * time.Second
@@ -105,7 +122,7 @@ func (t *trial) makeEvents(s *step, webhookIDs []string) ([]*event, error) {
 			if err != nil {
 				return nil, err
 			}
-			if e.trial, e.name = t, s.as; s.sameData != "" {
+			if e.trial, e.name, e.ownCard = t, s.as, fresh; s.sameData != "" {
 				other := t.lastOf(s.sameData)
 				e.Data, e.mark, e.tagged = other.Data, other.mark, other.tagged
 			}
@@ -114,6 +131,40 @@ func (t *trial) makeEvents(s *step, webhookIDs []string) ([]*event, error) {
 	}
 	t.eventsOf[s], t.events = made, append(t.events, made...)
 	return made, nil
+}
+
+// recall puts events back in their objects' lives.
+func (c *cast) recall(events []*event) {
+	for _, e := range events {
+		if e.superseded {
+			e.superseded, c.lives[e.Object.ID] = false, append(c.lives[e.Object.ID], e)
+		}
+	}
+}
+
+// stir notes that the receiver has been given cause to act on events.
+func (c *cast) stir(events []*event) {
+	c.recall(events)
+	for _, e := range events {
+		e.stirred = true
+	}
+}
+
+// hold notes that --state has come to rest on events, so that a long scenario
+// need not search it for their whole past at every step.
+func (c *cast) hold(events []*event) {
+	for _, e := range events {
+		c.lives[e.Object.ID] = slices.DeleteFunc(c.lives[e.Object.ID], func(other *event) bool {
+			other.stirred = other.queued()
+			other.superseded = other != e && !other.stirred
+			return other.superseded
+		})
+		e.wasHeld = true
+	}
+}
+
+func (e *event) queued() bool {
+	return slices.ContainsFunc(e.deliveries, func(d *delivery) bool { return d.state == record.Pending })
 }
 
 // lastOf returns the last of the events that have a name.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/scenarios/diagnosis"
 	"github.com/sursa-sim/sursa-sim/sender"
+	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
 const (
@@ -24,6 +25,8 @@ type checkup struct {
 	crashedAt int
 	// gone, once set, says why no more probes can run.
 	gone string
+	// hangs is set once the plainest forgery has had no answer.
+	hangs bool
 }
 
 // Check runs probes. The control goes first, whether or not it is among them.
@@ -102,6 +105,10 @@ func (sc *Scenario) disturbs() bool {
 	return sc.has(doRestart, doReconcile) || slices.ContainsFunc(sc.steps, func(s *step) bool { return s.tamper.body == bodyHalf })
 }
 
+func (sc *Scenario) counterfeits() bool {
+	return slices.ContainsFunc(sc.steps, func(s *step) bool { return s.tamper.counterfeit() })
+}
+
 func (c *checkup) run(ctx context.Context, probes []*Scenario) error {
 	for i, sc := range probes {
 		if sc.disturbs() {
@@ -116,10 +123,15 @@ func (c *checkup) run(ctx context.Context, probes []*Scenario) error {
 			c.skipAll(probes[i:], c.gone)
 			return c.engine.Err()
 		}
+		if c.hangs && !sc.disturbs() && sc.counterfeits() {
+			c.skipAll([]*Scenario{sc}, "The receiver never answers a request that it refuses: see "+rootForgeries+".")
+			continue
+		}
 		t, err := c.play(ctx, sc)
 		if err != nil {
 			return err
 		}
+		c.hangs = c.hangs || sc.ID == rootForgeries && len(t.requestsOf) == 1 && t.broke != nil && t.broke.Error == record.ErrTimeout
 		c.batch = append(c.batch, t)
 		switch {
 		case t.down && i == len(probes)-1:
@@ -152,11 +164,7 @@ func (c *checkup) conclude(ctx context.Context) error {
 		if c.gone != "" || t.failed() || !slices.ContainsFunc(t.looks, func(l *look) bool { return l.refusal == nil }) {
 			continue
 		}
-		var err error
-		if c.batch[i], err = c.play(ctx, t.sc); err == nil && c.batch[i].broke != nil {
-			err = c.revive(ctx)
-		}
-		if err != nil {
+		if err := c.repeat(ctx, i); err != nil {
 			return err
 		}
 	}
@@ -170,12 +178,30 @@ func (c *checkup) conclude(ctx context.Context) error {
 	return c.engine.Err()
 }
 
+// repeat plays again a probe whose answers were right. If they are not now, the
+// receiver's state is to blame, and it gets one fresh start.
+func (c *checkup) repeat(ctx context.Context, i int) error {
+	for range 2 {
+		t, err := c.play(ctx, c.batch[i].sc)
+		if err != nil {
+			return err
+		}
+		if t.broke == nil && !t.turnedAway {
+			c.batch[i] = t
+			return nil
+		}
+		if err := c.revive(ctx); err != nil || c.gone != "" {
+			return err
+		}
+	}
+	c.batch[i].giveUp(advice{"The receiver was restarted, and then refused this probe, which it had accepted before.", "Run it again by itself."})
+	return nil
+}
+
 func (c *checkup) look(ctx context.Context) error {
 	if c.gone != "" {
 		for _, t := range c.batch {
-			for _, l := range t.looks {
-				l.giveUp(advice{c.gone, "Mend that, and run this again."})
-			}
+			t.giveUp(advice{c.gone, "Mend that, and run this again."})
 		}
 		return nil
 	}
@@ -190,7 +216,7 @@ func (c *checkup) look(ctx context.Context) error {
 	if err := c.findFormat(ctx); err != nil {
 		return err
 	}
-	if a, err := c.ping(ctx); err != nil || a != nil && !refuses(a) {
+	if a, err := c.ping(ctx); err != nil || a != nil && !c.refuses(a) {
 		return err
 	}
 	return c.revive(ctx)

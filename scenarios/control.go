@@ -60,10 +60,16 @@ func (r *Runner) sendControl(ctx context.Context, c controlRequest) (e *event, a
 	if err = errors.Join(err, r.makeKnown(e)); err != nil {
 		return nil, nil, err
 	}
-	a, err = r.engine.Probe(ctx, id, sender.Probe{
-		Name: cmp.Or(c.name, controlName), Event: e.Event, Sequence: d.Sequence, DeliveryID: d.ID,
-		Tamper: c.tamper, Want: *cmp.Or(c.want, &sender.Accepted), Once: c.once,
-	})
+	ask := func() (bool, error) {
+		a, err = r.engine.Probe(ctx, id, sender.Probe{
+			Name: cmp.Or(c.name, controlName), Event: e.Event, Sequence: d.Sequence, DeliveryID: d.ID,
+			Tamper: c.tamper, Want: *cmp.Or(c.want, &sender.Accepted), Once: c.once,
+		})
+		return throttled(a), err
+	}
+	if still, _ := ask(); still && r.checking && !c.once {
+		_, err = r.askAgain(ctx, ask)
+	}
 	if err == nil && a.Accepted() && c.tamper == nil {
 		r.first = cmp.Or(r.first, e)
 	}
@@ -71,10 +77,7 @@ func (r *Runner) sendControl(ctx context.Context, c controlRequest) (e *event, a
 }
 
 // anyAnswer is right for a request that only asks what the receiver does.
-var anyAnswer = sender.Want{Words: "any answer", Met: func(a *record.Attempt) bool {
-	_, asksForTime := sender.RetryAfter(a.Response, time.Now())
-	return a.Error == "" && !asksForTime
-}}
+var anyAnswer = sender.Want{Words: "any answer", Met: func(a *record.Attempt) bool { return a.Error == "" && !namesTime(a) }}
 
 // alive reports whether the receiver answers at all.
 func (r *Runner) alive(ctx context.Context) (bool, error) {
@@ -174,7 +177,7 @@ func (r *Runner) findFormat(ctx context.Context) error {
 			break
 		}
 		_, a, err := r.sendControl(ctx, controlRequest{tamper: func(req *sender.Request) { how.apply(req, "") }, name: "format", want: &anyAnswer})
-		if err != nil || !anyAnswer.Met(a) {
+		if err != nil || !anyAnswer.Met(a) || r.outlasted && throttled(a) {
 			return err
 		}
 		accepts[i] = a.Accepted()

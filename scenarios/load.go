@@ -111,17 +111,19 @@ var Schema string
 const Control = "delivery/genuine"
 
 // ProbeIDs lists the probes in the order in which they run. order/gap comes before
-// any other leaves a gap. Those that restart the receiver, or may end it, come last.
+// any other leaves a gap. Advised ones that may end the receiver come late, or the
+// required ones would be skipped in a run that does not fail.
 func ProbeIDs() []string {
 	return strings.Fields(Control + `
 		delivery/every-type delivery/test-event delivery/header-case delivery/late-retry order/gap
 		duplicate/retry duplicate/redelivery duplicate/concurrent duplicate/after-refusal duplicate/same-object duplicate/swapped-header
 		order/older-after-newer order/same-second order/other-object order/update-first
 		rotation/first rotation/last
-		body/raw-bytes body/non-ascii body/split body/unknown-type body/unknown-fields body/large body/awkward-values body/thin
+		body/raw-bytes body/non-ascii body/split body/unknown-type body/unknown-fields
 		signature/wrong-secret signature/changed-body signature/changed-timestamp signature/missing
 		signature/malformed signature/downgrade signature/test-event signature/known-id
 		timestamp/stale timestamp/future timestamp/fallback timestamp/drift timestamp/not-a-number
+		body/large body/awkward-values body/thin
 		crash/after-ack crash/duplicate feed/reconcile delivery/dropped-connection`)
 }
 

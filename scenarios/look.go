@@ -62,6 +62,7 @@ func (t *trial) watch(s *step, x *expectation) {
 			taken[e.Object.ID], l.events = true, append(l.events, e)
 		}
 	}
+	t.recall(l.events)
 	if t.State == nil {
 		t.cannotSee(x.line, "the state of "+x.state, flagState)
 	} else {
@@ -97,13 +98,8 @@ func timesWord(n int) string {
 	return fmt.Sprint(n, " times")
 }
 
-// volatile reports whether a later step with other events could change what
-// the look would see.
-func (l *look) volatile() bool {
-	return l.state || slices.ContainsFunc(l.events, func(e *event) bool {
-		return slices.ContainsFunc(e.deliveries, func(d *delivery) bool { return d.state == record.Pending })
-	})
-}
+// queued reports whether a delivery of one of the look's events is yet to be made.
+func (l *look) queued() bool { return slices.ContainsFunc(l.events, (*event).queued) }
 
 // test holds the look against a reading. It returns the first event that is
 // amiss, and how many are.
@@ -126,7 +122,8 @@ func (l *look) testEvent(v *view, e *event) int {
 		if slices.Contains(held, e) && !slices.ContainsFunc(held, func(other *event) bool { return other != e && other.mark != e.mark }) {
 			return met
 		}
-		absent = len(held) == 0
+		// A sentinel can overtake it by any time, so it is awaited until it has been seen somewhere.
+		absent = len(held) == 0 || !e.wasHeld && v.handled.count(e.ID) == 0
 	} else {
 		times := v.times(e)
 		if times == l.times || l.times == atLeastOnce && times > 0 {
@@ -165,7 +162,7 @@ func (l *look) fail(v *view, e *event, amiss int) {
 		lost := advice{"The receiver took the event, and --handled never showed it.",
 			"Look in its log for an error after the answer. If the event was handled, check that --handled shows event ids, or raise --settle."}
 		if f.advice = f.or(lost); l.optional {
-			f.advice, f.cost = lost.orIf(true, l.step, t), "Such events are lost, while Sursa counts them as delivered."
+			f.advice, f.cost = l.step.advice.or(t.sc.advice).then(lost), "Such events are lost, while Sursa counts them as delivered."
 		}
 	default:
 		if f.Actual = e.label() + " was handled " + timesWord(times); times > 1 {
@@ -187,4 +184,11 @@ func (l *look) giveUp(why advice) {
 	if !l.optional {
 		l.trial.found(finding{Finding: record.Finding{Status: record.Unverified, Line: l.line, Expected: l.expected(), Actual: "could not be observed"}, advice: why})
 	}
+}
+
+func (t *trial) giveUp(why advice) {
+	for _, l := range t.looks {
+		l.giveUp(why)
+	}
+	t.looks = nil
 }

@@ -25,7 +25,7 @@ const (
 type observer struct {
 	// first is the earliest control event: the one that shows what "once" looks like.
 	first *event
-	// lag is the longest that a control event has taken to show.
+	// lag is the longest that an event has taken to show.
 	lag time.Duration
 	// minGrace is the least wait after a sentinel.
 	minGrace time.Duration
@@ -35,6 +35,9 @@ type observer struct {
 	taken []*event
 	// stalled is set once the receiver has stopped handling anything.
 	stalled *advice
+	// stateWorks is set once --state has shown an event, and stateBlind if it was
+	// waited for in vain before that.
+	stateWorks, stateBlind bool
 }
 
 // poll reads the sources until done says so, or until --settle has passed
@@ -46,6 +49,9 @@ func (r *Runner) poll(ctx context.Context, handled, state bool, done func(v *vie
 	for pause := firstPoll; ; pause = min(pause*3/2, slowestPoll) {
 		last := time.Now().After(deadline)
 		v, err := r.read(ctx, handled, state)
+		if failed := new(unreadable); errors.As(err, &failed) && failed.final {
+			return nil, err
+		}
 		if err == nil {
 			finished, progress := done(&v)
 			if finished {
@@ -65,48 +71,19 @@ func (r *Runner) poll(ctx context.Context, handled, state bool, done func(v *vie
 	}
 }
 
-// lookBefore observes what must be seen before step s can change it. Otherwise
-// it only lets the receiver finish, so that events are handled in their order.
-func (t *trial) lookBefore(ctx context.Context, s *step) error {
-	if len(t.looks) == 0 || s.action == "" || s.action == doCreate {
-		return nil
-	}
-	// Earlier steps have seen to the looks before these.
-	from := len(t.looks)
-	for from > 0 && !t.looks[from-1].awaited {
-		from--
-	}
-	recent := t.looks[from:]
-	if t.stalled != nil || s.of != "" || s.action == doRestart || s.action == doReconcile || slices.ContainsFunc(recent, (*look).volatile) {
-		return t.observe(ctx, t)
-	}
-	if len(recent) == 0 {
-		return nil
-	}
-	v, err := t.poll(ctx, true, false, func(v *view) (bool, int) {
-		return !slices.ContainsFunc(recent, func(l *look) bool { verdict, _, _ := l.test(v); return verdict == awaiting }), len(v.handled.ids)
-	})
-	if errors.As(err, new(*unreadable)) {
-		return t.observe(ctx, t) // which can tell whether the receiver is down
-	}
-	for _, l := range recent {
-		if err == nil {
-			verdict, _, _ := l.test(v)
-			l.awaited, l.late = true, verdict == awaiting
-		}
-	}
-	if slices.ContainsFunc(recent, func(l *look) bool { return l.late }) {
-		return t.observe(ctx, t)
-	}
-	return err
-}
-
 // observe settles the looks of trials with one wait. To show that something did
 // not happen it sends a later event, the sentinel, and waits for that.
 func (r *Runner) observe(ctx context.Context, trials ...*trial) error {
 	var looks []*look
 	for _, t := range trials {
-		looks, t.looks = append(looks, t.looks...), nil
+		for _, l := range t.looks {
+			if l.state && r.stateBlind {
+				l.giveUp(r.blindness(true))
+			} else {
+				looks = append(looks, l)
+			}
+		}
+		t.looks = nil
 	}
 	if len(looks) == 0 || r.stalled != nil {
 		for _, l := range looks {
@@ -198,21 +175,35 @@ func (w *watch) conclude(v *view) {
 		}
 		return
 	}
-	blind := func(flag, what string) advice {
-		return advice{flag + " did not show " + what + " of a control event within " + simtime.Format(w.Settle) + ".",
-			"Check what " + flag + " reads. If the receiver handles only some types, name them with --events."}
+	if w.state {
+		w.stateWorks = w.stateWorks || inState
+		w.stateBlind = !w.stateWorks
 	}
+	var held []*look
 	for _, l := range w.looks {
 		verdict, e, amiss := l.test(v)
 		switch {
-		case l.state && !inState:
-			l.giveUp(blind(flagState, "the id or the title"))
-		case !l.state && !inHandled && l.needsSentinel() && (verdict == met || v.showings(e) > 0):
-			l.giveUp(blind(flagHandled, "the id"))
+		case l.state && !inState, !l.state && !inHandled && l.needsSentinel() && (verdict == met || v.showings(e) > 0):
+			l.giveUp(w.blindness(l.state))
 		case verdict != met:
 			l.fail(v, e, amiss)
+		case l.state:
+			held = append(held, l)
 		}
 	}
+	for _, l := range held {
+		l.trial.hold(l.events)
+	}
+}
+
+// blindness explains a source that does not show a control event.
+func (r *Runner) blindness(state bool) advice {
+	flag, what := flagHandled, "the id"
+	if state {
+		flag, what = flagState, "the id or the title"
+	}
+	return advice{flag + " did not show " + what + " of a control event within " + simtime.Format(r.Settle) + ".",
+		"Check what " + flag + " reads. If the receiver handles only some types, name them with --events."}
 }
 
 // stall blames the first event after which nothing was handled, if the receiver
@@ -231,7 +222,8 @@ func (w *watch) stall(v *view) bool {
 		Finding: record.Finding{Status: record.Fail, Sent: e.label(), Expected: "later events are still handled", Actual: "none was in --handled within " + simtime.Format(w.Settle)},
 		advice: advice{"From about this event on, the receiver answers 2xx and handles nothing: its worker has died, or is stuck on one event.",
 			"Look in its log. Catch errors for each event, set aside one that keeps failing, and never wait for a missing sequence."},
-		cost: "Every later event is lost, while Sursa counts them all as delivered.",
+		cost:  "Every later event is lost, while Sursa counts them all as delivered.",
+		grave: true,
 	})
 	return true
 }

@@ -35,7 +35,7 @@ func (t *trial) request(ctx context.Context, s *step, webhookIDs []string) (err 
 			if err != nil {
 				return err
 			}
-			answers, err := t.volley(ctx, id, p, max(s.tamper.copies, 1))
+			answers, err := t.patientVolley(ctx, s, id, p)
 			if err != nil {
 				return err
 			}
@@ -130,8 +130,7 @@ func (t *trial) volley(ctx context.Context, webhookID string, p sender.Probe, co
 		if int(answered.Add(1)) >= copies && right.Load() > 0 {
 			stop(enough)
 		}
-		_, asksForTime := sender.RetryAfter(a.Response, time.Now())
-		return want.Met(a) || harmless(a) && !asksForTime
+		return want.Met(a) || harmless(a) && !namesTime(a)
 	}}
 	answers, errs := make([]*record.Attempt, copies), make([]error, copies)
 	var wg sync.WaitGroup

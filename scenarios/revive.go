@@ -3,11 +3,9 @@ package scenarios
 import (
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 	"time"
 
-	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
@@ -32,7 +30,7 @@ func (c *checkup) revive(ctx context.Context) error {
 	}
 	for began := time.Now(); time.Since(began) < comeBackWithin; {
 		a, err := c.ping(ctx)
-		if err != nil || a != nil && !refuses(a) {
+		if err != nil || a != nil && !c.refuses(a) {
 			return err
 		}
 		if a != nil {
@@ -51,7 +49,7 @@ func (c *checkup) revive(ctx context.Context) error {
 func (c *checkup) investigate(ctx context.Context) error {
 	last := len(c.batch) - 1
 	current := c.batch[last]
-	if a, err := c.ping(ctx); err != nil || a != nil && !refuses(a) {
+	if a, err := c.ping(ctx); err != nil || a != nil && !c.refuses(a) {
 		return err
 	} else if a != nil {
 		return c.stuck(ctx, a)
@@ -90,9 +88,7 @@ func (c *checkup) investigate(ctx context.Context) error {
 		}
 	}
 	if culprit != last && c.batch[last] == current {
-		if c.gone != "" {
-			current.findings, current.looks, current.skipped = nil, nil, c.gone
-		} else if c.batch[last], err = c.play(ctx, current.sc); err != nil {
+		if err := c.replay(ctx, last); err != nil {
 			return err
 		}
 	}
@@ -125,52 +121,9 @@ func (t *trial) crashed(output string, certain bool) {
 	f.Status, f.cause = record.Fail, cause
 	f.fix = "Catch every exception in the handler and in the work after it, and answer 400 when the verification throws. Node ends on an uncaught one."
 	f.cost = "Anyone can take the receiver down with one request."
-	if !slices.ContainsFunc(t.sc.steps, func(s *step) bool { return s.tamper.counterfeit() }) {
+	if !t.sc.counterfeits() {
 		f.fix, f.cost = own.fix+" "+f.fix, "Each of its nine attempts takes the receiver down again, and the queue waits behind it for 65 hours."
 	}
 	t.findings = slices.Insert(slices.Delete(t.findings, i, i+1), 0, f)
 	t.lastWords, t.looks = output, nil
-}
-
-// refuses reports whether the answer to a ping is a refusal, and not a plea for time.
-func refuses(a *record.Attempt) bool {
-	_, asksForTime := sender.RetryAfter(a.Response, time.Now())
-	return !a.Accepted() && !asksForTime
-}
-
-// stuck deals with a receiver that has begun to refuse even a control event.
-// What it has refused since it last accepted anything proves nothing.
-func (c *checkup) stuck(ctx context.Context, refusal *record.Attempt) error {
-	last := len(c.batch) - 1
-	current, from := c.batch[last], last
-	for from > 0 && !slices.ContainsFunc(c.batch[from-1].events, func(e *event) bool { return e.accepted }) {
-		from--
-	}
-	if err := c.revive(ctx); err != nil {
-		return err
-	}
-	began := "The receiver began to refuse even ordinary deliveries (" + refusal.Answer() + ")"
-	doubted := finding{
-		Finding: record.Finding{Status: record.Unverified, Expected: "a receiver that still accepts ordinary deliveries", Actual: answerOf(refusal), Attempt: refusal},
-		advice:  advice{began + " after some forgeries, as a ban by address would, so its answers here prove nothing.", "Turn the ban off for this test."},
-	}
-	switch {
-	case refusal.Status == http.StatusTooManyRequests:
-		doubted.Status = record.Warn
-		doubted.advice = advice{began + ", with no Retry-After to say for how long.", "Add Retry-After, or let the webhook route through the rate limiter."}
-		doubted.cost = "A backlog trips the limiter, and each refusal costs a failed attempt and a minute or more."
-	case from == last && current.failed() && current.turnedAway:
-		f := current.worst()
-		f.cause += " " + began + " from here on."
-		return nil
-	}
-	for _, t := range c.batch[from:] {
-		if t == current && t.turnedAway {
-			t.findings, t.looks = nil, nil
-		}
-		if t.skipped == "" {
-			t.found(doubted)
-		}
-	}
-	return nil
 }

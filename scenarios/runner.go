@@ -97,6 +97,7 @@ type Runner struct {
 	// checking is set once the control of a check has passed.
 	checking bool
 	observer
+	refusals
 
 	results record.Results
 	// roots holds the failures that others follow from.
@@ -108,6 +109,8 @@ type Runner struct {
 
 	mu    sync.Mutex
 	inbox []record.Record
+	// highest is the highest sequence that the receiver has accepted.
+	highest int64
 }
 
 // NewRunner returns a Runner. Its Record must be among the engine's sinks.
@@ -124,6 +127,9 @@ func (r *Runner) Record(rec record.Record) error {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.inbox = append(r.inbox, rec)
+		if a, ok := rec.(*record.Attempt); ok && a.Accepted() && a.EventType != sender.TestType {
+			r.highest = max(r.highest, a.Sequence)
+		}
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package scenarios
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -13,6 +14,9 @@ import (
 
 // MaxSource is the most text that a Source may give, in bytes.
 const MaxSource = 256 << 20
+
+// ErrCannotRun is wrapped by the error of a command that no later try would mend.
+var ErrCannotRun = errors.New("the shell cannot run the command")
 
 // Source reads what a receiver shows of its work.
 type Source func(context.Context) (string, error)

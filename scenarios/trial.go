@@ -32,12 +32,15 @@ type trial struct {
 
 	findings []finding
 	looks    []*look
+	// prompt counts the steps in a row whose events were handled by the first reading.
+	prompt int
 	// over is set once the steps that remain could tell nothing more.
 	over bool
 	// broke is the request that got no HTTP answer, if any did.
 	broke *record.Attempt
-	// turnedAway is set when a genuine request was refused.
-	turnedAway bool
+	// turnedAway is set when a genuine request was refused, and limited when a
+	// rate limiter never let one through.
+	turnedAway, limited bool
 	// down is set when the receiver could not be started.
 	down      bool
 	skipped   string
@@ -72,6 +75,9 @@ func (r *Runner) play(ctx context.Context, sc *Scenario) (*trial, error) {
 		return t, nil
 	case sc.onlyWith == "full" && r.thin:
 		t.skipped = "It tests the data of an event, which a thin payload does not have."
+		return t, nil
+	case r.gapless && sc.has(doCreate):
+		t.skipped, r.partial = "It leaves a gap in the sequence, which the receiver refuses: see order/gap.", true
 		return t, nil
 	}
 	r.engine.Emit(&record.Step{Scenario: sc.ID})
@@ -109,6 +115,9 @@ func (r *Runner) addWebhook(scenario string, spec webhookSpec) (id string, err e
 	w := sender.Webhook{
 		Name: spec.name, Scenario: scenario, Target: r.Target, Events: spec.events, Secret: r.secrets[0],
 		Thin: spec.payload == "thin" || spec.payload == "" && r.thin, NextSequence: r.sequence,
+	}
+	if r.gapless {
+		w.NextSequence = r.afterTaken()
 	}
 	if spec.otherSecret {
 		w.Secret = signature.Generate()
@@ -183,8 +192,14 @@ func (t *trial) step(ctx context.Context, s *step) error {
 	if err := t.act(ctx, s); err != nil {
 		return err
 	}
+	switch s.action {
+	case doSend, doRequest, doRedeliver:
+		t.stir(t.eventsOf[s])
+	case doRestart, doReconcile:
+		t.stir(t.events)
+	}
 	t.catchUp()
-	if t.over && (s.action == doRestart || s.action == doReconcile) {
+	if t.limited || t.over && (s.action == doRestart || s.action == doReconcile) {
 		return nil
 	}
 	for _, x := range s.expects {

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -62,7 +63,7 @@ func (r *Runner) read(ctx context.Context, handled, state bool) (v view, err err
 		}
 		whole, failed := source(ctx)
 		if failed != nil {
-			err = &unreadable{fmt.Errorf("cannot read %s: %s", flag, r.hide(failed.Error()))}
+			err = &unreadable{fmt.Errorf("cannot read %s: %s", flag, r.hide(failed.Error())), errors.Is(failed, ErrCannotRun)}
 		}
 		return newShown(whole)
 	}
@@ -71,7 +72,11 @@ func (r *Runner) read(ctx context.Context, handled, state bool) (v view, err err
 }
 
 // unreadable is the error of a source.
-type unreadable struct{ error }
+type unreadable struct {
+	error
+	// final is set when another reading would fare no better.
+	final bool
+}
 
 // showings counts an event in --handled.
 func (v *view) showings(e *event) int {

@@ -105,7 +105,7 @@ func (j *job) failure(flag string) error {
 	case 0:
 		return nil
 	case cannotRun, notFound:
-		return fmt.Errorf("the shell cannot run the command of %s (%s): %s", flag, state, j.output.String())
+		return fmt.Errorf("%w of %s (%s): %s", scenarios.ErrCannotRun, flag, state, j.output.String())
 	default:
 		return &scenarios.Died{How: "the command ended with " + state.String(), Output: j.output.String()}
 	}

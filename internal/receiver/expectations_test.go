@@ -9,6 +9,8 @@ type expectation struct {
 	cause string
 	// warns is set when even a required probe only warns.
 	warns bool
+	// grave is set when even an advised probe fails.
+	grave bool
 	exec  bool
 	flags string
 }
@@ -79,7 +81,7 @@ var expectations = map[string]expectation{
 	"strict-fields":      {},
 	"small-body-limit":   {},
 	"nul-fails":          {},
-	"nul-wedges":         {},
+	"nul-wedges":         {grave: true, cause: "from here on"},
 	"drop-non-ascii":     {also: "body/split", cause: "never handles"},
 	"worker-dies":        {cause: "worker"},
 	"int32-org":          {},

@@ -166,7 +166,7 @@ func TestEachFlawFailsExactlyItsProbes(t *testing.T) {
 		for _, r := range v.results {
 			expected := slices.ContainsFunc(patterns, func(pattern string) bool { ok, _ := path.Match(pattern, r.ID); return ok })
 			status := record.Fail
-			if r.Advised || want.warns {
+			if r.Advised && !want.grave || want.warns {
 				status = record.Warn
 			}
 			switch {

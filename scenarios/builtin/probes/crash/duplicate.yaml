@@ -9,6 +9,10 @@ steps:
     expect: { handled: 1 }
   - restart: true
   - request: event
-    expect: { status: 2xx, handled: 1 }
+    cause: >-
+      The receiver answers a duplicate with an error, so Sursa goes on retrying it and the queue
+      waits for 65 hours.
+    fix: Answer 2xx to an id that you have stored already (INSERT ... ON CONFLICT DO NOTHING).
+  - expect: { handled: 1 }
     cause: The receiver keeps the ids that it has seen in memory only, or not at all.
     fix: Keep them in the database, under a unique key.
