@@ -25,6 +25,9 @@ func ParseAnswer(s string) (Answer, error) {
 	if a.Status, err = strconv.Atoi(status); err != nil || a.Status < 200 || a.Status > 599 {
 		return a, fmt.Errorf("%q is not an answer: write a status from 200 to 599, with an optional Retry-After, such as 500 or 429:2h", s)
 	}
+	if _, notSeconds := strconv.Atoi(wait); notSeconds == nil {
+		wait += "s" // as Retry-After itself is written
+	}
 	if hasWait {
 		a.RetryAfter, err = simtime.Parse(wait)
 	}

@@ -10,9 +10,16 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
-// anySecret also finds a secret that we do not hold, or that was cut short: a
-// receiver with the wrong one is the likeliest to print it.
 var anySecret = regexp.MustCompile(signature.Prefix + `(?:[\w+/-]|\\/){8,}=*`)
+
+// HideSecrets blanks whatever looks like a secret, even one that we do not hold
+// or that was cut short: a receiver with the wrong one is the likeliest to print it.
+func HideSecrets(text string) string {
+	if !strings.Contains(text, signature.Prefix) {
+		return text
+	}
+	return anySecret.ReplaceAllLiteralString(text, signature.Prefix+record.Hidden)
+}
 
 // credentials keeps secrets and keys out of records.
 type credentials struct {
@@ -39,9 +46,7 @@ func (c credentials) hide(text string, secrets []*signature.Secret) string {
 	if len(text) < minHidden {
 		return text
 	}
-	if strings.Contains(text, signature.Prefix) {
-		text = anySecret.ReplaceAllLiteralString(text, signature.Prefix+record.Hidden)
-	}
+	text = HideSecrets(text)
 	for _, s := range secrets {
 		text = hideAll(text, s.Forms())
 	}

@@ -171,7 +171,7 @@ func (s *Server) postTest(c *call) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	e := template.New()
+	e := template.Event(sender.NewEventID(), c.webhookID(), time.Now())
 	e.Test = true
 	a, err := s.engine.Test(c.Context(), c.webhookID(), e)
 	if err != nil {

@@ -75,6 +75,13 @@ func TestTheIndexFindsWhatAPlainScanFinds(t *testing.T) {
 	}
 }
 
+func TestAStoryIsNotOlderThanWhatCameBeforeIt(t *testing.T) {
+	r := start(t, setup{})
+	since := r.trigger(`{"type":"card.published"}`).at("data.0.created_at")
+	story := r.trigger(`{"events":["card.updated","card.verified","card.archived"]}`)
+	r.is(r.get("/v1/webhook-events?created_since="+since).at("data.1.id"), story.at("data.0.id"))
+}
+
 func TestAnObjectIsItsLatestStateByCreationThenArrival(t *testing.T) {
 	r := start(t, setup{})
 	for _, e := range [][2]string{{"10:00:05", "first"}, {"10:00:05", "tie"}, {"10:00:01", "late"}} {

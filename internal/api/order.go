@@ -126,11 +126,14 @@ func (s *Server) makeEvents(o *order) ([]*sender.Event, error) {
 	if err != nil {
 		return nil, invalid.errorf("%v", err)
 	}
-	events, size := make([]*sender.Event, story.Len()), 0
+	events, size := make([]*sender.Event, story.AtOnce().Len()), 0
 	for i := range events {
 		e := story.At(i)
 		if size += len(e.Data) + len(e.Extra) + len(e.Object.Extra); size > maxEventsBytes {
 			return nil, overLimit.errorf("the events are over the limit of %d MiB in one call", maxEventsBytes>>20)
+		}
+		if e.Data[0] != '{' {
+			return nil, invalid.errorf("data must be an object")
 		}
 		if o.feedOnly && e.Test {
 			return nil, invalid.errorf("a test event never goes into the feed")

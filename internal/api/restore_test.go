@@ -38,7 +38,7 @@ func TestARestartKeepsEverything(t *testing.T) {
 	deleted, _ := r.register(gone.URL, "")
 	r.register(gone.URL, `,"payload":"thin"`)
 	gone.answers(410)
-	r.trigger(`{"events":["card.published","webhook.test",{"type":"x.y","data":[1],"org_id":7,"more":true,"object":{"id":"o","k":1}}]}`)
+	r.trigger(`{"events":["card.published","webhook.test",{"type":"x.y","data":{"n":[1]},"org_id":7,"more":true,"object":{"id":"o","k":1}}]}`)
 	r.advance("0")
 	r.do(204, "DELETE "+deleted, "")
 	in.answers(503)

@@ -162,6 +162,7 @@ func TestBadInputIsRefusedWithItsCauseAndChangesNothing(t *testing.T) {
 		{400, feed + "type=%zz", ``, "query"},
 		{422, events, `{}`, "no event"},
 		{422, events, `{"type":"card.publishd"}`, `"card.published"`},
+		{422, events, `{"type":"card.published","data":5}`, "an object"},
 		{422, events, `{"type":7}`, `"type"`},
 		{422, events, `{"type":"Not A Type","data":{}}`, "not an event type"},
 		{422, events, `{"type":"card.updated","count":0}`, "1 or more"},

@@ -15,7 +15,7 @@ import (
 
 func (a *app) advanceCommand() *cobra.Command {
 	var remote remoteFlags
-	var asJSON bool
+	var asJSON, quiet bool
 	cmd := &cobra.Command{
 		Use:   "advance DURATION",
 		Short: "Move the simulated clock of a running serve",
@@ -40,6 +40,9 @@ and answered; 0 only waits for that.`,
 			if asJSON {
 				return json.NewEncoder(a.stdout).Encode(clock)
 			}
+			if quiet {
+				return nil
+			}
 			_, err = fmt.Fprintf(a.stdout, "Advanced by %s; the clock is at +%s, with %s.\n",
 				simtime.Format(by), record.Span(clock.ElapsedS), text.Count(clock.Pending, "pending delivery", "pending deliveries"))
 			return err
@@ -47,5 +50,6 @@ and answered; 0 only waits for that.`,
 	}
 	remote.add(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the clock as a JSON object")
+	cmd.Flags().BoolVarP(&quiet, "quiet", "q", false, "print nothing")
 	return cmd
 }

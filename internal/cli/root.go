@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sursa-sim/sursa-sim/internal/text"
+	"github.com/sursa-sim/sursa-sim/sender"
 )
 
 // Exit codes.
@@ -55,7 +56,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	case errors.Is(err, errFault):
 		return exitFault
 	}
-	fmt.Fprintln(stderr, "sursa-sim:", strings.Join(text.Lines(err.Error()), "\n"))
+	fmt.Fprintln(stderr, "sursa-sim:", strings.Join(text.Lines(sender.HideSecrets(err.Error())), "\n"))
 	return exitCannotRun
 }
 

@@ -91,6 +91,9 @@ func (a *app) send(ctx context.Context, f *sendFlags, args []string) error {
 	if err != nil {
 		return err
 	}
+	if f.print != "" && f.print != "json" && f.output.json {
+		return errors.New("--print " + f.print + " is not JSON: use --print json, or leave out --json")
+	}
 	if f.print != "" {
 		return a.printRequests(ctx, f.print, webhook, backlog, config.Headers)
 	}

@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -33,6 +34,12 @@ func Nearest(name string, names []string) string {
 		}
 	}
 	return best
+}
+
+// Slip reports whether name is within two keystrokes of one of names.
+func Slip(name string, names []string) bool {
+	name = strings.ToLower(Clip(name, 200))
+	return slices.ContainsFunc(names, func(other string) bool { return distance(name, strings.ToLower(other)) <= 2 })
 }
 
 // distance is the Levenshtein distance between a and b, in bytes.

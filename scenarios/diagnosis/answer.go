@@ -134,6 +134,9 @@ func ofError(a *record.Attempt) Diagnosis {
 	case record.ErrProtocol:
 		return Diagnosis{Cause: "The answer is not valid HTTP/1.1 (" + a.Detail + ").", Fix: "Check the port in --to, and whether it needs https://."}
 	}
+	if a.Detail == wire.ClosedOnReuse {
+		return Diagnosis{Cause: "The receiver closed a reused connection, which may be no fault of its own.", Fix: "Run this again without --keep-alive."}
+	}
 	return Diagnosis{Cause: "The receiver closed the connection without answering: it probably crashed.",
 		Fix: "Look in its log for an uncaught exception. If the port speaks TLS, use https://; if it is a container's, have the receiver listen on 0.0.0.0."}
 }

@@ -20,11 +20,17 @@ const (
 	// maxIdle is far below any server's idle timeout, so that reuse does not race
 	// with the receiver's close.
 	maxIdle = 500 * time.Millisecond
+	// closeWithin is how soon after its answer a server closes, if it does.
+	closeWithin = 5 * time.Millisecond
 	// smallRequest fits a socket's buffer, so writing it cannot block.
 	smallRequest = 16 << 10
 	// writeGrace is how long a large body may still take after a 2xx.
 	writeGrace = 500 * time.Millisecond
 )
+
+// ClosedOnReuse is the Detail of a failure that may be no more than a race with
+// the receiver's idle close.
+const ClosedOnReuse = "the receiver closed a connection that --keep-alive had reused"
 
 // Config holds the settings of a Client.
 type Config struct {
@@ -58,7 +64,10 @@ type Client struct {
 	budget    budget
 	in        *bufio.Reader
 	out       []byte
-	last      lastAnswer
+	// closes is set once the receiver is known to close connections unannounced,
+	// and tried once that has been looked for.
+	closes, tried bool
+	last          lastAnswer
 }
 
 // Do sends the request once. Whatever the receiver does is an Answer; an error
@@ -69,8 +78,11 @@ func (c *Client) Do(ctx context.Context, req *Request) (Answer, error) {
 	if c.out, err = req.append(c.out[:0], c.KeepAlive); err != nil {
 		return Answer{}, err
 	}
+	if c.conn != nil && !c.tried {
+		c.tried, c.closes = true, c.closesSoon()
+	}
 	start := time.Now()
-	if c.url != req.Target.URL || start.Sub(c.idleSince) >= maxIdle {
+	if c.closes || c.url != req.Target.URL || start.Sub(c.idleSince) >= maxIdle {
 		c.Close()
 	}
 	reused := c.conn != nil
@@ -89,11 +101,19 @@ func (c *Client) Do(ctx context.Context, req *Request) (Answer, error) {
 	case failed.kind != record.ErrDNS && (errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, context.DeadlineExceeded)):
 		answer.Error, answer.Detail = record.ErrTimeout, "no answer within "+simtime.Format(c.Timeout)
 	case failed.kind == record.ErrClosed && reused:
-		answer.Error, answer.Detail = failed.kind, "the receiver closed a connection that --keep-alive had reused"
+		answer.Error, answer.Detail, c.closes = failed.kind, ClosedOnReuse, true
 	default:
 		answer.Error, answer.Detail = failed.kind, failed.Error()
 	}
 	return answer, nil
+}
+
+// closesSoon watches an idle connection for a moment. A request cannot be sent
+// twice, so this has to be learnt before the first reuse.
+func (c *Client) closesSoon() bool {
+	_ = c.socket.SetReadDeadline(time.Now().Add(closeWithin)) // if this fails, so does the read
+	_, err := c.conn.Read(make([]byte, 1))
+	return !errors.Is(err, os.ErrDeadlineExceeded)
 }
 
 func (c *Client) exchange(ctx context.Context, req *Request, start time.Time) (Answer, error) {

@@ -352,12 +352,12 @@ func TestEachAnswerOnAReusedConnectionIsItsOwn(t *testing.T) {
 	}
 }
 
-func TestAConnectionClosedWhileIdleIsNoTimeout(t *testing.T) {
+func TestAReceiverThatClosesUnannouncedIsNotBlamed(t *testing.T) {
 	url, _ := listen(t, "127.0.0.1:0", func(p peer) { _, _ = p.read(); p.say(noContent) })
 	c := client(wire.Config{KeepAlive: true})
 	want(t, do(t, c, request(t, url, "")), 204)
 	time.Sleep(20 * time.Millisecond)
-	if a := do(t, c, request(t, url, "")); a.Error == record.ErrTimeout {
-		t.Errorf("%+v", a)
+	for range 20 {
+		want(t, do(t, c, request(t, url, "")), 204)
 	}
 }

@@ -88,6 +88,9 @@ func (t Target) Addresses() []string {
 	return []string{net.JoinHostPort(t.Hostname, t.Port)}
 }
 
+// numericHost matches what resolvers take for an address, as in 127.1 or 0x7f000001.
+var numericHost = regexp.MustCompile(`(?i)(^|\.)(\d+|0x[0-9a-f]*)\.?$`)
+
 // CheckPublic applies Sursa's rule for a webhook's URL (guide §1), as far as it
 // can be judged without resolving a name.
 func (t Target) CheckPublic() error {
@@ -99,6 +102,8 @@ func (t Target) CheckPublic() error {
 		return notPublic(t.Hostname)
 	case err == nil:
 		return checkPublic(addr)
+	case numericHost.MatchString(t.Hostname):
+		return fmt.Errorf("write the address %s as four decimal numbers, so that it can be judged", t.Hostname)
 	}
 	return nil
 }
