@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -110,14 +112,19 @@ func (a *app) suiteReceiver(f *suiteFlags) (wire.Target, *signature.Secret, erro
 	return target, secret, err
 }
 
-func freeTarget() (wire.Target, error) {
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return wire.Target{}, fmt.Errorf("cannot find a free port: %w", err)
+// freeTarget picks a port below those that the system hands out, or another
+// program could be given it while the receiver starts, and be tested instead.
+func freeTarget() (target wire.Target, err error) {
+	const lowest, choices, tries = 20000, 10000, 50
+	for range tries {
+		port := strconv.Itoa(lowest + rand.IntN(choices))
+		var l net.Listener
+		if l, err = net.Listen("tcp", "127.0.0.1:"+port); err == nil {
+			target, err = wire.ParseTarget(port + "/sursa")
+			return target, cmp.Or(err, l.Close())
+		}
 	}
-	defer l.Close()
-	_, port, _ := net.SplitHostPort(l.Addr().String()) // a listener's address has one
-	return wire.ParseTarget(port + "/sursa")
+	return target, fmt.Errorf("cannot find a free port: %w", err)
 }
 
 // suiteAPI opens the API. Its key is made for the run, unless a receiver started

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -95,9 +96,11 @@ func (f *suiteFlags) choose(all []*scenarios.Scenario) (chosen []*scenarios.Scen
 }
 
 // repeatable returns the flags that were given and that a repeat of one
-// scenario needs, ready for a shell. The secret is never among them.
+// scenario needs, ready for a shell. The secret is never among them, nor the
+// password in a URL, such as a database's.
 func (f *suiteFlags) repeatable(flags *pflag.FlagSet) string {
 	dropped := []string{"secret", "seed", "only", "skip", "known-failure", "junit", "html", "json", "quiet", "journal", "tui"}
+	password := regexp.MustCompile(`(://[^/:\s]*:)[^/\s]+@`)
 	var words []string
 	flags.Visit(func(flag *pflag.Flag) {
 		values := []string{flag.Value.String()}
@@ -108,7 +111,7 @@ func (f *suiteFlags) repeatable(flags *pflag.FlagSet) string {
 			switch {
 			case slices.Contains(dropped, flag.Name):
 			case flag.Value.Type() != "bool":
-				words = append(words, "--"+flag.Name, record.ShellQuote(value))
+				words = append(words, "--"+flag.Name, record.ShellQuote(password.ReplaceAllString(value, "${1}[hidden]@")))
 			case value == "true":
 				words = append(words, "--"+flag.Name)
 			}
