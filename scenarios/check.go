@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -14,6 +15,8 @@ const (
 	checkGrace = 30 * time.Millisecond
 	// controlSeconds leaves room in created_at for the control events.
 	controlSeconds = 30
+	// maxDeaths is how often a receiver may die during the look at one batch.
+	maxDeaths = 3
 )
 
 // checkup is a check under way. Probes go one at a time, as deliveries do, and
@@ -30,7 +33,8 @@ type checkup struct {
 }
 
 // Check runs probes. The control goes first, whether or not it is among them.
-func (r *Runner) Check(ctx context.Context, engine *sender.Engine, probes []*Scenario) error {
+func (r *Runner) Check(ctx context.Context, engine *sender.Engine, probes []*Scenario) (err error) {
+	defer func() { r.finished = err == nil }()
 	r.engine, r.minGrace = engine, checkGrace
 	control, err := r.Probe(Control)
 	if err != nil {
@@ -93,7 +97,7 @@ func (r *Runner) control(ctx context.Context, sc *Scenario) (t *trial, ok bool, 
 	if r.first, r.slowest = t.events[0], t.took; !r.first.accepted {
 		return t, false, nil
 	}
-	err = r.observe(ctx, t)
+	err = t.survive(r.observe(ctx, t))
 	if t.failed() && r.Process != nil {
 		t.lastWords = r.output()
 	}
@@ -138,7 +142,7 @@ func (c *checkup) run(ctx context.Context, probes []*Scenario) error {
 			c.gone = receiverGone
 		case t.down:
 			err = c.revive(ctx)
-		case t.broke != nil, t.turnedAway:
+		case t.broke != nil, t.turnedAway, t.died:
 			err = c.investigate(ctx)
 		}
 		if err != nil {
@@ -153,6 +157,29 @@ func (c *checkup) conclude(ctx context.Context) error {
 	if len(c.batch) == 0 {
 		return nil
 	}
+	for deaths := 0; ; deaths++ {
+		if deaths == maxDeaths {
+			c.gone = "The receiver keeps dying."
+		}
+		err := c.mend(ctx)
+		if err == nil {
+			err = c.look(ctx)
+		}
+		if err == nil {
+			break
+		} else if !errors.Is(err, errDied) {
+			return err
+		}
+	}
+	for _, t := range c.batch {
+		c.report(t)
+	}
+	c.batch, c.taken = nil, nil
+	return c.engine.Err()
+}
+
+// mend makes sure that the receiver lives, and has had the events that the batch looks for.
+func (c *checkup) mend(ctx context.Context) error {
 	// The last probe may have been answered by a receiver that then died.
 	if c.gone == "" {
 		if err := c.investigate(ctx); err != nil {
@@ -168,14 +195,8 @@ func (c *checkup) conclude(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := c.look(ctx); err != nil {
-		return err
-	}
-	for _, t := range c.batch {
-		c.report(t)
-	}
-	c.batch, c.taken, c.crashedAt = nil, nil, 0
-	return c.engine.Err()
+	c.crashedAt = 0
+	return nil
 }
 
 // repeat plays again a probe whose answers were right. If they are not now, the
@@ -186,7 +207,7 @@ func (c *checkup) repeat(ctx context.Context, i int) error {
 		if err != nil {
 			return err
 		}
-		if t.broke == nil && !t.turnedAway {
+		if t.broke == nil && !t.turnedAway && !t.died {
 			c.batch[i] = t
 			return nil
 		}

@@ -17,6 +17,8 @@ const (
 	maxSettles = 10
 	// maxGrace bounds the wait, after the sentinel, for work that it overtook.
 	maxGrace = time.Second
+	// lifeCheck is how often a wait makes sure that the receiver lives.
+	lifeCheck = 250 * time.Millisecond
 	// doubt is how long a wrong reading is given to come right.
 	doubt = time.Second
 )
@@ -45,7 +47,7 @@ type observer struct {
 // reason to stop: a file may not exist yet, or a database be locked.
 func (r *Runner) poll(ctx context.Context, handled, state bool, done func(v *view) (finished bool, progress int)) (*view, error) {
 	began, best := time.Now(), 0
-	deadline := began.Add(r.Settle)
+	deadline, lived := began.Add(r.Settle), began
 	for pause := firstPoll; ; pause = min(pause*3/2, slowestPoll) {
 		last := time.Now().After(deadline)
 		v, err := r.read(ctx, handled, state)
@@ -65,6 +67,11 @@ func (r *Runner) poll(ctx context.Context, handled, state bool, done func(v *vie
 		if interrupted := sleep(ctx, pause); interrupted != nil {
 			return nil, interrupted
 		}
+		if last || time.Since(lived) > lifeCheck {
+			if lived = time.Now(); !r.listening(ctx) {
+				return nil, errDied
+			}
+		}
 		if last {
 			return &v, err
 		}
@@ -73,7 +80,15 @@ func (r *Runner) poll(ctx context.Context, handled, state bool, done func(v *vie
 
 // observe settles the looks of trials with one wait. To show that something did
 // not happen it sends a later event, the sentinel, and waits for that.
-func (r *Runner) observe(ctx context.Context, trials ...*trial) error {
+// After errDied the looks remain.
+func (r *Runner) observe(ctx context.Context, trials ...*trial) (err error) {
+	defer func() {
+		for _, t := range trials {
+			if err == nil {
+				t.looks = nil
+			}
+		}
+	}()
 	var looks []*look
 	for _, t := range trials {
 		for _, l := range t.looks {
@@ -83,7 +98,6 @@ func (r *Runner) observe(ctx context.Context, trials ...*trial) error {
 				looks = append(looks, l)
 			}
 		}
-		t.looks = nil
 	}
 	if len(looks) == 0 || r.stalled != nil {
 		for _, l := range looks {
@@ -97,9 +111,11 @@ func (r *Runner) observe(ctx context.Context, trials ...*trial) error {
 	}
 	if slices.ContainsFunc(looks, (*look).needsSentinel) {
 		var a *record.Attempt
-		var err error
 		if w.sentinel, a, err = r.sendControl(ctx, controlRequest{}); err != nil {
 			return err
+		}
+		if a.Error != "" && !r.listening(ctx) {
+			return errDied
 		}
 		if !a.Accepted() {
 			for _, l := range looks {

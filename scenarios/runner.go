@@ -106,6 +106,8 @@ type Runner struct {
 	needs, notes []string
 	// blind is set when nothing could be verified, and partial when something could not.
 	blind, partial bool
+	// finished is set once nothing has cut the run short.
+	finished bool
 
 	mu    sync.Mutex
 	inbox []record.Record
@@ -149,7 +151,7 @@ func (r *Runner) Summarise(s *record.Summary) {
 	switch ran := r.results.Pass + r.results.Warn + r.results.Unverified; {
 	case r.results.Fail > 0:
 		s.Verdict = record.VerdictFailed
-	case r.blind || ran == 0:
+	case r.blind || ran == 0 || !r.finished:
 		s.Verdict = record.VerdictUnverified
 	case r.partial:
 		s.Verdict = record.VerdictPartly
@@ -159,7 +161,8 @@ func (r *Runner) Summarise(s *record.Summary) {
 }
 
 // Run plays a user's scenarios.
-func (r *Runner) Run(ctx context.Context, engine *sender.Engine, all []*Scenario) error {
+func (r *Runner) Run(ctx context.Context, engine *sender.Engine, all []*Scenario) (err error) {
+	defer func() { r.finished = err == nil }()
 	r.engine = engine
 	ready := r.Process == nil
 	for i, sc := range all {
@@ -175,13 +178,13 @@ func (r *Runner) Run(ctx context.Context, engine *sender.Engine, all []*Scenario
 		}
 		t, err := r.play(ctx, sc)
 		if err == nil {
-			err = r.observe(ctx, t)
+			err = t.survive(r.observe(ctx, t))
 		}
 		if err != nil {
 			return err
 		}
-		ready = slices.Equal(r.secrets, []*signature.Secret{r.Secret}) && !t.down
-		if r.Process != nil && t.broke != nil && !t.down {
+		ready = r.Process == nil || slices.Equal(r.secrets, []*signature.Secret{r.Secret}) && !t.down
+		if r.Process != nil && (t.broke != nil || t.died) && !t.down {
 			alive, err := r.alive(ctx)
 			if err != nil {
 				return err

@@ -41,10 +41,11 @@ type trial struct {
 	// turnedAway is set when a genuine request was refused, and limited when a
 	// rate limiter never let one through.
 	turnedAway, limited bool
-	// down is set when the receiver could not be started.
-	down      bool
-	skipped   string
-	lastWords string
+	// down is set when the receiver could not be started, and died when it ended
+	// while it was waited for.
+	down, died bool
+	skipped    string
+	lastWords  string
 }
 
 // delivery is what has become of one delivery.
@@ -92,7 +93,7 @@ func (r *Runner) play(ctx context.Context, sc *Scenario) (*trial, error) {
 		if t.over && !r.telling {
 			break
 		}
-		if err := t.step(ctx, s); err != nil {
+		if err := t.survive(t.step(ctx, s)); err != nil {
 			return nil, err
 		}
 	}

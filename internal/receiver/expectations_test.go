@@ -101,6 +101,7 @@ var expectations = map[string]expectation{
 	"no-gaps":               {},
 	"update-needs-card":     {},
 	"ack-before-store":      {exec: true, flags: "--settle 3s"},
+	"worker-crashes":        {exec: true, cause: "died of this probe", flags: "--settle 3s"},
 	"dedupe-in-memory":      {exec: true},
 	"first-page-only":       {exec: true},
 	"feed-duplicates":       {exec: true},

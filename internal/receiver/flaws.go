@@ -106,6 +106,9 @@ func deliveryFlaws() []Trait {
 		})},
 		{"worker-dies", "delivery/every-type", "goes on answering 2xx after question.unanswered has ended its worker",
 			ruinedBy(func(d *delivery) bool { return d.event.Type == "question.unanswered" }, &reply{sender.Answer{Status: http.StatusNoContent}, Ignored, "the worker is dead"})},
+		{"worker-crashes", "delivery/every-type", "exits 100 ms after answering card.archived, when its worker gets to it", func(h *habits) {
+			h.workDelay, h.fatalType = 100*time.Millisecond, "card.archived"
+		}},
 		{"test-event-fails", "delivery/test-event", "answers 500 to the test event",
 			failIf(http.StatusInternalServerError, "the event has no card", func(_ *Receiver, d *delivery) bool { return d.event.Test })},
 		{"header-case", "delivery/header-case", "finds a header only as the guide spells it", func(h *habits) { h.exactCase, h.closes = true, true }},

@@ -54,6 +54,7 @@ type habits struct {
 	raceWindow          time.Duration
 	storeDelay          time.Duration
 	workDelay           time.Duration
+	fatalType           string // the type of event that ends the process from the worker
 	forgetsIDs          bool
 	globalSequence      bool
 	newer               func(e, held *entry) bool

@@ -33,6 +33,9 @@ func (r *Receiver) work() {
 			r.trouble(fmt.Errorf("%s is handled without its %s: %w", e.ID, e.ObjectType, err))
 		}
 		r.trouble(r.inbox.finish(e))
+		if e.Type == r.habits.fatalType {
+			r.stop(ErrCrashed)
+		}
 	}
 }
 
