@@ -20,6 +20,11 @@ const (
 	// gatherFor is the longest that a copy waits for the others to connect: a
 	// server that takes one connection at a time would never let them.
 	gatherFor = 50 * time.Millisecond
+	// smallBacklog is how many connections Python's http.server lets wait. One more
+	// is dropped and takes a second to be tried again, so in a check the further
+	// copies follow as answers make room, or after makeRoom.
+	smallBacklog = 6
+	makeRoom     = 20 * time.Millisecond
 )
 
 // request sends a step's events outside the queue.
@@ -106,6 +111,10 @@ func (t *trial) volley(ctx context.Context, webhookID string, p sender.Probe, co
 	enough := errors.New("every copy has been answered")
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	together, room := copies, make(chan struct{}, copies)
+	if t.checking {
+		together = min(copies, smallBacklog)
+	}
 	var connected, answered, right atomic.Int32
 	gathered, tamper, want := make(chan struct{}), p.Tamper, p.Want
 	p.Tamper = func(r *sender.Request) {
@@ -114,7 +123,7 @@ func (t *trial) volley(ctx context.Context, webhookID string, p sender.Probe, co
 			return
 		}
 		r.Cut = &wire.Cut{At: len(r.Body) - 1, Resume: func() {
-			if int(connected.Add(1)) == copies {
+			if int(connected.Add(1)) == together {
 				close(gathered)
 			}
 			select {
@@ -136,6 +145,13 @@ func (t *trial) volley(ctx context.Context, webhookID string, p sender.Probe, co
 	var wg sync.WaitGroup
 	for i := range copies {
 		wg.Go(func() {
+			defer func() { room <- struct{}{} }()
+			if i >= together {
+				select {
+				case <-room:
+				case <-time.After(makeRoom):
+				}
+			}
 			if answers[i], errs[i] = t.engine.Probe(ctx, webhookID, p); errors.Is(errs[i], enough) {
 				errs[i] = nil
 			}
