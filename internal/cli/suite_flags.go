@@ -96,11 +96,10 @@ func (f *suiteFlags) choose(all []*scenarios.Scenario) (chosen []*scenarios.Scen
 }
 
 // repeatable returns the flags that were given and that a repeat of one
-// scenario needs, ready for a shell. The secret is never among them, nor the
-// password in a URL, such as a database's.
+// scenario needs, ready for a shell. The secret is never among them, and
+// credentials are hidden.
 func (f *suiteFlags) repeatable(flags *pflag.FlagSet) string {
 	dropped := []string{"secret", "seed", "only", "skip", "known-failure", "junit", "html", "json", "quiet", "journal", "tui"}
-	password := regexp.MustCompile(`(://[^/:\s]*:)[^/\s]+@`)
 	var words []string
 	flags.Visit(func(flag *pflag.Flag) {
 		values := []string{flag.Value.String()}
@@ -111,11 +110,24 @@ func (f *suiteFlags) repeatable(flags *pflag.FlagSet) string {
 			switch {
 			case slices.Contains(dropped, flag.Name):
 			case flag.Value.Type() != "bool":
-				words = append(words, "--"+flag.Name, record.ShellQuote(password.ReplaceAllString(value, "${1}[hidden]@")))
+				words = append(words, "--"+flag.Name, record.ShellQuote(withoutCredentials(flag.Name, value)))
 			case value == "true":
 				words = append(words, "--"+flag.Name)
 			}
 		}
 	})
 	return strings.Join(append(words, "--seed", strconv.FormatUint(f.sender.seed, 10)), " ")
+}
+
+// withoutCredentials hides them in a flag's value: a header's, and the password
+// and the query of a URL, which may stand in a command.
+func withoutCredentials(flag, value string) string {
+	if name, _, _ := strings.Cut(value, ":"); flag == "header" && record.IsCredential(strings.TrimSpace(name)) {
+		return name + ": " + record.Hidden
+	}
+	value = regexp.MustCompile(`(://[^/:\s]*:)[^/\s]+@`).ReplaceAllString(value, "${1}"+record.Hidden+"@")
+	return regexp.MustCompile(`\?[^\s'"]+`).ReplaceAllStringFunc(value, func(query string) string {
+		shown, _ := record.HideQuery(query)
+		return shown
+	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender/record"
+	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
 // results prints the verdicts of check and run.
@@ -42,7 +43,7 @@ func (v *results) add(r record.Record) {
 	case *record.Step:
 		v.current, v.begun[r.Scenario] = r.Scenario, true
 	case *record.Wait:
-		v.waitEnds = time.Now().Add(time.Duration(r.RealS * float64(time.Second)))
+		v.waitEnds = time.Now().Add(simtime.FromSeconds(r.RealS))
 	case *record.Result:
 		// Probes are listed by topic, which is not the order in which they run.
 		if v.all = append(v.all, r); !v.Quiet && !v.checking() {
