@@ -50,6 +50,8 @@ type delivery struct {
 	// Attempts is only appended to, so a copy of the delivery stays as it was.
 	Attempts []attempt `json:"attempts,omitempty"`
 	event    *event
+	// unannounced is set until the engine's record of it has come.
+	unannounced bool
 }
 
 // attempt is the part of an attempt's record that is kept for 30 days.
@@ -140,7 +142,7 @@ func (s *Server) addDelivery(of sender.Delivery, e *event, now simtime.Time) {
 	if w := s.webhooks[of.WebhookID]; w != nil {
 		d := &delivery{
 			ID: of.ID, Sequence: of.Sequence, Position: of.Position, RedeliveryOf: of.RedeliveryOf, Thin: of.Thin,
-			State: record.Pending, Queued: now, Changed: now, event: e,
+			State: record.Pending, Queued: now, Changed: now, event: e, unannounced: true,
 		}
 		w.add(d)
 		s.unsaved.delivery(w, d)
@@ -203,6 +205,9 @@ func (s *Server) noteDelivery(r *record.Delivery) {
 		w.end(d, r.State)
 		d.Changed = now
 		s.unsaved.delivery(w, d)
+	}
+	if d := w.delivery(r.DeliveryID); d != nil {
+		d.unannounced = false
 	}
 }
 

@@ -75,7 +75,9 @@ func (s *Server) snapshot(v sender.View) []record.Record {
 		w := s.addWebhook(hook.ID)
 		records = append(records, hook.Record(w.Reason, v.Now()))
 		for _, d := range w.aroundHead(max(snapshotEnded/len(s.webhooks), 1), max(snapshotPending/len(s.webhooks), 1)) {
-			deliveries[d.ID] = &pictured{delivery: d, webhookID: hook.ID}
+			if !d.unannounced { // or the viewer would get it twice
+				deliveries[d.ID] = &pictured{delivery: d, webhookID: hook.ID}
+			}
 		}
 	}
 	var latest []record.Record
