@@ -66,7 +66,9 @@ func (t *trial) worst() *finding {
 	return nil
 }
 
-func (t *trial) failed() bool { return t.worst() != nil && t.worst().Status == record.Fail }
+func (t *trial) failed() bool {
+	return slices.ContainsFunc(t.findings, func(f finding) bool { return f.Status == record.Fail })
+}
 
 func answerOf(a *record.Attempt) string {
 	if a.Detail != "" {

@@ -3,14 +3,11 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
 // results prints the verdicts of check and run.
@@ -19,9 +16,9 @@ type results struct {
 	run *record.Run
 	all []*record.Result
 	// begun holds the scenarios that have started, and current the latest.
-	begun    map[string]bool
-	current  string
-	waitEnds time.Time
+	begun   map[string]bool
+	current string
+	wait    countdown
 }
 
 // Results returns the plain view of a run of probes or scenarios.
@@ -43,7 +40,7 @@ func (v *results) add(r record.Record) {
 	case *record.Step:
 		v.current, v.begun[r.Scenario] = r.Scenario, true
 	case *record.Wait:
-		v.waitEnds = time.Now().Add(simtime.FromSeconds(r.RealS))
+		v.wait.start(r)
 	case *record.Result:
 		// Probes are listed by topic, which is not the order in which they run.
 		if v.all = append(v.all, r); !v.Quiet && !v.checking() {
@@ -61,11 +58,7 @@ func (v *results) status() string {
 	if len(v.begun) == 0 {
 		return "Waiting for the receiver"
 	}
-	status := fmt.Sprintf("%d of %d: %s", min(len(v.begun), v.run.Scenarios), v.run.Scenarios, v.current)
-	if left := time.Until(v.waitEnds); left > 0 {
-		status += fmt.Sprintf(", Retry-After: %.0f s left", math.Ceil(left.Seconds()))
-	}
-	return status
+	return fmt.Sprintf("%d of %d: %s", min(len(v.begun), v.run.Scenarios), v.run.Scenarios, v.current) + prefixed(", ", v.wait.words())
 }
 
 var statusColours = map[string]string{record.Pass: green, record.Fail: red, record.Warn: yellow, record.Unverified: cyan, record.Skip: dim}
@@ -101,15 +94,23 @@ func (v *results) list() {
 	}
 	for _, status := range []string{record.Unverified, record.Warn, record.Fail} {
 		for _, r := range v.all {
-			// For a probe, the summary says enough of a flag that is missing.
-			onlyFlags := !slices.ContainsFunc(r.Findings, func(f record.Finding) bool { return !strings.Contains(f.Actual, "without --") })
-			if r.Status == status && r.Follows == "" && (status != record.Unverified || !v.checking() || !onlyFlags) {
+			if r.Status == status && v.worthExplaining(r) {
 				v.printf("")
 				v.explain(r)
 			}
 		}
 	}
 	v.printf("")
+}
+
+// worthExplaining leaves out what is said elsewhere: a failure that follows from
+// another, and a probe that lacks only flags, which the summary lists.
+func (v *results) worthExplaining(r *record.Result) bool {
+	if r.Follows != "" {
+		return false
+	}
+	return r.Status != record.Unverified || !v.checking() ||
+		slices.ContainsFunc(r.Findings, func(f record.Finding) bool { return !strings.Contains(f.Actual, "without --") })
 }
 
 func (v *results) topics() {

@@ -33,8 +33,9 @@ type timeline struct {
 	current   int64  // the delivery whose heading stands above
 	last      string // the failure shown last
 	lastShown string // the answer on the line above
-	// waitEnds and retryAt are when a Retry-After, and a paced wait, end in real time.
-	waitEnds, retryAt time.Time
+	wait      countdown
+	// retryAt is when a paced wait ends in real time.
+	retryAt time.Time
 }
 
 // Timeline returns the plain view of a run of deliveries.
@@ -73,7 +74,7 @@ func (t *timeline) add(r record.Record) {
 			t.current = 0
 		}
 	case *record.Wait:
-		t.waitEnds = time.Now().Add(simtime.FromSeconds(r.RealS))
+		t.wait.start(r)
 		if t.room() {
 			t.printf("      %s", t.paint(dim, "waiting "+record.Span(math.Ceil(r.RealS))+" in real time, as Retry-After asks (see --real-wait)"))
 		}
@@ -106,8 +107,8 @@ func (t *timeline) room() bool {
 }
 
 func (t *timeline) status() string {
-	if left := time.Until(t.waitEnds); left > 0 {
-		return fmt.Sprintf("Retry-After: %.0f s left", math.Ceil(left.Seconds()))
+	if left := t.wait.words(); left != "" {
+		return left
 	}
 	if t.run.Deliveries == 0 {
 		return ""
