@@ -26,9 +26,23 @@ var (
 	tooLarge     = code{http.StatusRequestEntityTooLarge, "too_large"}
 	invalid      = code{http.StatusUnprocessableEntity, "invalid_value"}
 	overLimit    = code{http.StatusUnprocessableEntity, "limit_exceeded"}
+	rateLimited  = code{http.StatusTooManyRequests, "rate_limited"}
 	unavailable  = code{http.StatusServiceUnavailable, "unavailable"}
 	notStored    = code{http.StatusInsufficientStorage, "not_stored"}
 )
+
+// codeOf returns the code for a status that a script asks for.
+func codeOf(status int) code {
+	for _, c := range []code{badRequest, unauthorized, forbidden, notFound, wrongMethod, conflict, tooLarge, invalid, rateLimited, unavailable} {
+		if c.status == status {
+			return c
+		}
+	}
+	if status >= http.StatusInternalServerError {
+		return code{status, "server_error"}
+	}
+	return code{status, badRequest.name}
+}
 
 // refusal is an error that has its place in the API.
 type refusal struct {

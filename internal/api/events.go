@@ -32,10 +32,15 @@ func (s *Server) listEvents(c *call) (reply, error) {
 	if err := cmp.Or(badPage, badFilter); err != nil {
 		return reply{}, err
 	}
-	limit, now := min(p.limit, cmp.Or(s.config.FeedPage, maxLimit)), s.engine.Now()
+	now := s.engine.Now()
+	var limit int
 	var found []*event
 	var last int64
-	s.locked(func() { found, last = s.feed.find(q, p.after, limit+1, now), s.feed.shown })
+	s.locked(func() {
+		limit = min(p.limit, cmp.Or(s.feedPage, maxLimit))
+		found = s.feed.find(q, p.after, limit+1, now)
+		last = s.feed.shown
+	})
 	if p.after > last {
 		return reply{}, invalid.errorf("this cursor is from another run of the server: start again without it")
 	}
@@ -61,9 +66,10 @@ func (s *Server) getEvent(c *call) (reply, error) {
 // after the kind of object, or with all of it if there is no such part.
 func getObject(kind string) func(*Server, *call) (reply, error) {
 	return func(s *Server, c *call) (reply, error) {
-		var latest *sender.Event
-		s.locked(func() { latest = s.feed.objects[objectKey{kind, c.PathValue("id")}].latest })
-		if latest == nil {
+		var o object
+		s.locked(func() { o = s.feed.objects[objectKey{kind, c.PathValue("id")}] })
+		latest := o.latest
+		if latest == nil || o.deleted {
 			return reply{}, missing(kind, c.PathValue("id"))
 		}
 		var data map[string]json.RawMessage

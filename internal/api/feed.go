@@ -44,6 +44,8 @@ type objectKey struct{ kind, id string }
 type object struct {
 	latest *sender.Event
 	events int
+	// deleted hides the object until a newer event about it comes.
+	deleted bool
 }
 
 const blockSize = 1024
@@ -85,10 +87,19 @@ func (f *feed) add(e *event) {
 func (f *feed) noteObject(e *sender.Event) {
 	key := objectKey{e.Object.Type, e.Object.ID}
 	o := f.objects[key]
-	if o.events++; o.latest == nil || !e.CreatedAt.Before(o.latest.CreatedAt) {
+	o.events++
+	if o.latest == nil || !e.CreatedAt.Before(o.latest.CreatedAt) {
+		o.deleted = o.deleted && e.ID == o.latest.ID
 		o.latest = e
 	}
 	f.objects[key] = o
+}
+
+func (f *feed) deleteObject(key objectKey) {
+	if o, known := f.objects[key]; known {
+		o.deleted = true
+		f.objects[key] = o
+	}
 }
 
 func (f *feed) releaseObject(e *sender.Event) {

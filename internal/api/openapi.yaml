@@ -450,7 +450,7 @@ components:
                 properties:
                   code:
                     enum: [invalid_json, invalid_request, unauthorized, forbidden, not_found, method_not_allowed, conflict,
-                      idempotency_conflict, too_large, invalid_value, limit_exceeded, unavailable, not_stored]
+                      idempotency_conflict, too_large, invalid_value, limit_exceeded, rate_limited, server_error, unavailable, not_stored]
                   message: { type: string }
   schemas:
     NextCursor: { type: [string, "null"], description: Null on the last page. }

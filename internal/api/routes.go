@@ -77,6 +77,9 @@ func (s *Server) handler() http.Handler {
 			if err != nil {
 				answer = refuse(err)
 			}
+			if s.config.OnCall != nil && c.isSursaCall() {
+				s.config.OnCall(r.Method, r.URL.Path, answer.status)
+			}
 			answer.write(w)
 		})
 	}
@@ -84,6 +87,11 @@ func (s *Server) handler() http.Handler {
 }
 
 func (s *Server) dispatch(c *call, methods map[string]route) (reply, error) {
+	if c.isSursaCall() {
+		if err := s.scriptedFailure(c); err != nil {
+			return reply{}, err
+		}
+	}
 	has := s.roleOf(c.Request)
 	method := c.Method
 	if method == http.MethodHead {

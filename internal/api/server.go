@@ -41,6 +41,9 @@ type Config struct {
 	Initial *sender.Webhook
 	// Store, if set, keeps everything across restarts.
 	Store Store
+	// OnCall, if set, is told of each call under /v1 just before its answer is
+	// written. The path has no query. No lock is held, and calls may overlap.
+	OnCall func(method, path string, status int)
 }
 
 // Server answers the API. The engine owns the webhooks and their queues; the
@@ -66,6 +69,8 @@ type Server struct {
 	mu          sync.Mutex
 	run         *record.Run
 	feed        feed
+	feedPage    int
+	script      []sender.Answer
 	webhooks    map[string]*webhook
 	lastWebhook int64
 	replies     replies
@@ -78,7 +83,7 @@ type Server struct {
 // among the engine's sinks from the first record on.
 func New(config Config) (*Server, error) {
 	s := &Server{
-		config: config, run: &record.Run{V: record.Version}, feed: newFeed(),
+		config: config, run: &record.Run{V: record.Version}, feed: newFeed(), feedPage: config.FeedPage,
 		webhooks: map[string]*webhook{}, replies: replies{byKey: map[string]*savedReply{}}, viewers: map[*viewer]struct{}{},
 	}
 	s.failed, s.fail = context.WithCancelCause(context.Background())
