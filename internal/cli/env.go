@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"regexp"
 	"strings"
 
-	"github.com/joho/godotenv"
+	"github.com/spf13/cobra"
 
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender"
@@ -27,52 +26,67 @@ const (
 	maxEnvFile = 1 << 20
 )
 
-// ourLines picks our settings out of a .env. The rest belongs to the receiver,
-// may be in another dialect, and must not be quoted in an error.
-var ourLines = regexp.MustCompile(`(?m)(?:^|\r)[ \t]*(?:export[ \t]+)?(` + envTo + `|` + envSecret + `|` + envAdminKey + `)[ \t]*[=:][^\r\n]*`)
+var ourSettings = []string{envTo, envSecret, envAdminKey}
 
 func (a *app) envPath() string { return cmp.Or(a.envFile, ".env") }
 
-// setting returns the value of a flag, or else of the variable name in the
-// environment or in .env, and says where it came from. It may be empty.
+// setting returns the value of a flag, or else of the variable name, and says
+// where it came from. It may be empty.
 func (a *app) setting(flagValue, flag, name string) (value, from string, err error) {
 	if flagValue != "" {
 		return flagValue, flag, nil
 	}
-	if value := os.Getenv(name); value != "" {
-		return value, "$" + name, nil
-	}
-	if a.dotenv == nil {
-		if a.dotenv, err = a.readDotenv(); err != nil {
-			return "", "", err
-		}
-	}
-	return a.dotenv[name], name + " in " + a.envPath(), nil
+	return a.variable(name)
 }
 
-func (a *app) readDotenv() (map[string]string, error) {
-	values := map[string]string{}
+// variable returns any variable, and says where it came from. It is empty if it
+// is set nowhere. A file that --env-file names wins over the environment, as any
+// flag does, and the environment wins over ./.env. No error quotes a value.
+func (a *app) variable(name string) (value, from string, err error) {
+	exported := os.Getenv(name)
+	if exported != "" && a.envFile == "" {
+		return exported, "$" + name, nil
+	}
+	if err := a.readDotenv(); err != nil {
+		return "", "", err
+	}
+	entry, inFile := a.dotenv.lookup(name)
+	if !inFile {
+		return entry.value, "$" + name, nil
+	}
+	return entry.value, name + " in " + a.envPath(), entry.err
+}
+
+// checkEnvFile runs before every command, so that a mistyped --env-file is an
+// error even when other flags or the environment give all that is needed.
+func (a *app) checkEnvFile(cmd *cobra.Command, _ []string) error {
+	if a.envFile == "" || cmd.Name() == "init" { // init makes the file
+		return nil
+	}
+	if err := a.readDotenv(); err != nil {
+		return fmt.Errorf("--env-file: %w", err)
+	}
+	return nil
+}
+
+// readDotenv reads the file once, since it may be a pipe.
+func (a *app) readDotenv() error {
+	if a.dotenv != nil {
+		return nil
+	}
+	file := &dotenv{path: a.envPath(), overrides: a.envFile != "", environment: os.LookupEnv}
+	info, err := os.Stat(file.path)
 	// A .env folder is a Python virtual environment.
-	if info, err := os.Stat(a.envPath()); a.envFile == "" && (errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir()) {
-		return values, nil
-	}
-	source, err := text.ReadFile(a.envPath(), maxEnvFile)
-	if err != nil {
-		return nil, err
-	}
-	for _, line := range ourLines.FindAllSubmatch(source, -1) {
-		name := string(line[1])
-		// A $ stays as it is: godotenv would put nothing for ${PORT}, and so send to port 80.
-		parsed, err := godotenv.Unmarshal(strings.ReplaceAll(string(line[0]), "$", "\x00"))
+	absent := errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir()
+	if a.envFile != "" || !absent {
+		source, err := text.ReadFile(file.path, maxEnvFile)
 		if err != nil {
-			return nil, fmt.Errorf("%s: cannot read the line that sets %s: check its quotation marks", a.envPath(), name)
+			return err
 		}
-		// It takes a comment after an empty value for the value.
-		if values[name] = strings.ReplaceAll(parsed[name], "\x00", "$"); strings.HasPrefix(values[name], "# ") {
-			values[name] = ""
-		}
+		file.parse(string(source))
 	}
-	return values, nil
+	a.dotenv = file
+	return nil
 }
 
 var (

@@ -67,7 +67,7 @@ func openEnvFile(path string) (*envFile, error) {
 // last empty assignment would go, or -1.
 func (e *envFile) find(name string) (set bool, at int) {
 	at = -1
-	for _, m := range ourLines.FindAllStringSubmatchIndex(e.after, -1) {
+	for _, m := range assignment.FindAllStringSubmatchIndex(e.after, -1) {
 		if e.after[m[2]:m[3]] != name {
 			continue
 		}

@@ -39,7 +39,7 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	envFile        string
-	dotenv         map[string]string
+	dotenv         *dotenv
 }
 
 // Main runs one command and returns its exit code.
@@ -83,7 +83,8 @@ Exit codes: 0 all well, 1 the receiver is at fault, 2 could not run, 130 interru
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(flagError)
-	root.PersistentFlags().StringVar(&a.envFile, "env-file", "", "read SURSA_SIM_TO, SURSA_WEBHOOK_SECRET and SURSA_ADMIN_KEY from `FILE` (default ./.env)")
+	root.PersistentPreRunE = a.checkEnvFile
+	root.PersistentFlags().StringVar(&a.envFile, "env-file", "", "read SURSA_SIM_TO, SURSA_WEBHOOK_SECRET and SURSA_ADMIN_KEY from `FILE`, over the environment (default ./.env, under it)")
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
 		for _, cmd := range commands {
