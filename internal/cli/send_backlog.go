@@ -10,7 +10,7 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender"
 )
 
-// backlog returns the events that a send asks for.
+// backlog returns the events that a send asks for, once they have all happened.
 func (a *app) backlog(ctx context.Context, catalog *fixtures.Catalog, f *sendFlags, args []string) (sender.Backlog, error) {
 	if f.raw != "" {
 		return a.rawBacklog(ctx, f, args)
@@ -26,6 +26,11 @@ func (a *app) backlog(ctx context.Context, catalog *fixtures.Catalog, f *sendFla
 	story, err := fixtures.NewStory(templates, overrides, f.count, time.Now())
 	if err != nil {
 		return sender.Backlog{}, err
+	}
+	select {
+	case <-time.After(time.Until(story.End())):
+	case <-ctx.Done():
+		return sender.Backlog{}, context.Cause(ctx)
 	}
 	at := story.At
 	if f.sequence != 0 { // the flag wins over a file's own numbers
