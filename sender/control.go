@@ -25,7 +25,10 @@ func (e *Engine) AddWebhook(w Webhook) (Webhook, error) {
 	}
 	e.added++
 	w.ID, w.Name = cmp.Or(w.ID, NewID("wh_", 8)), cmp.Or(w.Name, strconv.Itoa(e.added))
-	w.State, w.NextSequence = cmp.Or(w.State, record.Active), cmp.Or(w.NextSequence, FirstSequence(wall))
+	w.State = cmp.Or(w.State, record.Active)
+	if w.NextSequence == 0 {
+		w.NextSequence = FirstSequence(wall)
+	}
 	h := &hook{Webhook: w}
 	h.worker.client.Config = &e.wire
 	e.hooks, e.byID[w.ID] = append(e.hooks, h), h

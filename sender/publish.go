@@ -1,6 +1,7 @@
 package sender
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -31,6 +32,7 @@ func (e *Engine) Prepare(events []*Event, inject Injections, webhookIDs ...strin
 			}
 		}
 	}
+	noteSequences(deliveries...)
 	return deliveries
 }
 
@@ -72,6 +74,7 @@ func (e *Engine) Reserve(webhookID string, event *Event) (Delivery, error) {
 	err := e.change(webhookID, func(h *hook) error {
 		d = *e.m.prepare(h, event, nil)
 		h.Queued-- // it takes no place in the queue, and leaves the jitter alone
+		noteSequences(d)
 		return nil
 	})
 	return d, err
@@ -87,6 +90,11 @@ func (e *Engine) Stream(webhookID string, b Backlog) error {
 			return errors.New("the webhook still has a backlog")
 		}
 		h.backlog, h.drawn = b, 0
+		h.backlog.At = func(i int) *Event {
+			event := b.At(i)
+			usedSequences.use(cmp.Or(event.Sequence, h.NextSequence), int64(min(b.Len-i, backlogLease)))
+			return event
+		}
 		e.m.counts.Pending += b.Len
 		e.m.topUp(h)
 		return nil

@@ -30,14 +30,3 @@ func (s *stamps) next(eventID string, wall time.Time) int64 {
 	s.last[eventID] = stamp
 	return stamp
 }
-
-// FirstSequence returns a sequence that is above those of earlier runs of up
-// to a hundred events a second. It counts hundredths of a second, and so starts
-// again every 231 days in order to fit 31 bits.
-func FirstSequence(wall time.Time) int64 {
-	const (
-		epoch = 1_798_000_000_000 // Unix milliseconds
-		turn  = 2_000_000_000
-	)
-	return ((wall.UnixMilli()-epoch)/10%turn+turn)%turn + 1000
-}

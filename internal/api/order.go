@@ -126,6 +126,9 @@ func (s *Server) makeEvents(o *order) ([]*sender.Event, error) {
 	if err != nil {
 		return nil, invalid.errorf("%v", err)
 	}
+	if story.Pinned() {
+		s.engine.CatchUp()
+	}
 	events, size := make([]*sender.Event, story.AtOnce().Len()), 0
 	for i := range events {
 		e := story.At(i)
