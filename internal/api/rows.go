@@ -13,7 +13,7 @@ import (
 )
 
 // The tables of a Store. A change to their rows that an earlier release would
-// misread needs a new store.Format.
+// misread needs a new format version in the package store.
 const (
 	clockTable      = "clock"
 	webhooksTable   = "webhooks"

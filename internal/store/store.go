@@ -15,8 +15,8 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 )
 
-// Format is the version of the file and of the rows in it.
-const Format = 1
+// format is the version of the file and of the rows in it.
+const format = 1
 
 const (
 	// private is the file's mode, since it holds the webhooks' secrets.
@@ -48,7 +48,7 @@ func Open(path string) (*DB, error) {
 	case err == nil && !info.Mode().IsRegular():
 		err = errors.New("it is not a file")
 	case err == nil && info.Size() > 0:
-		err = verify(path, info.Size())
+		err = verify(path)
 	}
 	if err == nil {
 		err = db.open()
@@ -62,8 +62,19 @@ func Open(path string) (*DB, error) {
 	return db, nil
 }
 
+// openBolt opens and locks a file. It also returns bbolt's own handle of it.
+func openBolt(path string, options bolt.Options) (db *bolt.DB, file *os.File, err error) {
+	options.Timeout = lockWait
+	options.OpenFile = func(name string, flag int, mode os.FileMode) (opened *os.File, err error) {
+		file, err = os.OpenFile(name, flag, mode)
+		return file, err
+	}
+	db, err = bolt.Open(path, private, &options)
+	return db, file, err
+}
+
 func (db *DB) open() (err error) {
-	if db.bolt, err = bolt.Open(db.path, private, &bolt.Options{Timeout: lockWait, NoStatistics: true}); err != nil {
+	if db.bolt, _, err = openBolt(db.path, bolt.Options{NoStatistics: true}); err != nil {
 		return err
 	}
 	err = cmp.Or(os.Chmod(db.path, private), db.bolt.Update(func(tx *bolt.Tx) error {
@@ -71,7 +82,7 @@ func (db *DB) open() (err error) {
 		if err != nil {
 			return err
 		}
-		return head.Put(formatKey, []byte(strconv.Itoa(Format)))
+		return head.Put(formatKey, []byte(strconv.Itoa(format)))
 	}))
 	if err != nil {
 		return errors.Join(err, db.bolt.Close())

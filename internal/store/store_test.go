@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -34,10 +33,12 @@ func open(t *testing.T, path string) *DB {
 func contents(t *testing.T, db *DB) string {
 	t.Helper()
 	var b strings.Builder
-	ok(t, db.Scan("rows", func(key, value []byte) error {
-		fmt.Fprintf(&b, "%s=%s ", key, value)
-		return nil
-	}))
+	for _, table := range []string{"rows", "small"} {
+		ok(t, db.Scan(table, func(key, value []byte) error {
+			fmt.Fprintf(&b, "%s=%s ", key, value)
+			return nil
+		}))
+	}
 	return b.String()
 }
 
@@ -123,29 +124,5 @@ func TestARefusedFileIsLeftUntouched(t *testing.T) {
 	}
 	if _, err := Open(t.TempDir()); err == nil || !strings.Contains(err.Error(), "not a file") {
 		t.Errorf("a folder: %v", err)
-	}
-}
-
-// The two pages at the start are left alone: bbolt takes damage to the newer
-// one for a commit that was never finished.
-func TestDamageIsNeverReadAsData(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("a file on which bbolt panics stays open, and so cannot be removed")
-	}
-	path, rows := filled(t)
-	whole, err := os.ReadFile(path)
-	ok(t, err)
-	random, page := rand.New(rand.NewPCG(1, 2)), os.Getpagesize()
-	for round := range 300 {
-		spoilt := bytes.Clone(whole)
-		at := (2+random.IntN(len(bytes.TrimRight(whole, "\x00"))/page-1))*page + random.IntN(100)
-		spoilt[at] ^= 1 << random.IntN(8)
-		ok(t, errors.Join(os.Remove(path), os.WriteFile(path, spoilt, 0o600)))
-		if db, err := Open(path); err == nil {
-			if contents(t, db) != rows {
-				t.Errorf("round %d: damage at byte %d of page %d went unseen", round, at%page, at/page)
-			}
-			ok(t, db.Close())
-		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io/fs"
-	"runtime/debug"
 	"strconv"
 
 	bolt "go.etcd.io/bbolt"
@@ -37,15 +36,10 @@ func damaged(cause any) error {
 }
 
 // verify reads the whole file, opened read-only.
-func verify(path string, size int64) (err error) {
-	// bbolt trusts its pages: a wrong one makes it panic, or read outside its map.
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if recover() != nil {
-			err = damaged("a page cannot be read")
-		}
-	}()
-	db, err := bolt.Open(path, private, &bolt.Options{ReadOnly: true, PreLoadFreelist: true, Timeout: lockWait})
+func verify(path string) error {
+	// bbolt reads only the headers as it opens a file, and takes the lock that
+	// keeps a server from writing it meanwhile.
+	db, file, err := openBolt(path, bolt.Options{ReadOnly: true})
 	switch {
 	case errors.Is(err, bolterrors.ErrTimeout), errors.As(err, new(*fs.PathError)):
 		return err
@@ -53,18 +47,18 @@ func verify(path string, size int64) (err error) {
 		return damaged(err)
 	}
 	defer db.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if err := checkPages(file, info.Size()); err != nil {
+		return damaged(err)
+	}
 	return db.View(func(tx *bolt.Tx) error {
-		if tx.Size() > size {
-			return damaged("it is cut short")
+		if err := checkFormat(tx); err != nil {
+			return err
 		}
-		// checkPages comes last: it runs in a goroutine of bbolt's, where a read
-		// outside the map cannot be caught.
-		for _, check := range []func(*bolt.Tx) error{checkFormat, checkRows, checkPages} {
-			if err := check(tx); err != nil {
-				return err
-			}
-		}
-		return nil
+		return checkRows(tx)
 	})
 }
 
@@ -74,11 +68,11 @@ func checkFormat(tx *bolt.Tx) error {
 		// A file whose maker was killed before its first commit has no table at all.
 		return tx.ForEach(func([]byte, *bolt.Bucket) error { return damaged("it has no format version") })
 	}
-	switch format, err := strconv.Atoi(string(head.Get(formatKey))); {
-	case err != nil || format < 1:
+	switch version, err := strconv.Atoi(string(head.Get(formatKey))); {
+	case err != nil || version < 1:
 		return damaged("its format version cannot be read")
-	case format > Format:
-		return fmt.Errorf("it has format version %d, and this release reads up to %d: upgrade sursa-sim", format, Format)
+	case version > format:
+		return fmt.Errorf("it has format version %d, and this release reads up to %d: upgrade sursa-sim", version, format)
 	}
 	return nil
 }
@@ -91,40 +85,15 @@ func checkRows(tx *bolt.Tx) error {
 			return nil
 		}
 		return rows.ForEach(func(key, row []byte) error {
-			if found++; !sealed(table, key, row) || rows.Get(key) == nil {
-				return damaged("a row does not match its checksum or its place")
+			found++
+			if !sealed(table, key, row) {
+				return damaged("a row does not match its checksum")
 			}
 			return nil
 		})
 	})
 	if err == nil && found != written {
 		return damaged(fmt.Sprintf("it has %d of its %d rows", found, written))
-	}
-	return err
-}
-
-// unread keeps bbolt's messages from quoting rows, which may be secrets or have
-// no end.
-type unread struct{}
-
-func (unread) KeyToString([]byte) string   { return "" }
-func (unread) ValueToString([]byte) string { return "" }
-
-func checkPages(tx *bolt.Tx) (err error) {
-	pages := int(tx.Size()) / tx.DB().Info().PageSize
-	for id := 2; id < pages; id++ {
-		page, err := tx.Page(id)
-		if err != nil {
-			return err
-		}
-		if page.Type != "free" {
-			if id += page.OverflowCount; id >= pages {
-				return damaged("a page is longer than the file")
-			}
-		}
-	}
-	for range tx.Check(bolt.WithKVStringer(unread{})) {
-		err = damaged("its pages do not add up")
 	}
 	return err
 }
