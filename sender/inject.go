@@ -50,6 +50,39 @@ func (in Injections) draw(seed uint64, webhook string, position int64) []string 
 	return drawn
 }
 
+// Injecting is how far a delivery's injections have come. A store keeps it, so
+// that they go on after a restart.
+type Injecting struct {
+	// ToCome names the injections that have yet to happen.
+	ToCome []string `json:"inject,omitempty"`
+	// Reordered is set once the delivery has changed places with its neighbour.
+	Reordered bool `json:"reordered,omitempty"`
+}
+
+// Injecting returns how far the delivery's injections have come.
+func (d *Delivery) Injecting() Injecting {
+	return Injecting{slices.Clone(d.inject), d.reordered}
+}
+
+// SetInjecting gives a stored delivery its injections back.
+func (d *Delivery) SetInjecting(in Injecting) {
+	d.inject, d.reordered = slices.Clone(in.ToCome), in.Reordered
+}
+
+// Restore gives a webhook its stored queue, in order. A duplicate, if not nil,
+// is a delivery that has succeeded and is still to be sent once more.
+func (e *Engine) Restore(webhookID string, duplicate *Delivery, queue []Delivery) error {
+	return e.change(webhookID, func(h *hook) error {
+		for i := range queue {
+			d := queue[i].clone()
+			e.m.enqueue(h, &d)
+		}
+		h.duplicate = duplicate
+		e.m.await(h, time.Now())
+		return nil
+	})
+}
+
 // take removes the first of names that is still to be injected into d.
 func (d *Delivery) take(names ...string) string {
 	i := slices.IndexFunc(d.inject, func(name string) bool { return slices.Contains(names, name) })

@@ -49,7 +49,9 @@ type delivery struct {
 	Changed simtime.Time `json:"changed"`
 	// Attempts is only appended to, so a copy of the delivery stays as it was.
 	Attempts []attempt `json:"attempts,omitempty"`
-	event    *event
+	// Injecting is replaced and never changed in place, for the same reason.
+	sender.Injecting
+	event *event
 	// unannounced is set until the engine's record of it has come.
 	unannounced bool
 }
@@ -87,10 +89,12 @@ func summarise(a *record.Attempt) attempt {
 
 // forEngine returns the delivery as the engine takes it.
 func (d *delivery) forEngine(webhookID string) sender.Delivery {
-	return sender.Delivery{
+	queued := sender.Delivery{
 		ID: d.ID, WebhookID: webhookID, Event: d.event.Event, Sequence: d.Sequence, Thin: d.Thin,
 		Position: d.Position, RedeliveryOf: d.RedeliveryOf, Attempts: len(d.Attempts),
 	}
+	queued.SetInjecting(d.Injecting)
+	return queued
 }
 
 // search returns where the delivery with an id is, or would be.
@@ -142,7 +146,7 @@ func (s *Server) addDelivery(of sender.Delivery, e *event, now simtime.Time) {
 	if w := s.webhooks[of.WebhookID]; w != nil {
 		d := &delivery{
 			ID: of.ID, Sequence: of.Sequence, Position: of.Position, RedeliveryOf: of.RedeliveryOf, Thin: of.Thin,
-			State: record.Pending, Queued: now, Changed: now, event: e, unannounced: true,
+			State: record.Pending, Queued: now, Changed: now, Injecting: of.Injecting(), event: e, unannounced: true,
 		}
 		w.add(d)
 		s.unsaved.delivery(w, d)
@@ -214,7 +218,11 @@ func (s *Server) noteDelivery(r *record.Delivery) {
 func (s *Server) noteAttempt(a *record.Attempt) {
 	w := s.webhooks[a.WebhookID]
 	d := w.delivery(a.DeliveryID)
-	if d == nil || a.Extra() {
+	if d == nil {
+		return
+	}
+	s.noteInjection(w, d, a)
+	if a.Extra() {
 		return
 	}
 	if !d.event.known() {

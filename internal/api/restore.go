@@ -102,20 +102,33 @@ func (s *Server) restore() error {
 	if s.stored == nil {
 		return nil
 	}
-	var queued []sender.Delivery
-	for _, w := range s.stored.webhooks {
-		_, _ = s.engine.AddWebhook(w.Webhook) // load has checked it
-		s.locked(func() {
-			for _, d := range s.webhooks[w.ID].deliveries {
-				if d.State != record.Pending {
-					continue
-				}
-				if queued = append(queued, d.forEngine(w.ID)); d.ID == w.row.Head {
-					queued[len(queued)-1].Due = w.row.Due
-				}
-			}
-		})
-	}
+	webhooks := s.stored.webhooks
 	s.stored = nil
-	return s.engine.Enqueue(queued...)
+	for _, w := range webhooks {
+		_, _ = s.engine.AddWebhook(w.Webhook) // load has checked it
+		var duplicate *sender.Delivery
+		var queue []sender.Delivery
+		s.locked(func() { duplicate, queue = s.webhooks[w.ID].storedQueue(w.row) })
+		_ = s.engine.Restore(w.ID, duplicate, queue) // its only error is the engine's own
+	}
+	return s.engine.Err()
+}
+
+// storedQueue returns what the webhook had still to send.
+func (w *webhook) storedQueue(row *webhookRow) (duplicate *sender.Delivery, queue []sender.Delivery) {
+	for _, d := range w.deliveries {
+		switch {
+		case d.State == record.Succeeded && slices.Contains(d.ToCome, sender.Duplicate):
+			duplicate = new(d.forEngine(w.id))
+		case d.State != record.Pending:
+		case d.ID == row.Head && len(d.Attempts) > 0:
+			// It may have overtaken the delivery before it, so it goes to the front.
+			head := d.forEngine(w.id)
+			head.Due = row.Due
+			queue = slices.Insert(queue, 0, head)
+		default:
+			queue = append(queue, d.forEngine(w.id))
+		}
+	}
+	return duplicate, queue
 }
