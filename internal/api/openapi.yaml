@@ -28,7 +28,10 @@ paths:
         required: true
         content:
           application/json:
-            schema: { $ref: "#/components/schemas/Settings", required: [url] }
+            schema:
+              allOf:
+                - $ref: "#/components/schemas/Settings"
+                - { type: object, required: [url], properties: { url: { type: string } } }
       responses:
         "201": { $ref: "#/components/responses/WebhookWithSecret" }
         default: { $ref: "#/components/responses/Error" }
@@ -94,12 +97,14 @@ paths:
           content:
             application/json:
               schema:
-                $ref: "#/components/schemas/Answer"
-                required: [event_id, succeeded]
                 unevaluatedProperties: false
-                properties:
-                  event_id: { type: string }
-                  succeeded: { type: boolean }
+                allOf:
+                  - $ref: "#/components/schemas/Answer"
+                  - type: object
+                    required: [event_id, succeeded]
+                    properties:
+                      event_id: { type: string }
+                      succeeded: { type: boolean }
         default: { $ref: "#/components/responses/Error" }
   /v1/webhooks/{webhook_id}/resume:
     parameters:
@@ -129,7 +134,7 @@ paths:
               type: object
               additionalProperties: false
               properties:
-                overlap_hours: { type: number, minimum: 0, maximum: 168, default: 24, x-source: guide }
+                overlap_hours: { type: number, minimum: 0, maximum: 168, description: It is 24 if left out., x-source: guide }
       responses:
         "200": { $ref: "#/components/responses/WebhookWithSecret" }
         default: { $ref: "#/components/responses/Error" }
@@ -281,18 +286,18 @@ paths:
                 events:
                   description: Fixture names and events, which concern one card.
                   type: array
-                  items: { type: [string, object] }
-                count: { type: integer, minimum: 1, maximum: 100000, default: 1, description: Repeat the events for this many cards. }
-                set: { type: object, maxProperties: 100, description: "Values by path, such as data.card.title." }
+                  items: { oneOf: [{ type: string }, { type: object, additionalProperties: true }] }
+                count: { type: integer, minimum: 1, maximum: 100000, description: "Repeat the events for this many cards, and not for one." }
+                set: { type: object, additionalProperties: true, maxProperties: 100, description: "Values by path, such as data.card.title." }
                 inject: { type: array, items: { type: string }, description: "Injections, each NAME or NAME=SHARE." }
-                feed_only: { type: boolean, default: false, description: Deliver nothing. }
+                feed_only: { type: boolean, description: Deliver nothing. }
                 type: { type: string }
                 id: { type: string }
                 created_at: { type: string, format: date-time }
                 org_id: {}
                 api_version: {}
                 sequence: { type: integer, description: "Not used: each webhook numbers its own deliveries." }
-                object: { type: object }
+                object: { type: object, additionalProperties: true }
                 payload: { enum: [full, thin] }
                 data: {}
                 test: { type: boolean }
@@ -407,11 +412,13 @@ components:
       content:
         application/json:
           schema:
-            $ref: "#/components/schemas/WebhookState"
-            required: [secret]
             unevaluatedProperties: false
-            properties:
-              secret: { type: string, pattern: "^whsec_", x-source: guide }
+            allOf:
+              - $ref: "#/components/schemas/WebhookState"
+              - type: object
+                required: [secret]
+                properties:
+                  secret: { type: string, pattern: "^whsec_", x-source: guide }
     Delivery:
       description: The delivery.
       content:
@@ -467,10 +474,11 @@ components:
           maxItems: 100
           items: { type: string, maxLength: 100 }
           x-source: guide
-        payload: { enum: [full, thin], default: full }
+        payload: { enum: [full, thin], description: A new webhook has full if it is left out. }
     Webhook:
-      $ref: "#/components/schemas/WebhookState"
       unevaluatedProperties: false
+      allOf:
+        - $ref: "#/components/schemas/WebhookState"
     WebhookState:
       type: object
       required: [id, url, description, events, payload, state, failures, pending, created_at]
@@ -511,16 +519,18 @@ components:
         duration_ms: { type: number }
         response_body: { type: string, description: The first 500 characters. }
     Attempt:
-      $ref: "#/components/schemas/Answer"
-      required: [attempt, outcome, ended_at, elapsed_s]
       unevaluatedProperties: false
-      properties:
-        attempt: { type: integer, minimum: 1, maximum: 9 }
-        outcome: { enum: [succeeded, retry, exhausted, disabled] }
-        wait_s: { type: number, description: The wait before the next attempt. }
-        injected: { type: string, description: The injection that acted on it. }
-        ended_at: { type: string, format: date-time, description: Wall time. }
-        elapsed_s: { type: number, description: Simulated time. }
+      allOf:
+        - $ref: "#/components/schemas/Answer"
+        - type: object
+          required: [attempt, outcome, ended_at, elapsed_s]
+          properties:
+            attempt: { type: integer, minimum: 1, maximum: 9 }
+            outcome: { enum: [succeeded, retry, exhausted, disabled] }
+            wait_s: { type: number, description: The wait before the next attempt. }
+            injected: { type: string, description: The injection that acted on it. }
+            ended_at: { type: string, format: date-time, description: Wall time. }
+            elapsed_s: { type: number, description: Simulated time. }
     Event:
       type: object
       x-source: guide

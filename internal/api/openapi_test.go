@@ -142,3 +142,31 @@ func TestTheOpenAPIFileIsServedAndCanFail(t *testing.T) {
 		t.Error("a webhook that shows its secret conforms")
 	}
 }
+
+// These forms are valid OpenAPI 3.1, but openapi-typescript makes wrong types of them.
+func TestTheOpenAPIFileAvoidsWhatClientGeneratorsMisread(t *testing.T) {
+	var visit func(path string, node any)
+	visit = func(path string, node any) {
+		switch node := node.(type) {
+		case []any:
+			for _, item := range node {
+				visit(path, item)
+			}
+		case map[string]any:
+			switch {
+			case node["$ref"] != nil && len(node) > 1:
+				t.Errorf("%s: what stands beside a $ref is dropped: use allOf", path)
+			case node["default"] != nil && strings.Contains(path, "/properties/"):
+				t.Errorf("%s: a member with a default becomes required: describe the default", path)
+			case node["type"] == "object" && node["properties"] == nil && node["additionalProperties"] == nil:
+				t.Errorf("%s: an object with no members must be empty: add additionalProperties", path)
+			}
+			for key, value := range node {
+				visit(path+"/"+key, value)
+			}
+		}
+	}
+	var file any
+	must(0, yaml.Unmarshal([]byte(openAPI), &file))
+	visit("#", file)
+}
