@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/sursa-sim/sursa-sim/scenarios/diagnosis"
+	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 	"github.com/sursa-sim/sursa-sim/sender/signature"

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/fixtures"
-	"github.com/sursa-sim/sursa-sim/scenarios/diagnosis"
+	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sursa-sim/sursa-sim/scenarios/diagnosis"
+	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 

@@ -180,7 +180,7 @@ func (t *trial) crashed(output string, certain, grave bool) {
 	if !certain {
 		cause = "The receiver died during this probe, or of its work on an earlier one."
 	}
-	i := slices.IndexFunc(t.findings, func(f finding) bool { return f.Attempt != nil && f.Attempt == t.broke || f.Finding == death })
+	i := slices.IndexFunc(t.findings, func(f finding) bool { return f.Attempt != nil && f.Attempt == t.broke || f.Actual == death.Actual })
 	if i < 0 {
 		t.findings = append(t.findings, finding{Finding: death})
 		i = len(t.findings) - 1

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
 	"github.com/sursa-sim/sursa-sim/internal/text"
-	"github.com/sursa-sim/sursa-sim/scenarios/diagnosis"
 )
 
 // Style says what a Console may use.

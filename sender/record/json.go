@@ -52,6 +52,12 @@ var kinds = map[string]func() Record{
 	"wait":     func() Record { return new(Wait) },
 	"step":     func() Record { return new(Step) },
 	"lag":      func() Record { return new(Lag) },
+	"progress": func() Record { return new(Progress) },
+	"event":    func() Record { return new(Event) },
+	"process":  func() Record { return new(Process) },
+	"reading":  func() Record { return new(Reading) },
+	"fault":    func() Record { return new(Fault) },
+	"call":     func() Record { return new(Call) },
 	"result":   func() Record { return new(Result) },
 	"summary":  func() Record { return new(Summary) },
 }

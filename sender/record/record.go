@@ -99,7 +99,9 @@ type Run struct {
 }
 
 // Judges reports whether the run is about results rather than deliveries.
-func (r *Run) Judges() bool { return r.Command == "check" || r.Command == "run" }
+func (r *Run) Judges() bool {
+	return r.Command == "check" || r.Command == "run" || r.Command == "soak"
+}
 
 // Webhook is a webhook's whole state, written whenever it changes for Reason.
 type Webhook struct {

@@ -24,15 +24,25 @@ type Result struct {
 	Repeat     string    `json:"repeat,omitempty"`
 	DurationMS float64   `json:"duration_ms"`
 	Findings   []Finding `json:"findings,omitempty"`
-	// Output is the last output of a receiver that died.
+	// Output is what the receiver wrote as it died, or around its 5xx.
 	Output string `json:"output,omitempty"`
+	// Reproduce is a scenario, in YAML, that repeats the one case that failed.
+	Reproduce string `json:"reproduce,omitempty"`
 }
 
 // Finding is one expectation that was not met, or could not be observed.
 type Finding struct {
 	// Status is Fail, Warn or Unverified.
 	Status string `json:"status"`
-	Line   int    `json:"line,omitempty"`
+	// Problem names the kind of finding, such as "lost" or "died".
+	Problem string `json:"problem,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	// Needs is the flag for whose lack it is unverified.
+	Needs string `json:"needs,omitempty"`
+	// Fault says what had been broken, and at which point.
+	Fault string `json:"fault,omitempty"`
+	// Lines quotes what a source showed.
+	Lines []string `json:"lines,omitempty"`
 	// Sent says in words what the step sent.
 	Sent     string `json:"sent,omitempty"`
 	Expected string `json:"expected"`

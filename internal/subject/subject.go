@@ -1,0 +1,134 @@
+// Package subject is the receiver under test: its processes, the sources that
+// show its work, and the proxies and stand-ins behind it. It acts and reports,
+// and judges nothing.
+package subject
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/sender"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+	"github.com/sursa-sim/sursa-sim/sender/wire"
+)
+
+// Subject is a receiver with all that can be seen of it and done to it. Only
+// Target is required.
+type Subject struct {
+	Target wire.Target
+	// Handled shows an event each time it was handled, and State each card's current one.
+	Handled, State Source
+	Processes      Supervisor
+	Reconcile      Command
+	Hooks          map[string]Command
+	Dependencies   []Dependency
+	Outbound       []Outbound
+}
+
+// Source is text in which a receiver shows its work.
+type Source interface {
+	// Read gives take the text, as UTF-8. If appended is set, it is only the whole
+	// lines that were added since the last Read that succeeded, and the earlier
+	// text still stands. If Read fails, what take has read is to be dropped.
+	Read(ctx context.Context, take func(text io.Reader, appended bool) error) error
+}
+
+// ErrHopeless is wrapped by the error of a source that no later reading would mend.
+var ErrHopeless = errors.New("the source cannot be read")
+
+// Command runs one of the user's commands to its end, and returns a Finished or
+// Failed record. An error means that it could not be run at all.
+type Command func(context.Context) (*record.Process, error)
+
+// Launch says how the receiver's processes are started.
+type Launch struct {
+	// Secrets are newest first. With none, their variables are left unset.
+	Secrets []string
+	// Within, if not zero, replaces the time that --wait gives it to listen.
+	Within time.Duration
+}
+
+// Supervisor owns the processes of --exec and --worker. What happens to them
+// goes to the function given to Watch, before the call that caused it returns.
+type Supervisor interface {
+	// Watch sets who is told of changes. It is called once, before Start.
+	Watch(func(*record.Process))
+	// Start starts each process that is not running, and reports whether all are
+	// up and the receiver listens. An error is not the receiver's fault.
+	Start(ctx context.Context, l Launch) (up bool, err error)
+	// Strike sends SIGKILL to all and returns at once, telling nobody. Stop follows.
+	Strike()
+	// Stop ends all the processes, or only worker n if that is above zero, and
+	// waits for them. If gently, SIGTERM comes first. It reports whether they ended.
+	Stop(worker int, gently bool) (ended bool)
+	// Running reports whether every process is up.
+	Running() bool
+	// Workers counts the processes of --worker.
+	Workers() int
+	// Output returns the end of what they have written since a position, which is
+	// zero or one that it returned, and the position now.
+	Output(since int64) (text string, now int64)
+}
+
+// Dependency is a server behind the receiver that can be taken away.
+type Dependency interface {
+	// Name is its variable, or what stood before the = of a fixed address.
+	Name() string
+	// Break closes its connections and turns away new ones, until Mend.
+	Break()
+	Mend()
+	// Trace follows one event's messages, until the Trace is ended.
+	Trace(Aim) Trace
+}
+
+// Aim says which messages are an event's, and at which of them to strike.
+type Aim struct {
+	// Words are its id and its mark.
+	Words []string
+	// At counts its points from 1. Zero only watches.
+	At int
+	// Strike runs while that message is withheld. Its connection is then closed.
+	Strike func(Point)
+}
+
+// Trace is the points of one event so far.
+type Trace interface {
+	Points() []Point
+	// Traffic counts all messages since it began, the event's or not.
+	Traffic() int
+	// End stops following. Once it has returned, Strike is neither running nor called.
+	End()
+}
+
+// Point is one message in the handling of an event.
+type Point struct {
+	// Reply is set for a message from the server.
+	Reply bool
+	// Named is set if the message itself holds the event's id or mark.
+	Named bool
+	// Encrypted is set under TLS, where every message counts and none has words.
+	Encrypted bool
+	// After is the start of the last command that had reached the server, and
+	// Before that of this message, if it is a command.
+	After, Before string
+}
+
+// Outbound is a stand-in for an HTTP service that the receiver calls. Its calls
+// are messages too, so that it can be traced. While broken it answers 503.
+type Outbound interface {
+	Dependency
+	// Serve sets who answers its calls. Until then each gets 200.
+	Serve(func(Call) sender.Answer)
+}
+
+// Call is a request to an Outbound. An answer with no status closes the connection.
+type Call struct {
+	Method string
+	// Address is the path and the query, and Headers all of them as text.
+	Address, Headers, Body string
+	IdempotencyKey         string
+	// Broken is set between Break and Mend, when the answer is 503 whatever is returned.
+	Broken bool
+}
