@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/sender/record"
 	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
 
@@ -15,14 +16,14 @@ const (
 	Stale      = "stale"
 	Future     = "future"
 	Forged     = "forged"
-	LostAnswer = "lost-answer"
+	LostAnswer = record.InjectedLostAnswer
 )
 
 // Other values of a record's "injected": an attempt that an outage or a
 // scripted answer stopped short of the receiver, and a test event.
 const (
-	Outage    = "outage"
-	Scripted  = "answers"
+	Outage    = record.InjectedOutage
+	Scripted  = record.InjectedAnswer
 	TestEvent = "test"
 )
 

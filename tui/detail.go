@@ -126,7 +126,7 @@ func (doc *document) attempt(d *delivery, t *try) {
 		var found diagnosis.Diagnosis
 		if a.Extra() {
 			found = diagnosis.OfInjection(a)
-		} else if a.Injected == "" || a.Injected == sender.Reorder {
+		} else if !a.Simulated() {
 			found = diagnosis.OfAnswer(a)
 		}
 		doc.field("Cause", plain, found.Cause)

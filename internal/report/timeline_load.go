@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/sursa-sim/sursa-sim/internal/text"
-	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
@@ -43,7 +42,7 @@ func (l *load) add(a *record.Attempt) {
 		l.answers = map[answerKey]int{}
 	}
 	l.answers[answerKey{a.Status, a.Error}]++
-	if a.Injected == sender.Outage || a.Injected == sender.Scripted {
+	if a.Unsent() {
 		return // it never left, so it has no latency
 	}
 	l.buckets[min(int(math.Log2(max(a.DurationMS*1000, 1))*bucketsPerDoubling), latencyBuckets-1)]++

@@ -50,10 +50,10 @@ func (t *tally) attempt(a *record.Attempt) {
 		if t.failures++; a.Outcome == record.Exhausted {
 			t.ended++
 		}
-		if a.Injected == "" || a.Injected == sender.Reorder {
-			t.failure = a
-		} else {
+		if a.Simulated() {
 			t.simulated = a
+		} else {
+			t.failure = a
 		}
 		if a.Injected == sender.LostAnswer {
 			if t.lost == nil {
