@@ -1,5 +1,5 @@
-// Package capture reads requests that were saved earlier, as raw HTTP or as
-// records, and says whether they are valid.
+// Package capture reads requests that were saved earlier, as raw HTTP, curl
+// commands, records or another tool's JSON, and says whether they are valid.
 package capture
 
 import (
@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender"
@@ -77,9 +78,13 @@ type Scanner struct {
 // ErrNoRequest is wrapped by the error for an input without a request.
 var ErrNoRequest = errors.New("holds no request")
 
-// Scan reads raw HTTP requests, a journal, or JSON values that are records or
-// requests. Errors call the input name and never quote it, since it may hold
-// credentials.
+const whatToGive = "Give a raw HTTP request (headers, an empty line, the body), a curl command, a journal, " +
+	`or JSON with the "headers" and "body" of a request from Sursa, such as a HAR file. ` +
+	"For a body alone, use verify --body FILE with -H, or send --raw FILE"
+
+// Scan reads raw HTTP requests, curl commands, a journal, or JSON that holds
+// records or requests. Errors call the input name and quote none of its values,
+// since they may be credentials.
 func (s *Scanner) Scan(input io.Reader, name string) error {
 	s.name = name
 	in := bufio.NewReaderSize(text.NewReader(input), 64<<10)
@@ -97,7 +102,7 @@ func (s *Scanner) Scan(input io.Reader, name string) error {
 	case bytes.HasPrefix(start, []byte("{")), bytes.HasPrefix(bytes.TrimLeft(start, "[ \t\r\n"), []byte("{")):
 		err = s.values(in, start[0] == '[')
 	default:
-		err = s.http(in)
+		err = s.plainText(in)
 	}
 	switch {
 	case err != nil || s.found > 0:
@@ -105,7 +110,34 @@ func (s *Scanner) Scan(input io.Reader, name string) error {
 	case s.Torn > 0:
 		return fmt.Errorf("%s %w: its record is cut short", name, ErrNoRequest)
 	}
-	return fmt.Errorf("%s %w", name, ErrNoRequest)
+	return fmt.Errorf("%s %w. %s", name, ErrNoRequest, whatToGive)
+}
+
+func (s *Scanner) plainText(in io.Reader) error {
+	source, err := text.ReadBytes(in, s.name, MaxCapture)
+	if err != nil {
+		return err
+	}
+	all := string(source)
+	// A log may show a command and then the request that it made.
+	if curlStart.MatchString(all) && findLine(all, requestLine) == len(all) {
+		return s.curl(all)
+	}
+	return s.http(all, s.name)
+}
+
+func (s *Scanner) emitParts(where string, headers record.Headers, body string) error {
+	r, err := FromParts(where, headers, body)
+	if err != nil {
+		return err
+	}
+	return s.emit(r)
+}
+
+// isSursaHeader reports whether name is one that marks a request as Sursa's.
+func isSursaHeader(name string) bool {
+	name = strings.ToLower(name)
+	return strings.HasPrefix(name, "webhook-") || strings.HasPrefix(name, "x-kb-")
 }
 
 func (s *Scanner) emit(r *Request) error {

@@ -3,11 +3,9 @@ package capture
 import (
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"strings"
 
-	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
@@ -40,17 +38,16 @@ func findLine(s string, patterns ...*regexp.Regexp) int {
 	return at
 }
 
-func (s *Scanner) http(in io.Reader) error {
-	source, err := text.ReadBytes(in, s.name, MaxCapture)
-	if err != nil {
-		return err
-	}
-	all := string(source)
+var errManyHeaders = fmt.Errorf("the request is over the limit of %d headers", maxHeaders)
+
+// http reads the raw requests in all, which errors call name.
+func (s *Scanner) http(all, name string) error {
+	before := s.found
 	line, counted := 1, 0
 	where := func(rest string) string {
 		at := len(all) - len(rest)
 		line, counted = line+strings.Count(all[counted:at], "\n"), at
-		return fmt.Sprintf("%s:%d", s.name, line)
+		return fmt.Sprintf("%s:%d", name, line)
 	}
 	// What a log prints around a request is passed over, and so is an answer.
 	for rest := all; ; {
@@ -67,6 +64,7 @@ func (s *Scanner) http(in io.Reader) error {
 		if requestLine.MatchString(first) {
 			rest = after
 		}
+		var err error
 		if rest, err = r.readHead(rest); err != nil {
 			return fmt.Errorf("%s: %w", where(rest), err)
 		}
@@ -77,8 +75,8 @@ func (s *Scanner) http(in io.Reader) error {
 			return err
 		}
 	}
-	if s.found == 0 && strings.Trim(all, blank) != "" {
-		return fmt.Errorf("%s is not a raw HTTP request (headers, an empty line, the body), nor records", s.name)
+	if s.found == before && strings.Trim(all, blank) != "" {
+		return fmt.Errorf("%s %w. %s", name, ErrNoRequest, whatToGive)
 	}
 	return nil
 }
@@ -102,7 +100,7 @@ func (r *Request) readHead(rest string) (string, error) {
 		case name == nil:
 			return rest, errors.New("this line is not a header, 'Name: value'. If a long header was wrapped, join its lines; an empty line goes before the body")
 		case len(r.Headers) == maxHeaders:
-			return rest, fmt.Errorf("the request is over the limit of %d headers", maxHeaders)
+			return rest, errManyHeaders
 		case name[1][0] != ':': // HTTP/2's pseudo-headers stand for the request line
 			r.Headers = append(r.Headers, record.Header{Name: name[1], Value: strings.Trim(line[strings.IndexByte(line, ':')+1:], blank)})
 		}

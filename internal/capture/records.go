@@ -9,6 +9,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
@@ -49,8 +51,8 @@ func (s *Scanner) record(r record.Record) error {
 	return s.emit(&Request{Where: where, Headers: a.Request.Headers, Body: a.Request.Bytes(), Attempt: a})
 }
 
-// values reads JSON that is not a journal as we write it: the output of
-// `send --print json`, or records that a tool such as jq has laid out anew.
+// values reads JSON that is not a journal as we write it: requests, or records
+// that a tool such as jq has laid out anew.
 func (s *Scanner) values(in io.Reader, array bool) error {
 	limited := &io.LimitedReader{R: in, N: MaxCapture}
 	dec := json.NewDecoder(limited)
@@ -85,31 +87,18 @@ func (s *Scanner) values(in io.Reader, array bool) error {
 }
 
 func (s *Scanner) value(raw []byte, where string) error {
-	var shape struct {
-		Kind          string
-		Headers, Body json.RawMessage
+	value := gjson.ParseBytes(raw)
+	if value.Get("kind").Type != gjson.String {
+		return s.search(value, where, nil)
 	}
-	if json.Unmarshal(raw, &shape) != nil || shape.Kind == "" && (shape.Headers == nil || shape.Body == nil) {
-		return errors.New(where + ` is neither a record nor a request with "headers" and "body". For a body alone, use verify --body FILE with -H, or send --raw FILE`)
-	}
-	if shape.Kind != "" {
-		r, err := record.Decode(raw)
-		switch {
-		case errors.Is(err, record.ErrUnknownKind):
-			return nil
-		case err != nil:
-			return fmt.Errorf("%s: %w", where, err)
-		}
-		return s.record(r)
-	}
-	if shape.Body[0] != '"' {
-		return errors.New(where + `: "body" must be a string of the exact bytes: once it is parsed, what was signed is lost`)
-	}
-	var req record.Request
-	if err := json.Unmarshal(raw, &req); err != nil {
+	r, err := record.Decode(raw)
+	switch {
+	case errors.Is(err, record.ErrUnknownKind): // a later version's, or another tool's
+		return s.search(value, where, nil)
+	case err != nil:
 		return fmt.Errorf("%s: %w", where, err)
 	}
-	return s.emit(&Request{Where: where, Headers: req.Headers, Body: req.Bytes()})
+	return s.record(r)
 }
 
 // sieve empties the lines of a journal that are about unwanted events, which is

@@ -38,6 +38,9 @@ type Selection struct {
 	Foreign record.Headers
 	// Latest is the newest timestamp among the requests.
 	Latest int64
+	// Unsent counts the events that were never attempted, such as those behind a
+	// pause. A journal lacks their bodies, so they are not among the chosen.
+	Unsent int
 
 	spool  *os.File
 	events []spooled
@@ -48,6 +51,7 @@ type spooled struct {
 	at         int64
 	head, body int
 	run        int
+	id         uint64 // its hash
 	// failing lists the webhooks whose last attempt failed.
 	failing []string
 }
@@ -64,7 +68,13 @@ type selector struct {
 	index  map[[2]uint64]int
 	// seen holds, by the hash of an id, the most that the input has of the event.
 	seen map[uint64]sighting
+	// waiting holds, by the hash of an id, the event's deliveries with no attempt yet.
+	waiting map[uint64]waiting
+	plan    plan
 }
+
+// waiting is a number of deliveries in the last run that queued an event.
+type waiting struct{ run, deliveries int }
 
 type sighting uint8
 
@@ -84,7 +94,7 @@ func Select(in io.Reader, name string, filter Filter) (*Selection, error) {
 	_ = os.Remove(spool.Name())
 	s := &selector{
 		Selection: &Selection{spool: spool}, Filter: filter, out: bufio.NewWriterSize(spool, 256<<10), seed: maphash.MakeSeed(),
-		wanted: map[string]bool{}, index: map[[2]uint64]int{}, seen: map[uint64]sighting{},
+		wanted: map[string]bool{}, index: map[[2]uint64]int{}, seen: map[uint64]sighting{}, waiting: map[uint64]waiting{},
 	}
 	for _, id := range filter.IDs {
 		s.wanted[id] = true
@@ -115,9 +125,35 @@ func (s *selector) see(id string, how sighting) bool {
 func (s *selector) other(r record.Record) {
 	switch r := r.(type) {
 	case *record.Run:
+		s.endRun()
 		s.run++
+		s.plan = newPlan(r)
 	case *record.Delivery:
-		s.see(r.EventID, queued)
+		if s.see(r.EventID, queued) && r.State == record.Pending && r.RedeliveryOf == 0 && r.Attempts == 0 {
+			s.wait(maphash.String(s.seed, r.EventID), +1)
+			s.plan.add(r)
+		}
+	}
+}
+
+// wait changes the number of an event's deliveries that have had no attempt.
+func (s *selector) wait(id uint64, change int) {
+	w := s.waiting[id]
+	if w.run != s.run {
+		w = waiting{run: s.run}
+	}
+	w.deliveries += change
+	if w.deliveries > 0 {
+		s.waiting[id] = w
+	} else {
+		delete(s.waiting, id)
+	}
+}
+
+// endRun counts the events of the present run that never reached a queue.
+func (s *selector) endRun() {
+	if len(s.IDs) == 0 {
+		s.Unsent += s.plan.unqueued(len(s.seen))
 	}
 }
 
@@ -145,8 +181,12 @@ func (s *selector) request(r *Request) error {
 		i, s.index[key], s.events = len(s.events), len(s.events), append(s.events, spooled{})
 	}
 	e := &s.events[i]
-	if e.at, e.head, e.body = s.size, len(head), len(r.Body); e.run != s.run {
+	e.id, e.at, e.head, e.body = key[0], s.size, len(head), len(r.Body)
+	if e.run != s.run {
 		e.run, e.failing = s.run, nil
+	}
+	if a != nil && a.Attempt == 1 {
+		s.wait(e.id, -1)
 	}
 	if s.Failed {
 		if e.failing = slices.DeleteFunc(e.failing, func(w string) bool { return w == a.WebhookID }); a.Outcome != record.Succeeded {
@@ -177,7 +217,7 @@ func (s *selector) head(r *Request) (string, error) {
 		case strings.Contains(h.Value, record.Hidden):
 			s.note("The value of " + h.Name + " was not recorded, so it is not sent unless you give it with -H.")
 			continue
-		case name == "content-type" || strings.HasPrefix(name, "webhook-") || strings.HasPrefix(name, "x-kb-"):
+		case name == "content-type" || isSursaHeader(name):
 		case s.Foreign.Index(name) < 0 || len(s.Foreign) < maxForeign && !slices.Contains(s.Foreign, h):
 			s.Foreign = append(s.Foreign, h)
 		}
@@ -211,20 +251,17 @@ func (s *selector) finish(name string, torn int) error {
 	if len(s.events) == 0 {
 		return fmt.Errorf("%s holds only %s", name, notEvents)
 	}
-	unsent := 0
+	s.endRun()
 	for _, how := range s.seen {
 		if how == queued {
-			unsent++
+			s.Unsent++
 		}
-	}
-	if unsent > 0 {
-		s.Notes = append(s.Notes, "Left out: at least "+text.Count(unsent, "event", "events")+" queued but never attempted, whose bodies a journal does not hold.")
 	}
 	if torn > 0 {
 		s.Notes = append(s.Notes, "Left out: "+text.Count(torn, "unfinished line", "unfinished lines")+".")
 	}
 	if s.Failed {
-		s.events = slices.DeleteFunc(s.events, func(e spooled) bool { return len(e.failing) == 0 })
+		s.events = slices.DeleteFunc(s.events, func(e spooled) bool { return len(e.failing) == 0 && s.waiting[e.id].deliveries == 0 })
 	}
 	return nil
 }

@@ -63,7 +63,7 @@ func TestSelectionHoldsEachEventOnce(t *testing.T) {
 			got = append(got, fmt.Sprint(r.EventID(), ":", len(r.Body)))
 		}
 		notes := strings.Join(chosen.Notes, " ")
-		if !slices.Equal(got, tc.want) || !strings.Contains(notes, "1 unfinished line") || strings.Contains(notes, "1 event queued") != (tc.filter.IDs == nil) {
+		if !slices.Equal(got, tc.want) || !strings.Contains(notes, "1 unfinished line") || (chosen.Unsent == 1) != (tc.filter.IDs == nil) {
 			t.Errorf("%+v chose %v, with notes %q", tc.filter, got, notes)
 		}
 		if err := chosen.Close(); err != nil {
@@ -109,5 +109,45 @@ func BenchmarkSelect(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestSelectionKnowsWhatWasNeverAttempted(t *testing.T) {
+	queue := func(id, webhook string) record.Record {
+		return &record.Delivery{EventID: id, WebhookID: webhook, State: record.Pending}
+	}
+	first := func(id, webhook, outcome string) record.Record {
+		a := attemptOf(id, webhook, outcome, "{}")
+		a.Attempt = 1
+		return a
+	}
+	run := func(command string, planned int) record.Record {
+		return &record.Run{V: 1, Command: command, Deliveries: planned}
+	}
+	stuck := []record.Record{queue("1", "a"), queue("2", "a"), first("1", "a", record.Retry)}
+	for name, tc := range map[string]struct {
+		records        []record.Record
+		failed, unsent int
+	}{
+		"send":               {append([]record.Record{run("send", 9)}, stuck...), 1, 8},
+		"replay of another":  {append([]record.Record{run("replay", 9)}, stuck...), 1, 8},
+		"one event repeated": {[]record.Record{run("send", 9), queue("1", "a"), queue("1", "a"), first("1", "a", record.Retry)}, 1, 0},
+		"one webhook paused": {[]record.Record{run("serve", 0), queue("1", "a"), queue("1", "b"), first("1", "a", record.Succeeded)}, 1, 0},
+		"sent after a start": {[]record.Record{run("serve", 0), queue("1", "a"), run("serve", 0), queue("1", "a"), first("1", "a", record.Succeeded)}, 0, 0},
+	} {
+		var lines strings.Builder
+		for _, r := range tc.records {
+			lines.WriteString(asJSON(t, r))
+		}
+		chosen, err := capture.Select(strings.NewReader(lines.String()), "j", capture.Filter{Failed: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if chosen.Len() != tc.failed || chosen.Unsent != tc.unsent {
+			t.Errorf("%s: %d failed and %d unsent, want %d and %d", name, chosen.Len(), chosen.Unsent, tc.failed, tc.unsent)
+		}
+		if err := chosen.Close(); err != nil {
+			t.Error(err)
+		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"strings"
 	"testing"
@@ -111,7 +112,7 @@ func savedForms(t *testing.T, r *record.Request) map[string]string {
 		t.Fatal(err, err2)
 	}
 	attempt := asJSON(t, &record.Attempt{EventID: "evt_1", Request: *r})
-	return map[string]string{
+	forms := map[string]string{
 		"as sent": raw, "LF": lf(raw), "editor's newline": lf(raw) + "\n", "editor's CRLF": raw + "\r\n", "blank lines": "\n\n" + lf(raw) + "\n\n\n",
 		"no length": unframed, "no length, newline": lf(unframed) + "\n", "no length, CRLF": unframed + "\r\n\r\n",
 		"header case":     strings.NewReplacer("webhook-", "WEBHOOK-", "X-KB-Signature", "x-kb-signature", "Content-Length", "content-length").Replace(raw),
@@ -125,6 +126,9 @@ func savedForms(t *testing.T, r *record.Request) map[string]string {
 		"print json":      string(printed), "record": attempt, "record through jq": indented(attempt), "array": "[" + attempt + "]",
 		"journal": asJSON(t, &record.Run{V: 1}) + attempt + `{"kind":"att`,
 	}
+	maps.Copy(forms, toolForms(t, r))
+	maps.Copy(forms, curlForms(r))
+	return forms
 }
 
 func TestEverySavedFormGivesTheSameVerdict(t *testing.T) {
@@ -226,7 +230,7 @@ func TestWhatCannotBeJudgedIsAnError(t *testing.T) {
 	good := signed(body, secret).HTTP()
 	for want, input := range map[string]string{
 		"holds no request":              " \n",
-		"not a raw HTTP request":        "TOKEN=hunter2\n",
+		"Give a raw HTTP request":       "TOKEN=hunter2\n",
 		"use verify --body":             body,
 		"cut short, so nothing":         good[:len(good)-9],
 		"body is missing":               strings.TrimSuffix(good, body),

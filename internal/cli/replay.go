@@ -35,8 +35,8 @@ func (a *app) replayCommand() *cobra.Command {
 		Long: `Delivers each event of a journal once more, with its id and the exact bytes of its
 body, signed anew and retried on Sursa's schedule. Injected requests are left out.
 
-JOURNAL may also be a raw HTTP request, or - for standard input. Requests go to
---to, never to the recorded address. The exit code is 0 only if all got 2xx.`,
+JOURNAL may also be any capture that "verify" reads, or - for standard input. Requests
+go to --to, never to the recorded address. The exit code is 0 only if all got 2xx.`,
 		Example: `  sursa-sim replay run.jsonl --to localhost:3000/sursa
   sursa-sim replay run.jsonl --failed --to 3000/sursa
   sursa-sim replay run.jsonl evt_0123456789abcdef0123456789abcdef --to 3000/sursa
@@ -94,8 +94,8 @@ func (a *app) replay(ctx context.Context, f *replayFlags, path string, ids []str
 	for _, note := range chosen.Notes {
 		fmt.Fprintln(a.stderr, text.Safe(note))
 	}
-	if chosen.Len() == 0 {
-		fmt.Fprintln(a.stderr, "Nothing to replay: every event that was attempted was delivered.")
+	if chosen.Len()+chosen.Unsent == 0 {
+		fmt.Fprintln(a.stderr, "Nothing to replay: every event was delivered.")
 	}
 
 	ctx, stop := context.WithCancelCause(ctx)
@@ -111,12 +111,23 @@ func (a *app) replay(ctx context.Context, f *replayFlags, path string, ids []str
 		case err != nil:
 			return err
 		case f.verbatim:
-			return replayVerbatim(ctx, engine, w.ID, chosen, config.Headers)
+			err = replayVerbatim(ctx, engine, w.ID, chosen, config.Headers)
+		default:
+			err = replayAnew(ctx, engine, w.ID, chosen, stop)
 		}
-		return replayAnew(ctx, engine, w.ID, chosen, stop)
+		return cmp.Or(err, unsentError(name, chosen.Unsent))
 	}
 	summary, err := a.play(ctx, s)
 	return cmp.Or(err, deliveryFault(summary))
+}
+
+// unsentError keeps a replay that had to leave events out from ending in OK.
+func unsentError(journal string, unsent int) error {
+	if unsent == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s could not be replayed: %s holds no body for an event that was never attempted, as behind a pause. "+
+		"Repeat the command that made the events, or with serve resume the webhook", text.Count(unsent, "event", "events"), journal)
 }
 
 // replayAnew delivers the events. Stop ends the engine if one cannot be read.

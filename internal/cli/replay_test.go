@@ -87,3 +87,19 @@ func TestReplayVerbatimOfAnOldCapture(t *testing.T) {
 		t.Error("the capture's credential is in the journal")
 	}
 }
+
+func TestReplayAfterAPauseCountsWhatItCannotSend(t *testing.T) {
+	d := newDesk(t)
+	d.Setenv("SURSA_WEBHOOK_SECRET", deskSecret)
+	down, _ := d.inbox(func(*http.Request) int { return http.StatusInternalServerError })
+	up, take := d.inbox(takeAll)
+	d.run(1, "", "send", "card.published", "--count", "40", "--webhooks", "2", "--to", down, "--journal", "j")
+	// The second time, the two that were attempted have been delivered.
+	for _, sent := range []int{2, 0} {
+		out := d.run(2, "", "replay", "j", "--failed", "--to", up, "--journal", "j")
+		d.says(out, "38 events could not be replayed")
+		if got := take(); len(got) != sent || strings.Contains(out, "OK") {
+			t.Errorf("%d requests, want %d, and it said:\n%s", len(got), sent, out)
+		}
+	}
+}

@@ -32,9 +32,10 @@ func (a *app) verifyCommand() *cobra.Command {
 		Long: `Checks a saved request as a receiver would: its headers, each signature and its age.
 On a mismatch it tries the usual causes. Nothing is sent.
 
-FILE, or standard input, is a raw HTTP request, attempt records, or the output of
-"send --print". A request is valid if either signature matches and is at most
-5 minutes from the clock, so give an old capture's time of arrival with --at.
+FILE, or standard input, is a raw HTTP request, a curl command, a journal, or JSON
+that holds requests: HAR, an AWS event, or an export of webhook.site or ngrok.
+A request is valid if either signature matches and is at most 5 minutes from the
+clock, so give an old capture's time of arrival with --at.
 
 Exit codes: 0 valid, 1 not valid, 2 could not tell.`,
 		Example: `  sursa-sim verify request.http --at 2026-10-05T10:00:00Z

@@ -15,7 +15,7 @@ import (
 func TestVerifyReadsWhatSendPrints(t *testing.T) {
 	d := newDesk(t)
 	d.write(".env", "SURSA_WEBHOOK_SECRET="+deskSecret)
-	for _, format := range []string{"http", "json"} {
+	for _, format := range []string{"http", "json", "curl"} {
 		printed := d.run(0, "", "send", "card.published", "card.updated", "--print", format)
 		d.says(d.run(0, printed, "verify"), "pass standard signature matches", "pass legacy signature matches", "pass age", "2 requests: 2 valid")
 		d.says(d.run(1, printed, "verify", "--at", "2020-01-01T03:00:00+03:00"), "pass standard signature matches", "fail age", "at 2020-01-01T00:00:00Z")
