@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/hide"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 	"github.com/sursa-sim/sursa-sim/sender/signature"
 	"github.com/sursa-sim/sursa-sim/sender/simtime"
@@ -42,6 +43,8 @@ type Config struct {
 	StrictURL bool
 	// Hide lists texts to keep out of records, besides secrets and credentials.
 	Hide []string
+	// Hider, if set, is shared with the caller, who has output of its own.
+	Hider *hide.Hider
 	// Sink takes the records. It runs under the engine's lock, so it must not
 	// call the engine.
 	Sink record.Sink
@@ -66,14 +69,14 @@ var ErrClosed = errors.New("the sender is closed")
 // Engine delivers events. It is safe for concurrent use, and never holds its
 // lock across HTTP, since receivers call back from inside their handlers.
 type Engine struct {
-	ctx         context.Context
-	stop        context.CancelCauseFunc
-	config      Config
-	wire        wire.Config
-	credentials credentials
-	started     time.Time
-	workers     sync.WaitGroup
-	advancing   sync.Mutex // makes concurrent advances add up
+	ctx       context.Context
+	stop      context.CancelCauseFunc
+	config    Config
+	wire      wire.Config
+	hider     *hide.Hider
+	started   time.Time
+	workers   sync.WaitGroup
+	advancing sync.Mutex // makes concurrent advances add up
 
 	mu      sync.Mutex
 	m       machine
@@ -89,11 +92,15 @@ type Engine struct {
 func New(ctx context.Context, config Config) *Engine {
 	e := &Engine{
 		config: config, started: time.Now(), byID: map[string]*hook{},
-		credentials: newCredentials(config.Headers, config.Hide),
+		hider: cmp.Or(config.Hider, new(hide.Hider)),
 		wire: wire.Config{
 			Timeout: max(cmp.Or(config.Timeout, DefaultTimeout), 0),
 			TLS:     config.TLS, KeepAlive: config.KeepAlive, Strict: config.StrictURL,
 		},
+	}
+	e.hider.Add(config.Hide...)
+	for _, header := range config.Headers {
+		e.hider.AddHeader(header)
 	}
 	e.ctx, e.stop = context.WithCancelCause(ctx)
 	e.m = machine{
@@ -116,9 +123,16 @@ func (e *Engine) lock() time.Time {
 	return wall
 }
 
+// emit is the one way from the engine to its sink, and so where records are hidden.
 func (e *Engine) emit(r record.Record) {
+	// A webhook gets no address or secret without a record that says so.
+	if changed, ok := r.(*record.Webhook); ok && e.byID[changed.WebhookID] != nil {
+		h := e.byID[changed.WebhookID]
+		e.hider.AddURL(h.Target.URL)
+		e.hider.AddSecret(h.Secret, h.Previous)
+	}
 	if e.config.Sink != nil {
-		if err := e.config.Sink(r); err != nil {
+		if err := e.config.Sink(hide.Record(e.hider, r)); err != nil {
 			e.stop(err)
 		}
 	}
@@ -131,9 +145,14 @@ func (e *Engine) Emit(r record.Record) {
 	e.emit(r)
 }
 
-// Hide blanks the engine's credentials and the given secrets in a receiver's text.
+// Hider takes more to keep out of every later record. Any goroutine may use it,
+// and so may a sink.
+func (e *Engine) Hider() *hide.Hider { return e.hider }
+
+// Hide adds secrets that no webhook has yet, and returns text as a record would hold it.
 func (e *Engine) Hide(text string, secrets ...*signature.Secret) string {
-	return e.credentials.hide(text, secrets)
+	e.hider.AddSecret(secrets...)
+	return e.hider.Text(text)
 }
 
 // Err returns why the engine has stopped, or nil while it runs.

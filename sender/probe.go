@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/hide"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 	"github.com/sursa-sim/sursa-sim/sender/simtime"
 	"github.com/sursa-sim/sursa-sim/sender/wire"
@@ -84,12 +85,13 @@ func (e *Engine) probe(ctx context.Context, h *hook, p Probe) (*record.Attempt, 
 		req := NewRequest(v.target, d, v.timestamp, v.secrets, e.config.Headers)
 		if p.Tamper != nil {
 			p.Tamper(req)
+			e.hider.AddURL(req.Target.URL)
 		}
 		answer, err := client.Do(ctx, &req.Request)
 		if err != nil {
 			return nil, err
 		}
-		a := e.credentials.attempt(d, req, answer)
+		a := e.attempt(d, req, v.secrets, answer)
 		a.Injected, a.Expected = p.Name, p.Want.Words
 
 		wall = e.lock()
@@ -99,6 +101,8 @@ func (e *Engine) probe(ctx context.Context, h *hook, p Probe) (*record.Attempt, 
 		}
 		a.ElapsedS, a.Scenario = at.Seconds(), h.Scenario
 		wait := e.m.judge(a, p, &spent, asks, wall)
+		a = hide.Record(e.hider, a) // the caller gets what the sink does
+		e.emit(a)
 		if wait == 0 {
 			e.mu.Unlock()
 			return a, e.Err()
@@ -109,10 +113,9 @@ func (e *Engine) probe(ctx context.Context, h *hook, p Probe) (*record.Attempt, 
 	}
 }
 
-// judge completes and emits the record of a probe. It returns how long to wait
+// judge completes the record of a probe. It returns how long to wait
 // before asking again, or zero if this is the last word.
 func (m *machine) judge(a *record.Attempt, p Probe, spent *patience, asks int, wall time.Time) time.Duration {
-	defer m.emit(a)
 	asked, asksForTime := RetryAfter(a.Response, wall)
 	switch {
 	case p.Want.Met(a):

@@ -248,6 +248,6 @@ func TestATokenInAWebhooksQueryStaysOutOfRecords(t *testing.T) {
 	r.add(to.URL+"?Token=a-token-value&key=&page=2", sender.Webhook{})
 	r.send(1, nil)
 	a := r.attempts()[0]
-	equal(t, "request", a.Request.URL, to.URL+"/?Token=[hidden]&key=&page=2")
+	equal(t, "request", a.Request.URL, to.URL+"/?Token=[hidden]&key=&page=[hidden]")
 	equal(t, "answer", a.Response.Headers.Get("Location"), "/login?Token=[hidden]&key=&page=2")
 }

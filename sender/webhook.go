@@ -112,7 +112,7 @@ func (h *hook) dueAt() simtime.Time {
 
 // Record describes the webhook as it is at now.
 func (w *Webhook) Record(reason string, now simtime.Time) *record.Webhook {
-	url, _ := record.HideQuery(w.Target.URL)
+	url := record.HideQuery(w.Target.URL)
 	r := &record.Webhook{
 		WebhookID: w.ID, State: w.State, Reason: reason, ElapsedS: now.Seconds(),
 		Name: w.Name, Scenario: w.Scenario, URL: url, Failures: w.Failures,

@@ -84,13 +84,13 @@ func (e *Engine) perform(h *hook, j job) (*record.Attempt, error) {
 	}
 	req := NewRequest(j.target, j.delivery, j.timestamp, j.secrets, e.config.Headers)
 	if j.answer != nil {
-		return e.credentials.attempt(j.delivery, req, *j.answer), nil
+		return e.attempt(j.delivery, req, j.secrets, *j.answer), nil
 	}
 	answer, err := h.worker.client.Do(e.ctx, &req.Request)
 	if err != nil {
 		return nil, err
 	}
-	return e.credentials.attempt(j.delivery, req, answer), nil
+	return e.attempt(j.delivery, req, j.secrets, answer), nil
 }
 
 // pause waits out a Retry-After in real time. It takes over the lock under which

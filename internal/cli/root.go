@@ -8,13 +8,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/sursa-sim/sursa-sim/internal/hide"
 	"github.com/sursa-sim/sursa-sim/internal/text"
-	"github.com/sursa-sim/sursa-sim/sender"
 )
 
 // Exit codes.
@@ -40,11 +39,14 @@ type app struct {
 	stdout, stderr io.Writer
 	envFile        string
 	dotenv         *dotenv
+	// hider keeps credentials out of every record and error.
+	hider hide.Hider
 }
 
 // Main runs one command and returns its exit code.
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
+	a.hider.AddEnviron(os.Environ())
 	root := a.rootCommand()
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
@@ -56,7 +58,10 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	case errors.Is(err, errFault):
 		return exitFault
 	}
-	fmt.Fprintln(stderr, "sursa-sim:", strings.Join(text.Lines(sender.HideSecrets(err.Error())), "\n"))
+	// An error may quote what a receiver or a command printed.
+	for _, line := range text.Lines("sursa-sim: " + a.hider.Error(err)) {
+		fmt.Fprintln(a.stderr, text.Inert(line))
+	}
 	return exitCannotRun
 }
 
@@ -78,6 +83,9 @@ Exit codes: 0 all well, 1 the receiver is at fault, 2 could not run, 130 interru
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			return a.hideInFlags(cmd.Flags())
+		},
 	}
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)

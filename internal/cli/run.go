@@ -60,7 +60,7 @@ func (a *app) run(cmd *cobra.Command, f *suiteFlags, paths []string, dryRun bool
 	}
 	summary, err := a.runSuite(cmd, f, suite{
 		library: library, all: all, play: (*scenarios.Runner).Run,
-		alone: func(sc *scenarios.Scenario) string { return record.ShellQuote(sc.File) },
+		alone: func(sc *scenarios.Scenario) string { return record.Argument(sc.File) },
 	})
 	if err != nil || summary == nil || summary.Verdict == record.VerdictPassed {
 		return err

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"runtime"
-	"slices"
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/fixtures"
@@ -106,8 +105,8 @@ func (a *app) playTo(ctx context.Context, s session, out io.Writer) (summary *re
 	all := record.Tee(sinks...)
 	s.config.Sink = func(r record.Record) error { return cmp.Or(all(r), failed) }
 
-	shown, credentials := record.HideQuery(s.run.URL)
-	s.run.URL, s.config.Hide = shown, slices.Concat(s.config.Hide, credentials)
+	a.hider.AddURL(s.run.URL)
+	s.config.Hider = &a.hider
 	engine := sender.New(ctx, s.config)
 	s.run.V, s.run.Seed, s.run.Pace = record.Version, s.config.Seed, s.config.Pace.String()
 	s.run.StartedAt = time.Now().UTC().Format(time.RFC3339)
@@ -124,7 +123,7 @@ func (a *app) playTo(ctx context.Context, s session, out io.Writer) (summary *re
 	}
 	err = cmp.Or(journal.Flush(), err)
 	if summary.Interrupted = errors.As(err, new(Interrupt)); err != nil && !summary.Interrupted {
-		summary.Error = err.Error()
+		summary.Error = a.hider.Error(err)
 	}
 	engine.Emit(summary)
 	return summary, cmp.Or(failed, err)

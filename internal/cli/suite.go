@@ -51,7 +51,7 @@ func (a *app) runSuite(cmd *cobra.Command, f *suiteFlags, s suite) (*record.Summ
 	if err != nil {
 		return nil, err
 	}
-	repeat := f.repeatable(cmd.Flags())
+	repeat := a.repeatable(cmd.Flags(), f.sender.seed)
 	o := scenarios.Options{
 		Library: s.library, Thin: f.payload == "thin", Settle: max(f.settle, 1), Strict: f.strict, Known: known,
 		Repeat: func(sc *scenarios.Scenario) string {
@@ -66,7 +66,9 @@ func (a *app) runSuite(cmd *cobra.Command, f *suiteFlags, s suite) (*record.Summ
 		return nil, err
 	}
 	defer api.Close()
-	o.Feed, config.Hide = api, []string{api.Key}
+	o.Feed = api
+	a.hider.AddSecret(o.Secret)
+	a.hider.AddNamed("SURSA_API_KEY", api.Key)
 	if stop := f.observers(&o, api, config); stop != nil {
 		defer stop()
 	}

@@ -4,20 +4,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/sursa-sim/sursa-sim/fixtures"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender"
-	"github.com/sursa-sim/sursa-sim/sender/record"
 	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
@@ -93,41 +89,4 @@ func (f *suiteFlags) choose(all []*scenarios.Scenario) (chosen []*scenarios.Scen
 		err = errors.New("--skip leaves nothing to run")
 	}
 	return chosen, known, err
-}
-
-// repeatable returns the flags that were given and that a repeat of one
-// scenario needs, ready for a shell. The secret is never among them, and
-// credentials are hidden.
-func (f *suiteFlags) repeatable(flags *pflag.FlagSet) string {
-	dropped := []string{"secret", "seed", "only", "skip", "known-failure", "junit", "html", "json", "quiet", "journal", "tui"}
-	var words []string
-	flags.Visit(func(flag *pflag.Flag) {
-		values := []string{flag.Value.String()}
-		if list, ok := flag.Value.(pflag.SliceValue); ok {
-			values = list.GetSlice()
-		}
-		for _, value := range values {
-			switch {
-			case slices.Contains(dropped, flag.Name):
-			case flag.Value.Type() != "bool":
-				words = append(words, "--"+flag.Name, record.ShellQuote(withoutCredentials(flag.Name, value)))
-			case value == "true":
-				words = append(words, "--"+flag.Name)
-			}
-		}
-	})
-	return strings.Join(append(words, "--seed", strconv.FormatUint(f.sender.seed, 10)), " ")
-}
-
-// withoutCredentials hides them in a flag's value: a header's, and the password
-// and the query of a URL, which may stand in a command.
-func withoutCredentials(flag, value string) string {
-	if name, _, _ := strings.Cut(value, ":"); flag == "header" && record.IsCredential(strings.TrimSpace(name)) {
-		return name + ": " + record.Hidden
-	}
-	value = regexp.MustCompile(`(://[^/:\s]*:)[^/\s]+@`).ReplaceAllString(value, "${1}"+record.Hidden+"@")
-	return regexp.MustCompile(`\?[^\s'"]+`).ReplaceAllStringFunc(value, func(query string) string {
-		shown, _ := record.HideQuery(query)
-		return shown
-	})
 }

@@ -79,6 +79,6 @@ func (*plainWatcher) Backdate(time.Time) {}
 func (w *plainWatcher) SetStatus(status string, _ bool) {
 	if status != w.status {
 		w.status = status
-		fmt.Fprintln(w.messages, text.Safe(status))
+		fmt.Fprintln(w.messages, text.Inert(text.Safe(status)))
 	}
 }

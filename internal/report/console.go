@@ -4,7 +4,6 @@ package report
 import (
 	"fmt"
 	"io"
-	"strings"
 	"sync"
 	"time"
 
@@ -55,17 +54,10 @@ func (c *Console) locked(f func()) error {
 	return c.err
 }
 
-// ciCommands defuses what a CI runner obeys anywhere in a line of its log, as it
-// does "::" at the start of one.
-var ciCommands = strings.NewReplacer("##[", `##\[`, "##vso[", `##vso\[`)
-
 // printf writes a line. Whatever came from outside must have been made Safe.
 func (c *Console) printf(format string, args ...any) {
 	c.erase()
-	line := ciCommands.Replace(fmt.Sprintf(format, args...))
-	if rest := strings.TrimLeft(line, " "); strings.HasPrefix(rest, "::") {
-		line = line[:len(line)-len(rest)] + `\` + rest
-	}
+	line := text.Inert(fmt.Sprintf(format, args...))
 	if _, err := io.WriteString(c.out, line+"\n"); err != nil && c.err == nil {
 		c.err = fmt.Errorf("cannot write the output: %w", err)
 	}
@@ -92,7 +84,7 @@ func (c *Console) progress(status func() string) {
 			c.drawn = true
 			fmt.Fprint(c.messages, c.paint(dim, text.Clip(line, statusWidth)))
 		} else if line != "" {
-			fmt.Fprintln(c.messages, line)
+			fmt.Fprintln(c.messages, text.Inert(line))
 		}
 		c.ticker.Reset(every)
 	})

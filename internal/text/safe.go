@@ -37,6 +37,19 @@ func acts(r rune) bool {
 	return unicode.IsControl(r) || r > 0x600 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
+var ciCommands = strings.NewReplacer("##[", `##\[`, "##vso[", `##vso\[`)
+
+// Inert returns a line that a CI runner will not obey. Runners take "::" at the
+// start of a line of their log for a command, and "##[" anywhere in one.
+func Inert(line string) string {
+	line = ciCommands.Replace(line)
+	rest := strings.TrimLeftFunc(line, unicode.IsSpace)
+	if strings.HasPrefix(rest, "::") {
+		return line[:len(line)-len(rest)] + `\` + rest
+	}
+	return line
+}
+
 // Lines splits s into lines that are each Safe, with tabs as spaces.
 func Lines(s string) []string {
 	var lines []string

@@ -36,7 +36,18 @@ type Attempt struct {
 	Scenario string    `json:"scenario,omitempty"`
 	Request  Request   `json:"request"`
 	Response *Response `json:"response,omitempty"`
+	// Leaked says what the answer gave away, which the record itself hides.
+	Leaked string `json:"leaked,omitempty"`
 }
+
+// What an answer may give away.
+const (
+	// LeakedSecret is a live secret, in any form.
+	LeakedSecret = "secret"
+	// LeakedSignature is a signature that is valid for the request, and that the
+	// request did not carry.
+	LeakedSignature = "signature"
+)
 
 // Kind implements Record.
 func (*Attempt) Kind() string { return "attempt" }
@@ -84,7 +95,7 @@ func (a *Attempt) Answer() string {
 }
 
 // Request is what was sent. Content-Length, Connection and the URL's Host are
-// left out, and a credential in a header or in the query has the value Hidden.
+// left out, and the values of the query and of the user's headers are Hidden.
 type Request struct {
 	URL     string  `json:"url"`
 	Headers Headers `json:"headers"`

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"runtime"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -69,6 +70,37 @@ func ShellQuote(s string) string {
 		word += "'" + s[len(start):] + "'"
 	}
 	return word
+}
+
+// Argument returns s as one word for the shell of this system, for a command that
+// the user is to paste.
+func Argument(s string) string {
+	if runtime.GOOS == "windows" {
+		return windowsQuote(s)
+	}
+	return ShellQuote(s)
+}
+
+var plainWindowsWord = regexp.MustCompile(`^\w[\w+:./\\-]*$`)
+
+// windowsQuote returns s as one word for PowerShell, and for cmd too where the
+// two have a spelling in common.
+func windowsQuote(s string) string {
+	if plainWindowsWord.MatchString(s) {
+		return s
+	}
+	var b strings.Builder
+	for _, r := range s {
+		switch {
+		case strings.ContainsRune("$`\"“”„", r): // PowerShell takes curly quotes for straight ones
+			b.WriteString("`" + string(r))
+		case !unicode.IsPrint(r):
+			fmt.Fprintf(&b, "`u{%x}", r)
+		default:
+			b.WriteRune(r)
+		}
+	}
+	return `"` + b.String() + `"`
 }
 
 func printable(s string) bool {

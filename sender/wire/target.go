@@ -20,9 +20,8 @@ import (
 type Target struct {
 	// URL has no user name or password in it.
 	URL string
-	// Shown is the URL for records, without the Credentials in its query.
-	Shown       string
-	Credentials []string
+	// Shown is the URL for records, without the values in its query.
+	Shown string
 	// Hostname is without brackets, and Port is always set.
 	Hostname, Port string
 	TLS            bool
@@ -62,7 +61,7 @@ func ParseTarget(s string) (Target, error) {
 		return Target{}, fmt.Errorf("the URL %q holds a space or a letter outside ASCII: percent-encode it, or use punycode for a host", s)
 	}
 	t.URL = u.Scheme + "://" + u.Host + t.path
-	t.Shown, t.Credentials = record.HideQuery(t.URL)
+	t.Shown = record.HideQuery(t.URL)
 	return t, nil
 }
 

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+// notRepeated are the flags that a repeat of one scenario goes without.
+var notRepeated = []string{"secret", "seed", "only", "skip", "known-failure", "junit", "html", "json", "quiet", "journal", "tui"}
+
+// repeatable returns the flags that were given and that a repeat of one scenario
+// needs, ready for a shell and without their credentials.
+func (a *app) repeatable(flags *pflag.FlagSet, seed uint64) string {
+	var words []string
+	flags.Visit(func(flag *pflag.Flag) {
+		for _, value := range valuesOf(flag) {
+			shown := a.hideInFlag(flag.Name, value)
+			switch {
+			case slices.Contains(notRepeated, flag.Name):
+			case flag.Value.Type() != "bool":
+				words = append(words, "--"+flag.Name, record.Argument(shown))
+			case value == "true":
+				words = append(words, "--"+flag.Name)
+			}
+		}
+	})
+	return strings.Join(append(words, "--seed", strconv.FormatUint(seed, 10)), " ")
+}
+
+func valuesOf(flag *pflag.Flag) []string {
+	if list, ok := flag.Value.(pflag.SliceValue); ok {
+		return list.GetSlice()
+	}
+	return []string{flag.Value.String()}
+}
+
+// hideInFlag hides the credentials in a flag's value from all later output, and
+// returns the value without them. A flag that is not named here is read as a
+// command or an address, so a new one starts safe.
+func (a *app) hideInFlag(flag, value string) string {
+	name, rest, named := strings.Cut(value, "=")
+	switch {
+	case flag == "header":
+		return a.hider.AddHeaderLine(value)
+	case flag == "env" && named:
+		return name + "=" + a.hider.AddVariable(name, rest)
+	case flag == "hook" && named:
+		return name + "=" + a.hider.AddCommand(rest)
+	case strings.HasSuffix(flag, "-key"):
+		return a.hider.AddVariable(flag, value)
+	}
+	return a.hider.AddCommand(value)
+}
+
+// hideInFlags does so for every flag that was given. It refuses a value that was
+// copied from our output without its credential, since the receiver's refusal
+// would be taken for its fault.
+func (a *app) hideInFlags(flags *pflag.FlagSet) (err error) {
+	flags.Visit(func(flag *pflag.Flag) {
+		if flag.Name == "set" { // the text of an event, which is never hidden
+			return
+		}
+		for _, value := range valuesOf(flag) {
+			a.hideInFlag(flag.Name, value)
+			if strings.Contains(value, record.Hidden) {
+				err = fmt.Errorf("--%s: put the real value in place of %s", flag.Name, record.Hidden)
+			}
+		}
+	})
+	return err
+}
