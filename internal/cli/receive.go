@@ -127,7 +127,7 @@ func (a *app) receive(ctx context.Context, f *receiveFlags) error {
 	defer stop(nil)
 	log := &receiptLog{out: a.stdout, messages: a.stderr, json: f.json, quiet: f.quiet, fail: stop}
 	r, err := receiver.New(receiver.Config{
-		Secrets: secrets, Flaws: f.flaws, Variants: f.variants, Store: f.store, API: receiverAPI(),
+		Secrets: secrets, Flaws: f.flaws, Variants: f.variants, Address: address, Store: f.store, API: receiverAPI(),
 		OnReceipt: log.receipt, OnTrouble: func(err error) { log.message(err.Error()) },
 	})
 	if err != nil {

@@ -1,7 +1,6 @@
 package receiver
 
 import (
-	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -13,9 +12,9 @@ import (
 )
 
 const (
-	// Remembered is how many of the latest events, and objects, are always kept
-	// in memory. At most twice as many are.
-	Remembered = 100_000
+	// maxEvents bounds the memory. Past it new events are refused, since to
+	// forget old ones would be to handle their duplicates again.
+	maxEvents = 2_000_000
 	// maxWaiting bounds the events that are stored and not yet handled.
 	maxWaiting = 10_000
 )
@@ -54,18 +53,6 @@ func byTimeThenSequence(e, held *entry) bool {
 	return e.CreatedAt > held.CreatedAt || e.CreatedAt == held.CreatedAt && bySequence(e, held)
 }
 
-// recent is a map that forgets its older half when it is full.
-type recent struct{ young, old map[string]*entry }
-
-func (m *recent) get(key string) *entry { return cmp.Or(m.young[key], m.old[key]) }
-
-func (m *recent) put(key string, e *entry) {
-	if m.young == nil || len(m.young) >= Remembered {
-		m.young, m.old = map[string]*entry{}, m.young
-	}
-	m.young[key] = e
-}
-
 // inbox holds the stored events and the state that handling them has built.
 // Its entries do not change once they are in it.
 type inbox struct {
@@ -74,20 +61,20 @@ type inbox struct {
 
 	mu      sync.Mutex
 	file    *store
-	keys    recent
-	objects recent
+	keys    map[string]bool
+	objects map[string]*entry
 	handled []*entry
 	highest int64 // sequence
 }
 
 func openInbox(path string, h *habits) (*inbox, error) {
-	b := &inbox{habits: h}
+	b := &inbox{habits: h, keys: map[string]bool{}, objects: map[string]*entry{}}
 	var waiting []*entry
 	if path != "" {
 		var err error
 		b.file, err = openStore(path, func(e *entry) {
 			if !h.forgetsIDs {
-				b.keys.put(e.Key, e)
+				b.keys[e.Key] = true
 			}
 			if e.Waiting {
 				waiting = append(waiting, e)
@@ -113,20 +100,20 @@ func openInbox(path string, h *habits) (*inbox, error) {
 func (b *inbox) knows(key string) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.keys.get(key) != nil
+	return b.keys[key]
 }
 
 // mark makes a key known without storing any event.
 func (b *inbox) mark(key string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.keys.put(key, &entry{})
+	b.keys[key] = true
 }
 
 func (b *inbox) held(object string) *entry {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.objects.get(object)
+	return b.objects[object]
 }
 
 // add stores e unless its key is known, and handles it or queues it.
@@ -134,17 +121,19 @@ func (b *inbox) add(e *entry) (outcome string, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	switch {
-	case !e.unchecked && b.keys.get(e.Key) != nil:
+	case !e.unchecked && b.keys[e.Key]:
 		return Duplicate, nil
 	case b.habits.globalSequence && e.Sequence != 0 && e.Sequence < b.highest:
 		return Ignored, nil
+	case len(b.keys) >= maxEvents:
+		return "", errors.New("the inbox is full: start again with a new store")
 	case e.Waiting && len(b.queue) == cap(b.queue):
 		return "", errors.New("the queue is full")
 	}
 	if err := b.file.append(e); err != nil {
 		return "", err
 	}
-	b.keys.put(e.Key, e)
+	b.keys[e.Key] = true
 	if e.Waiting {
 		e.stored = time.Now()
 		b.queue <- e
@@ -164,13 +153,10 @@ func (b *inbox) finish(e entry) error {
 }
 
 func (b *inbox) handle(e *entry) {
-	if len(b.handled) == 2*Remembered {
-		b.handled = slices.Delete(b.handled, 0, Remembered)
-	}
 	b.handled = append(b.handled, e)
 	b.highest = max(b.highest, e.Sequence)
-	if held := b.objects.get(e.Object); e.Object != "" && (held == nil || b.habits.newer(e, held)) {
-		b.objects.put(e.Object, e)
+	if held := b.objects[e.Object]; e.Object != "" && (held == nil || b.habits.newer(e, held)) {
+		b.objects[e.Object] = e
 	}
 }
 
@@ -186,10 +172,8 @@ func (b *inbox) handledText() string {
 }
 
 func (b *inbox) stateText() string {
-	objects := map[string]*entry{}
 	b.mu.Lock()
-	maps.Copy(objects, b.objects.old)
-	maps.Copy(objects, b.objects.young)
+	objects := maps.Clone(b.objects)
 	b.mu.Unlock()
 	var out strings.Builder
 	for _, id := range slices.Sorted(maps.Keys(objects)) {

@@ -20,6 +20,9 @@ type Config struct {
 	Secrets []string
 	// Flaws and Variants are names from the functions of the same names.
 	Flaws, Variants []string
+	// Address is the host:port on which it listens; none means loopback. It
+	// decides under which names /handled and /state are served.
+	Address string
 	// Store is a file that keeps the inbox when the process is killed.
 	Store string
 	// API is where the objects of thin events are read.

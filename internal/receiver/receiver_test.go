@@ -209,18 +209,48 @@ func TestReconcileReadsEveryPageAndNeedsTheSecret(t *testing.T) {
 	equal(t, r.State(), "c1 e2\n")
 }
 
-func TestMemoryKeepsOnlyTheLatestEvents(t *testing.T) {
-	b := start(t, Config{}).inbox
-	const events = 2*Remembered + 1
-	for i := range events {
+func TestNothingIsForgottenInALongRun(t *testing.T) {
+	r := start(t, Config{})
+	r.post(cardEvent("first", "c1", 5, 2, ""))
+	for i := range 210_000 {
 		id := strconv.Itoa(i)
-		if _, err := b.add(&entry{Key: id, Object: id}); err != nil {
+		if _, err := r.inbox.add(&entry{Key: id, ID: id, Object: id}); err != nil {
 			t.Fatal(err)
 		}
 	}
-	equal(t, b.knows(strconv.Itoa(events-Remembered)), true)
-	equal(t, b.knows("0") || b.held("0") != nil, false)
-	equal(t, len(b.handled), Remembered+1)
+	r.post(cardEvent("first", "c1", 5, 2, ""))
+	r.post(cardEvent("older", "c1", 4, 1, ""))
+	equal(t, strings.Count(r.Handled(), "first"), 1)
+	equal(t, strings.HasSuffix(r.State(), "c1 first\n"), true)
+}
+
+func TestSourcesAreKeptFromWebPages(t *testing.T) {
+	for _, c := range []struct{ listen, host, origin, want string }{
+		{"127.0.0.1:3000", "localhost:3000", "", "200"},
+		{"127.0.0.1:3000", "[::1]:3000", "", "200"},
+		{"127.0.0.1:3000", "localhost:3000", "https://page.example", "403"},
+		{"127.0.0.1:3000", "localhost:3000", "null", "403"},
+		{"127.0.0.1:3000", "page.example:3000", "", "403"},
+		{"127.0.0.1:3000", "localhost.page.example", "", "403"},
+		{"127.0.0.1:3000", "receiver:3000", "", "403"},
+		{"0.0.0.0:3000", "receiver:3000", "", "200"},
+		{"0.0.0.0:3000", "172.18.0.2:3000", "", "200"},
+		{"0.0.0.0:3000", "receiver.default.svc.cluster.local", "", "200"},
+		{"0.0.0.0:3000", "page.example", "", "403"},
+		{"box.example:3000", "Box.Example:3000", "", "200"},
+	} {
+		r := start(t, Config{Address: c.listen})
+		for _, path := range []string{"/handled", "/state"} {
+			req, _ := http.NewRequest(http.MethodGet, r.url+path, nil)
+			req.Host = c.host
+			if c.origin != "" {
+				req.Header.Set("Origin", c.origin)
+			}
+			if got := r.do(req); got[:3] != c.want {
+				t.Errorf("%s %+v: got %s", path, c, got)
+			}
+		}
+	}
 }
 
 func TestTheManualListsEveryTrait(t *testing.T) {

@@ -3,7 +3,6 @@ package receiver
 import (
 	"context"
 	"errors"
-	"io"
 	"net"
 	"net/http"
 	"strings"
@@ -23,21 +22,15 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	case req.Method == http.MethodPost:
 		r.serveDelivery(w, req)
 	case route == "GET /handled":
-		serveText(w, r.Handled())
+		r.serveSource(w, req, r.Handled)
 	case route == "GET /state":
-		serveText(w, r.State())
+		r.serveSource(w, req, r.State)
 	case route == "PUT /feed":
 		r.serveFeed(w, req)
 	default:
 		w.Header().Set("Allow", http.MethodPost)
 		http.Error(w, "POST a delivery to any path, or GET /handled or /state", http.StatusMethodNotAllowed)
 	}
-}
-
-func serveText(w http.ResponseWriter, body string) {
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	_, _ = io.WriteString(w, body) // the reader has gone
 }
 
 // Serve answers on l until ctx ends or the receiver stops, and returns the
