@@ -29,6 +29,10 @@ type call struct {
 	given map[string]json.RawMessage
 }
 
+// isSursaCall reports whether the call is to Sursa's own API, and not to one of
+// the simulator's controls.
+func (c *call) isSursaCall() bool { return strings.HasPrefix(c.URL.Path, "/v1/") }
+
 // parseQuery refuses an unknown parameter: a misspelt filter or cursor would
 // otherwise give a wrong list in silence.
 func (c *call) parseQuery(known []string) (err error) {

@@ -2,7 +2,6 @@ package api
 
 import (
 	"cmp"
-	"encoding/json"
 	"net/http"
 	"strings"
 	"time"
@@ -62,18 +61,7 @@ func (s *Server) getEvent(c *call) (reply, error) {
 	return reply{http.StatusOK, verbatim(append(e.AppendFeedJSON(nil), '\n'))}, nil
 }
 
-// getObject answers with the part of the latest event's data that is named
-// after the kind of object, or with all of it if there is no such part.
-func getObject(kind string) func(*Server, *call) (reply, error) {
-	return func(s *Server, c *call) (reply, error) {
-		var o object
-		s.locked(func() { o = s.feed.objects[objectKey{kind, c.PathValue("id")}] })
-		latest := o.latest
-		if latest == nil || o.deleted {
-			return reply{}, missing(kind, c.PathValue("id"))
-		}
-		var data map[string]json.RawMessage
-		_ = json.Unmarshal([]byte(latest.Data), &data) // data that is not an object has no parts
-		return reply{http.StatusOK, verbatim(cmp.Or(string(data[kind]), latest.Data) + "\n")}, nil
-	}
+// SetFeedPage changes Config.FeedPage while the Server runs.
+func (s *Server) SetFeedPage(n int) {
+	s.locked(func() { s.feedPage = max(n, 0) })
 }

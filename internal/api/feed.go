@@ -25,27 +25,19 @@ type event struct {
 	arrived  simtime.Time
 	// holders counts the feed and the deliveries that need it.
 	holders int
+	// objectDeleted is set on a stored event after which its object was deleted.
+	objectDeleted bool
 }
 
 // feed holds the events in the order of their arrival, and their objects.
 type feed struct {
-	blocks []*block
-	byID   map[string]*event
-	// objects last as long as some event about them does.
+	blocks  []*block
+	byID    map[string]*event
 	objects map[objectKey]object
 	// last is the latest position, and shown the latest that has been stored.
 	last, shown int64
 	// removed counts what the maps have lost since they were made.
 	removed int
-}
-
-type objectKey struct{ kind, id string }
-
-type object struct {
-	latest *sender.Event
-	events int
-	// deleted hides the object until a newer event about it comes.
-	deleted bool
 }
 
 const blockSize = 1024
@@ -79,38 +71,8 @@ func (f *feed) add(e *event) {
 	b.types[t].newest = max(b.types[t].newest, created)
 	b.events, b.typeOf, b.created = append(b.events, e), append(b.typeOf, uint16(t)), append(b.created, created)
 	f.byID[e.ID] = e
-	f.noteObject(e.Event)
+	f.noteObject(e)
 	e.holders++
-}
-
-// noteObject keeps the latest state by created_at, and then by arrival.
-func (f *feed) noteObject(e *sender.Event) {
-	key := objectKey{e.Object.Type, e.Object.ID}
-	o := f.objects[key]
-	o.events++
-	if o.latest == nil || !e.CreatedAt.Before(o.latest.CreatedAt) {
-		o.deleted = o.deleted && e.ID == o.latest.ID
-		o.latest = e
-	}
-	f.objects[key] = o
-}
-
-func (f *feed) deleteObject(key objectKey) {
-	if o, known := f.objects[key]; known {
-		o.deleted = true
-		f.objects[key] = o
-	}
-}
-
-func (f *feed) releaseObject(e *sender.Event) {
-	key := objectKey{e.Object.Type, e.Object.ID}
-	o := f.objects[key]
-	if o.events--; o.events > 0 {
-		f.objects[key] = o
-	} else {
-		delete(f.objects, key)
-		f.removed++
-	}
 }
 
 // dropWhile takes events off the start of the feed for as long as they are
@@ -208,7 +170,7 @@ func (s *Server) release(e *event) {
 		return
 	}
 	if !e.Test {
-		s.feed.releaseObject(e.Event)
+		s.feed.releaseObject(e)
 	}
 	s.unsaved.delete(eventsTable, numberKey(e.position))
 }

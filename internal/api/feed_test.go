@@ -159,3 +159,10 @@ func TestTheClockRefusesToRunOut(t *testing.T) {
 	}
 	r.is(r.do(422, "POST /sim/clock", `{"advance":"1s"}`).at("error.code"), "limit_exceeded")
 }
+
+func TestTheFeedsPageCanChangeWhileRunning(t *testing.T) {
+	r := start(t, setup{Config: Config{FeedPage: 200}})
+	r.trigger(`{"type":"card.updated","count":5}`)
+	r.server.SetFeedPage(2)
+	r.is(r.get("/v1/webhook-events").at("data.#"), 2)
+}

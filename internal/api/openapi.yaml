@@ -339,10 +339,85 @@ paths:
       responses:
         "200": { $ref: "#/components/responses/Clock" }
         default: { $ref: "#/components/responses/Error" }
+  /sim/api:
+    get:
+      operationId: getScript
+      summary: Read the answers that calls under /v1 are still to get
+      x-source: simulator
+      responses:
+        "200": { $ref: "#/components/responses/Script" }
+        default: { $ref: "#/components/responses/Error" }
+    post:
+      operationId: setScript
+      summary: Make the next calls under /v1 fail, or be slow
+      description: It replaces what is left of the earlier answers, so an empty list ends them.
+      x-source: simulator
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [answers]
+              additionalProperties: false
+              properties:
+                answers:
+                  description: One for each call. A 2xx lets its call through, and so does slow after that much real time.
+                  type: array
+                  maxItems: 100
+                  items: { type: [integer, string], examples: [500, "429:2s", "slow:5s"] }
+                count: { type: integer, minimum: 1, maximum: 1000000, description: "Go through the answers this many times, and not once." }
+      responses:
+        "200": { $ref: "#/components/responses/Script" }
+        default: { $ref: "#/components/responses/Error" }
+  /sim/cards/{id}:
+    delete:
+      operationId: deleteCard
+      summary: Make a card give 404 until a newer event about it
+      x-source: simulator
+      parameters:
+        - $ref: "#/components/parameters/ObjectID"
+      responses:
+        "204": { description: It is deleted. }
+        default: { $ref: "#/components/responses/Error" }
+  /sim/questions/{id}:
+    delete:
+      operationId: deleteQuestion
+      summary: Make a question give 404 until a newer event about it
+      x-source: simulator
+      parameters:
+        - $ref: "#/components/parameters/ObjectID"
+      responses:
+        "204": { description: It is deleted. }
+        default: { $ref: "#/components/responses/Error" }
+  /sim/pause:
+    post:
+      operationId: pauseWebhooks
+      summary: Pause the active webhooks, and keep their deliveries
+      x-source: simulator
+      requestBody:
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/ChosenWebhook" }
+      responses:
+        "200": { $ref: "#/components/responses/Switched" }
+        default: { $ref: "#/components/responses/Error" }
+  /sim/resume:
+    post:
+      operationId: resumeWebhooks
+      summary: Resume the paused webhooks
+      x-source: simulator
+      requestBody:
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/ChosenWebhook" }
+      responses:
+        "200": { $ref: "#/components/responses/Switched" }
+        default: { $ref: "#/components/responses/Error" }
   /sim/reset:
     post:
       operationId: reset
-      summary: Forget every webhook, event and idempotency key
+      summary: Forget every webhook, event, idempotency key and scripted answer
       description: The webhook of --to is registered again. The clock stays where it is.
       x-source: simulator
       responses:
@@ -435,12 +510,34 @@ components:
         application/json:
           schema:
             type: object
-            required: [elapsed_s, pace, pending]
+            required: [elapsed_s, pace, pending, waiting]
             additionalProperties: false
             properties:
               elapsed_s: { type: number, description: Simulated seconds since the first start. }
               pace: { type: string }
               pending: { type: integer, description: The deliveries that still wait. }
+              waiting: { type: array, items: { $ref: "#/components/schemas/Waiting" } }
+    Script:
+      description: What is left of the answers.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [answers, left]
+            additionalProperties: false
+            properties:
+              answers: { type: array, items: { type: string }, description: "Up to one round of them, starting with the next." }
+              left: { type: integer, description: The calls that are still to get one. }
+    Switched:
+      description: The webhooks whose state has changed.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [webhook_ids]
+            additionalProperties: false
+            properties:
+              webhook_ids: { type: array, items: { type: string } }
     Error:
       description: A refusal, which has changed nothing.
       content:
@@ -461,6 +558,25 @@ components:
                   message: { type: string }
   schemas:
     NextCursor: { type: [string, "null"], description: Null on the last page. }
+    ChosenWebhook:
+      type: object
+      additionalProperties: false
+      properties:
+        webhook_id: { type: string, description: "Only this webhook, and not all." }
+    Waiting:
+      description: What the pending deliveries of one webhook wait for. The attempts are those of the first, which holds up the rest.
+      type: object
+      required: [webhook_id, pending, for, failures, next_attempt]
+      additionalProperties: false
+      properties:
+        webhook_id: { type: string }
+        pending: { type: integer }
+        for: { enum: [retry, resume, receiver] }
+        failures: { type: integer, description: Failed attempts in a row. }
+        next_attempt: { type: integer }
+        next_attempt_in_s: { type: number, description: Simulated seconds until the retry. }
+        last_status: { type: integer }
+        last_error: { type: string, description: Why the last attempt got no answer. }
     Settings:
       type: object
       additionalProperties: false

@@ -21,39 +21,43 @@ const (
 )
 
 func (s *Server) postEvents(c *call) (reply, error) {
-	o, err := c.readOrder()
+	t, err := c.readTrigger()
 	if err != nil {
 		return reply{}, err
 	}
-	inject, err := scenarios.ParseInjections(o.inject)
+	inject, err := scenarios.ParseInjections(t.inject)
 	if err != nil {
 		return reply{}, invalid.errorf("inject: %v", err)
 	}
-	events, err := s.makeEvents(o)
+	b, err := s.makeEvents(t)
 	if err != nil {
 		return reply{}, err
 	}
-	deliveries, err := s.publish(events, inject, o.feedOnly)
-	return reply{http.StatusOK, eventList{events, "deliveries", deliveries}}, err
+	deliveries, err := s.publish(b, inject, t.feedOnly)
+	return reply{http.StatusOK, eventList{b.events, "deliveries", deliveries}}, err
 }
 
 // Publish stores and sends one event of each fixture, all about one new card.
 func (s *Server) Publish(names []string, inject sender.Injections) error {
-	o := &order{count: 1}
+	t := &trigger{count: 1}
 	for _, name := range names {
-		o.events = append(o.events, json.RawMessage(fixtures.Quote(name)))
+		t.events = append(t.events, json.RawMessage(fixtures.Quote(name)))
 	}
-	events, err := s.makeEvents(o)
+	b, err := s.makeEvents(t)
 	if err == nil {
-		_, err = s.publish(events, inject, false)
+		_, err = s.publish(b, inject, false)
 	}
 	return err
 }
 
-// publish accepts all of events or none, and counts their deliveries.
-func (s *Server) publish(events []*sender.Event, inject sender.Injections, feedOnly bool) (int, error) {
+// publish accepts all of the events or none, and counts their deliveries.
+func (s *Server) publish(b *batch, inject sender.Injections, feedOnly bool) (int, error) {
+	events := b.events
 	var deliveries []sender.Delivery
 	err := s.change(func() (err error) {
+		if err := s.keepFields(b); err != nil {
+			return err
+		}
 		s.inspect(func(v sender.View) { err = s.admit(v, events, feedOnly) })
 		if err := cmp.Or(err, s.engine.Err()); err != nil {
 			return err

@@ -42,7 +42,14 @@ func (s *Server) load() error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(s.loadWebhooks(), s.loadEvents(), s.loadReplies())
+	return cmp.Or(s.loadWebhooks(), s.loadEvents(), s.loadReplies(), s.loadScript())
+}
+
+func (s *Server) loadScript() error {
+	return scanJSON(s.config.Store, scriptTable, func(_ []byte, stored *script) error {
+		s.script = *stored
+		return nil
+	})
 }
 
 func (s *Server) loadWebhooks() error {

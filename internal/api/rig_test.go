@@ -54,7 +54,7 @@ var errStopped = errors.New("stopped by the test")
 
 func start(t testing.TB, s setup) *rig {
 	t.Helper()
-	s.AdminKey, s.ReadKey, s.Catalog = adminKey, readKey, fixtures.Builtin()
+	s.AdminKey, s.ReadKey, s.Catalog = adminKey, readKey, cmp.Or(s.Catalog, fixtures.Builtin())
 	var db *store.DB
 	if s.db != "" {
 		db = must(store.Open(s.db))

@@ -54,6 +54,12 @@ func routes() []route {
 		{post, "/sim/events", admin, (*Server).postEvents, nil},
 		{get, "/sim/clock", admin, (*Server).getClock, nil},
 		{post, "/sim/clock", admin, (*Server).postClock, nil},
+		{get, "/sim/api", admin, (*Server).getScript, nil},
+		{post, "/sim/api", admin, (*Server).postScript, nil},
+		{http.MethodDelete, "/sim/cards/{id}", admin, deleteObject("card"), nil},
+		{http.MethodDelete, "/sim/questions/{id}", admin, deleteObject("question"), nil},
+		{post, "/sim/pause", admin, (*Server).postPauseAll, nil},
+		{post, "/sim/resume", admin, (*Server).postResumeAll, nil},
 		{post, "/sim/reset", admin, (*Server).postReset, nil},
 		{get, "/sim/stream", admin, (*Server).getStream, nil},
 		{get, "/openapi.yaml", reader, (*Server).getOpenAPI, nil},
@@ -88,7 +94,7 @@ func (s *Server) handler() http.Handler {
 
 func (s *Server) dispatch(c *call, methods map[string]route) (reply, error) {
 	if c.isSursaCall() {
-		if err := s.scriptedFailure(c); err != nil {
+		if err := s.followScript(c); err != nil {
 			return reply{}, err
 		}
 	}

@@ -20,6 +20,7 @@ const (
 	eventsTable     = "events"
 	deliveriesTable = "deliveries"
 	repliesTable    = "replies"
+	scriptTable     = "script"
 )
 
 // row is a value of a table. It is encoded outside the locks, so it must not
@@ -113,6 +114,7 @@ func (r *deliveryRow) encode() ([]byte, error) { return json.Marshal(r) }
 const (
 	testFlag = 1 << iota
 	thinFlag
+	objectDeletedFlag
 )
 
 func eventTexts(e *sender.Event) [9]*string {
@@ -126,6 +128,9 @@ func (e *event) encode() ([]byte, error) {
 	}
 	if e.Thin {
 		flags |= thinFlag
+	}
+	if e.objectDeleted {
+		flags |= objectDeletedFlag
 	}
 	b := make([]byte, 0, len(e.Data)+160)
 	for _, n := range [...]int64{flags, int64(e.arrived), e.CreatedAt.Unix()} {
@@ -153,5 +158,6 @@ func decodeEvent(key, value []byte) (*event, error) {
 		}
 		*s, at = whole[at:at+int(n)], at+int(n)
 	}
-	return &event{Event: e, position: int64(binary.BigEndian.Uint64(key)), arrived: simtime.Time(arrived)}, nil
+	position := int64(binary.BigEndian.Uint64(key))
+	return &event{Event: e, position: position, arrived: simtime.Time(arrived), objectDeleted: flags&objectDeletedFlag != 0}, nil
 }

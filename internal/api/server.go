@@ -56,8 +56,12 @@ type Server struct {
 	engine *sender.Engine
 	http   http.Server
 	// failed ends when the Server cannot go on, with the reason as its cause.
-	failed  context.Context
-	fail    context.CancelCauseFunc
+	failed context.Context
+	fail   context.CancelCauseFunc
+	// stopping ends when the Server begins to stop, and releases delayed calls.
+	stopping context.Context
+	stop     context.CancelFunc
+
 	commits group
 	streams sync.WaitGroup
 	stored  *storedRun // what New loaded, until Start
@@ -70,7 +74,7 @@ type Server struct {
 	run         *record.Run
 	feed        feed
 	feedPage    int
-	script      []sender.Answer
+	script      script
 	webhooks    map[string]*webhook
 	lastWebhook int64
 	replies     replies
@@ -87,6 +91,7 @@ func New(config Config) (*Server, error) {
 		webhooks: map[string]*webhook{}, replies: replies{byKey: map[string]*savedReply{}}, viewers: map[*viewer]struct{}{},
 	}
 	s.failed, s.fail = context.WithCancelCause(context.Background())
+	s.stopping, s.stop = context.WithCancel(context.Background())
 	s.commits.ended.L = &s.commits.mu
 	s.http = http.Server{
 		Handler: s.handler(), ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, IdleTimeout: idleTimeout,
@@ -132,10 +137,9 @@ func (s *Server) Start(engine *sender.Engine, l net.Listener) error {
 // and returns the reason.
 func (s *Server) Run() error {
 	var sweeper sync.WaitGroup
-	sweeping, stop := context.WithCancel(context.Background())
-	sweeper.Go(func() { s.sweep(sweeping) })
+	sweeper.Go(func() { s.sweep(s.stopping) })
 	reason := s.engine.Run(s.failed)
-	stop()
+	s.stop()
 	s.engine.Close()
 	ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
 	defer cancel()
@@ -146,6 +150,7 @@ func (s *Server) Run() error {
 
 // Close drops the connections, and lets each stream send what it still holds.
 func (s *Server) Close() {
+	s.stop()
 	_ = s.http.Close() // its error is the listener's, which holds no data
 	s.endStreams()
 }
@@ -163,17 +168,6 @@ func (s *Server) AddToFeed(events []*sender.Event) error {
 		})
 		return nil
 	})
-}
-
-// AddObjects notes the state that events give their objects, in memory only.
-func (s *Server) AddObjects(events []*sender.Event) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, e := range events {
-		if !e.Test && e.Data != "" {
-			s.feed.noteObject(e)
-		}
-	}
 }
 
 // inspect runs f with both the engine and the Server standing still.

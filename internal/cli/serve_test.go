@@ -78,6 +78,39 @@ func TestTriggerAndAdvanceActOnAServer(t *testing.T) {
 	d.says(d.run(2, "", "advance", server, "1h", "--api-key", "wrong"), "refused the API key")
 }
 
+func TestCommandsMakeAServerFailPauseAndForget(t *testing.T) {
+	d := newDesk(t)
+	failing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }))
+	defer failing.Close()
+	server := "--server=" + d.startServer("--to", failing.URL, "--secret", deskSecret)
+
+	d.says(d.run(0, "", "api", server, "500,429:2", "slow:5s", "--count", "2"), "The next 6 calls under /v1 will get: 500, 429:2s, slow:5s, and so on.")
+	d.says(d.run(0, "", "pause", server), "Paused 1 webhook.")
+	d.says(d.run(0, "", "pause", server), "no webhook is active")
+	d.run(0, "", "trigger", server, "card.published", "card.updated", "--set", "object.id=..")
+	d.says(d.run(0, "", "advance", server, "1h"), "2 waiting for `sursa-sim resume`: the webhook is paused")
+	d.says(d.run(0, "", "delete", server, ".."), "The card .. is deleted")
+	d.says(d.run(0, "", "resume", server), "Resumed 1 webhook.")
+	said := d.run(0, "", "advance", server, "0")
+	for _, attempt := range []string{"2", "3", "4", "5", "6", "7", "8", "9"} {
+		found := regexp.MustCompile(`2 waiting for attempt ` + attempt + `, in (\w+); the last one was answered with 502`).FindStringSubmatch(said)
+		if found == nil {
+			t.Fatalf("attempt %s: %s", attempt, said)
+		}
+		said = d.run(0, "", "advance", server, found[1])
+	}
+	d.says(said, "1 waiting for `sursa-sim resume`: 10 failed attempts in a row")
+	d.says(d.run(0, "", "api", server, "--json"), `"left":6`)
+	d.says(d.run(0, "", "api", server, "--clear"), "as usual")
+
+	d.says(d.run(2, "", "api", server, "42"), "not an answer")
+	d.says(d.run(2, "", "api", server, "--count", "2"), "needs answers")
+	d.says(d.run(2, "", "api", server, "500", "--clear"), "not both")
+	d.says(d.run(2, "", "delete", server, "question", "a/b"), `no question "a/b"`)
+	d.says(d.run(2, "", "delete", server, "c1", "c2"), "one id")
+	d.says(d.run(2, "", "pause", server, "wh_none"), "no webhook")
+}
+
 func TestTriggerNamesWhatIsWrongWithTheServer(t *testing.T) {
 	d := newDesk(t)
 	other := httptest.NewServer(http.NotFoundHandler())
