@@ -122,7 +122,7 @@ func (c *Client) exchange(ctx context.Context, req *Request, start time.Time) (A
 		deadline = start.Add(c.Timeout)
 	}
 	reused := c.conn != nil
-	if err := c.connect(ctx, req.Target, deadline); err != nil {
+	if err := c.connect(ctx, req, deadline); err != nil {
 		return Answer{}, err
 	}
 	// A failed write is not the verdict: a receiver may answer 413 and close.
@@ -172,8 +172,8 @@ func (c *Client) writeAndAwait(req *Request) {
 	})
 }
 
-func (c *Client) connect(ctx context.Context, t Target, deadline time.Time) error {
-	fresh := c.conn == nil
+func (c *Client) connect(ctx context.Context, req *Request, deadline time.Time) error {
+	t, fresh := req.Target, c.conn == nil
 	if fresh {
 		socket, err := c.Dial(ctx, t, deadline)
 		if err != nil {
@@ -189,7 +189,7 @@ func (c *Client) connect(ctx context.Context, t Target, deadline time.Time) erro
 		return fmt.Errorf("cannot set a deadline: %w", err)
 	}
 	if fresh && t.TLS {
-		secure, err := c.handshake(c.socket, t)
+		secure, err := c.handshake(c.socket, req)
 		if err != nil {
 			return err
 		}
@@ -198,7 +198,7 @@ func (c *Client) connect(ctx context.Context, t Target, deadline time.Time) erro
 	if c.in == nil {
 		c.in = bufio.NewReader(&c.budget)
 	}
-	c.budget = budget{LimitedReader: io.LimitedReader{R: c.conn, N: maxHead}}
+	c.budget = budget{LimitedReader: io.LimitedReader{R: c.conn, N: maxHead}, seen: c.budget.seen[:0]}
 	c.in.Reset(&c.budget)
 	return nil
 }

@@ -3,7 +3,6 @@ package wire
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -47,7 +46,7 @@ func (c *Config) Dial(ctx context.Context, t Target, deadline time.Time) (*net.T
 			return socket, nil
 		}
 		// On the second address, ::1, this only means a machine without IPv6.
-		if trouble := ours(err); trouble != nil && (first == nil || !errors.Is(err, syscall.EADDRNOTAVAIL)) {
+		if trouble := ours(err); trouble != nil && (first == nil || !errors.Is(err, errNoLocalAddress)) {
 			return nil, trouble
 		}
 		first = cmp.Or(first, err)
@@ -62,26 +61,12 @@ func (c *Config) Dial(ctx context.Context, t Target, deadline time.Time) (*net.T
 func ours(err error) error {
 	var dns *net.DNSError // it keeps only the words of its cause
 	switch {
-	case errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE), errors.As(err, &dns) && strings.Contains(dns.Err, syscall.EMFILE.Error()):
+	case errors.Is(err, errProcessFiles), errors.Is(err, errSystemFiles), errors.As(err, &dns) && strings.Contains(dns.Err, errProcessFiles.Error()):
 		return fmt.Errorf("this machine ran out of file descriptors, which is not the receiver's fault: raise `ulimit -n` or use fewer webhooks (%w)", err)
-	case errors.Is(err, syscall.EADDRNOTAVAIL), errors.Is(err, syscall.EADDRINUSE):
+	case errors.Is(err, errNoLocalAddress), errors.Is(err, errAddressInUse):
 		return fmt.Errorf("this machine has no local port or address left, which is not the receiver's fault: reuse connections with --keep-alive (%w)", err)
-	case errors.Is(err, syscall.ENOBUFS), errors.Is(err, syscall.ENOMEM):
+	case errors.Is(err, errNoBuffers), errors.Is(err, errNoMemory):
 		return fmt.Errorf("this machine ran out of memory for sockets, which is not the receiver's fault (%w)", err)
 	}
 	return nil
-}
-
-func (c *Config) handshake(conn net.Conn, t Target) (net.Conn, error) {
-	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	if c.TLS != nil {
-		config = c.TLS.Clone()
-	}
-	config.ServerName, config.NextProtos = t.Hostname, []string{"http/1.1"}
-	secure := tls.Client(conn, config)
-	if err := secure.Handshake(); err != nil {
-		// Reading the system's certificates takes file descriptors too.
-		return nil, cmp.Or[error](ours(err), &failure{record.ErrTLS, err})
-	}
-	return secure, nil
 }

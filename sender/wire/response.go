@@ -28,11 +28,14 @@ type budget struct {
 	io.LimitedReader
 	err   error
 	reads int
+	// seen is all that was read.
+	seen []byte
 }
 
 func (b *budget) Read(p []byte) (n int, err error) {
 	n, b.err = b.LimitedReader.Read(p)
 	b.reads++
+	b.seen = append(b.seen, p[:n]...)
 	return n, b.err
 }
 
@@ -85,9 +88,13 @@ func (c *Client) readHead() (*http.Response, error) {
 		if n := min(len(start), len(version)); string(start[:n]) != version[:n] {
 			return nil, &failure{record.ErrProtocol, fmt.Errorf("the answer is not HTTP: it starts with %q", start)}
 		}
+		from := c.consumed()
 		resp, err := http.ReadResponse(c.in, nil)
+		if err != nil {
+			resp = readCoded(c.budget.seen[from:c.consumed()], c.in)
+		}
 		switch {
-		case err != nil:
+		case resp == nil:
 			return nil, c.headFailure(err)
 		case resp.StatusCode < 100:
 			return nil, &failure{record.ErrProtocol, fmt.Errorf("%03d is not a status", resp.StatusCode)}
@@ -96,6 +103,9 @@ func (c *Client) readHead() (*http.Response, error) {
 		}
 	}
 }
+
+// consumed returns how much of the answer has been parsed.
+func (c *Client) consumed() int { return len(c.budget.seen) - c.in.Buffered() }
 
 func (c *Client) headFailure(err error) error {
 	// The parser takes a line that was cut short for a malformed one.
