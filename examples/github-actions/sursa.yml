@@ -46,14 +46,14 @@ jobs:
       - name: Conformance suite
         run: sursa-sim check --exec "$RECEIVER" --junit sursa-check.xml --html sursa-check.html
 
-      # `sursa-sim init` writes a first scenario into sursa/.
+      # `sursa-sim init` writes a first scenario into sursa/. Until then this step is skipped.
       - name: Scenarios
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && hashFiles('sursa/**/*.yaml', 'sursa/**/*.yml') != '' }}
         run: sursa-sim run sursa --exec "$RECEIVER" --junit sursa-run.xml --html sursa-run.html
 
       - name: Keep the reports
         if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: sursa-reports
           path: |

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -87,22 +88,43 @@ type junitFile struct {
 	Cases    []struct {
 		Name    string `xml:"name,attr"`
 		Class   string `xml:"classname,attr"`
-		Line    int    `xml:"line,attr"`
 		Failure string `xml:"failure"`
 		Out     string `xml:"system-out"`
 		Skipped struct {
 			Message string `xml:"message,attr"`
 		} `xml:"skipped"`
-	} `xml:"testsuite>testcase"`
+	} `xml:"testcase"`
 }
 
 func readJUnit(t *testing.T, c *report.Collector) junitFile {
 	t.Helper()
-	var f junitFile
-	if err := xml.Unmarshal([]byte(written(t, c.JUnit)), &f); err != nil {
+	var root struct {
+		Suite junitFile `xml:"testsuite"`
+	}
+	if err := xml.Unmarshal([]byte(written(t, c.JUnit)), &root); err != nil {
 		t.Fatal(err)
 	}
-	return f
+	return root.Suite
+}
+
+// These are the attributes that Jenkins' junit-10.xsd allows, of the elements that we write.
+func TestJUnitHasOnlyAttributesThatJenkinsKnows(t *testing.T) {
+	allowed := map[string]string{
+		"testsuites": "name time tests failures errors",
+		"testsuite":  "name tests failures errors group time skipped timestamp hostname id package file log url",
+		"testcase":   "name time classname group",
+		"property":   "name value",
+		"failure":    "type message", "error": "type message", "skipped": "type message",
+	}
+	decoder := xml.NewDecoder(strings.NewReader(written(t, collect(t, mixedRun()...).JUnit)))
+	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
+		element, _ := token.(xml.StartElement)
+		for _, attribute := range element.Attr {
+			if !slices.Contains(strings.Fields(allowed[element.Name.Local]), attribute.Name.Local) {
+				t.Errorf("<%s> has %s", element.Name.Local, attribute.Name.Local)
+			}
+		}
+	}
 }
 
 func TestJUnitGivesEachStatusItsElement(t *testing.T) {
@@ -110,8 +132,8 @@ func TestJUnitGivesEachStatusItsElement(t *testing.T) {
 	if got := [4]int{f.Tests, f.Failures, f.Errors, f.Skipped}; got != [4]int{6, 1, 0, 3} {
 		t.Fatalf("tests, failures, errors, skipped = %v", got)
 	}
-	if f.Cases[0].Line != 9 || f.Cases[1].Class != "sursa-sim.delivery" {
-		t.Errorf("line %d, class %q", f.Cases[0].Line, f.Cases[1].Class)
+	if f.Cases[1].Class != "sursa-sim.delivery" {
+		t.Errorf("class %q", f.Cases[1].Class)
 	}
 	holds(t, f.Cases[0].Failure, "hooks/a,b.yaml:9", "Expected: succeeded", "Actual: exhausted", `{"id":"evt_1"}`, "database is locked", "Repeat: sursa-sim run hooks --seed 7")
 	holds(t, f.Cases[2].Out, "warn: 413")

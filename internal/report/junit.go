@@ -15,7 +15,6 @@ type junitCounts struct {
 	Tests    int       `xml:"tests,attr"`
 	Failures int       `xml:"failures,attr"`
 	Errors   int       `xml:"errors,attr"`
-	Skipped  int       `xml:"skipped,attr"`
 	Time     junitTime `xml:"time,attr"`
 }
 
@@ -27,6 +26,7 @@ type junitSuites struct {
 
 type junitSuite struct {
 	junitCounts
+	Skipped    int             `xml:"skipped,attr"`
 	Timestamp  string          `xml:"timestamp,attr,omitempty"`
 	Properties []junitProperty `xml:"properties>property"`
 	Cases      []junitCase     `xml:"testcase"`
@@ -41,8 +41,6 @@ type junitProperty struct {
 type junitCase struct {
 	Name    string       `xml:"name,attr"`
 	Class   string       `xml:"classname,attr"`
-	File    string       `xml:"file,attr,omitempty"`
-	Line    int          `xml:"line,attr,omitempty"`
 	Time    junitTime    `xml:"time,attr"`
 	Failure *junitReason `xml:"failure"`
 	Error   *junitReason `xml:"error"`
@@ -62,9 +60,10 @@ func (t junitTime) MarshalText() ([]byte, error) {
 	return fmt.Appendf(nil, "%.3f", float64(t)/1000), nil
 }
 
-// JUnit writes the run as JUnit XML. The format has no word for "unverified"
-// or "known failure", so those are skipped, with the reason. A run that proves
-// less than its results suggest gets one more case, which is an error.
+// JUnit writes the run as JUnit XML, within Jenkins' junit-10.xsd. The format has
+// no word for "unverified" or "known failure", so those are skipped, with the
+// reason. A run that proves less than its results suggest gets one more case,
+// which is an error.
 func (c *Collector) JUnit(w io.Writer) error {
 	h := c.headline()
 	suite := junitSuite{Timestamp: strings.TrimSuffix(c.run.StartedAt, "Z"), Out: strings.Join(h.Notes, "\n")}
@@ -73,10 +72,7 @@ func (c *Collector) JUnit(w io.Writer) error {
 		suite.Properties = append(suite.Properties, junitProperty{strings.ToLower(f.Label), f.Value})
 	}
 	for _, e := range c.entries {
-		one := junitCase{Name: e.ID, Class: "sursa-sim." + cmp.Or(e.group(), "scenarios"), File: e.File, Time: junitTime(e.DurationMS)}
-		if e.File != "" && len(e.Findings) > 0 {
-			one.Line = e.Findings[0].Line
-		}
+		one := junitCase{Name: e.ID, Class: "sursa-sim." + cmp.Or(e.group(), "scenarios"), Time: junitTime(e.DurationMS)}
 		reason := e.Word() + prefixed(": ", e.Gist)
 		switch {
 		case e.Status == record.Pass:
