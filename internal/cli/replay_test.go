@@ -61,7 +61,7 @@ func TestReplaySendsEachEventOnceSignedAnew(t *testing.T) {
 func TestReplayVerbatimSendsRecordedHeadersButNoPlaceholder(t *testing.T) {
 	d := newDesk(t)
 	url, take := d.inbox(takeAll)
-	d.run(0, "", "send", "card.published", "--to", url, "--secret", deskSecret, "--journal", "j", "-H", "Authorization: Bearer hunter2hunter2", "-H", "X-Tenant: 7")
+	d.run(0, "", "send", "card.published", "--to", url, "--secret", deskSecret, "--journal", "j", "-H", "Authorization: Bearer hunter2hunter2", "-H", "User-Agent: tests")
 	want := take()
 	d.run(0, "", "replay", "j", "--verbatim", "--to", url, "-H", "Authorization: Bearer hunter2hunter2")
 	if got := take(); !reflect.DeepEqual(got, want) {

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sursa-sim/sursa-sim/internal/hide"
+	"github.com/sursa-sim/sursa-sim/internal/report"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 )
 
@@ -39,6 +40,8 @@ type app struct {
 	stdout, stderr io.Writer
 	envFile        string
 	dotenv         *dotenv
+	// flags are those of the command that runs, with its arguments.
+	flags *pflag.FlagSet
 	// hider keeps credentials out of every record and error.
 	hider hide.Hider
 }
@@ -47,6 +50,11 @@ type app struct {
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
 	a.hider.AddEnviron(os.Environ())
+	defer func() {
+		if messages, spooled := a.stderr.(*report.Spool); spooled {
+			_ = messages.Close() // there is nowhere left to say what went wrong
+		}
+	}()
 	root := a.rootCommand()
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
@@ -83,15 +91,12 @@ Exit codes: 0 all well, 1 the receiver is at fault, 2 could not run, 130 interru
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			return a.hideInFlags(cmd.Flags())
-		},
 	}
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(flagError)
-	root.PersistentPreRunE = a.checkEnvFile
+	root.PersistentPreRunE = a.prepare
 	root.PersistentFlags().StringVar(&a.envFile, "env-file", "", "read SURSA_SIM_TO, SURSA_WEBHOOK_SECRET and SURSA_ADMIN_KEY from `FILE`, over the environment (default ./.env, under it)")
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
@@ -106,6 +111,15 @@ Exit codes: 0 all well, 1 the receiver is at fault, 2 could not run, 130 interru
 	group("Find out what happened:", a.watchCommand(), a.verifyCommand(), a.replayCommand())
 	group("Tools:", a.receiveCommand(), a.eventsCommand(), a.secretCommand())
 	return root
+}
+
+// prepare runs before every command, once its flags are parsed.
+func (a *app) prepare(cmd *cobra.Command, args []string) error {
+	a.flags = cmd.Flags()
+	if err := a.hideInFlags(a.flags); err != nil {
+		return err
+	}
+	return a.checkEnvFile(cmd, args)
 }
 
 // flagError adds the nearest flag to an unknown one.

@@ -90,10 +90,8 @@ func (a *app) playOn(ctx context.Context, s session, show display) (*record.Summ
 
 // leave writes what is to stay in the scrollback, once the terminal is restored.
 func (a *app) leave(scrollback *bytes.Buffer) error {
-	if _, err := scrollback.WriteTo(a.stdout); err != nil {
-		return fmt.Errorf("cannot write the output: %w", err)
-	}
-	return nil
+	_, err := scrollback.WriteTo(a.stdout)
+	return outputError(err)
 }
 
 // live returns what the user may do to the session's engine, or nil for nothing.
@@ -114,5 +112,11 @@ func isTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
+// obeysEscapes reports whether w is a terminal that takes colours and redraws a line.
+func obeysEscapes(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	return ok && isTerminal(f) && enableEscapes(f)
+}
+
 // colour reports whether to colour what goes to w.
-func colour(w io.Writer) bool { return isTerminal(w) && os.Getenv("NO_COLOR") == "" }
+func colour(w io.Writer) bool { return obeysEscapes(w) && os.Getenv("NO_COLOR") == "" }

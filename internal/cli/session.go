@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"runtime"
 	"time"
@@ -25,7 +26,7 @@ type session struct {
 	output outputFlags
 	// printer makes the plain-text view.
 	printer func(*report.Console) record.Sink
-	// unattended is set for a server, which goes on when nobody reads its text.
+	// unattended is set for a server, which goes on when nobody reads its output.
 	unattended bool
 	// sinks also take every record.
 	sinks []record.Sink
@@ -77,6 +78,16 @@ func (a *app) playTo(ctx context.Context, s session, out io.Writer) (summary *re
 			return nil
 		})
 	}
+	if err := a.checkOutputs(); err != nil {
+		return nil, err
+	}
+	style := report.Style{Quiet: s.output.quiet, Colour: colour(a.stdout), Live: obeysEscapes(a.stderr)}
+	if s.unattended {
+		spool := report.NewSpool(out, s.output.dropNotice())
+		defer func() { err = cmp.Or(err, outputError(spool.Close())) }()
+		// Messages may go to the same unread pipe. Main writes the last, and closes this.
+		out, a.stderr = spool, report.NewSpool(a.stderr, report.TextNotice)
+	}
 	var journal *record.Writer
 	if s.output.journal != "" {
 		if journal, err = record.OpenJournal(s.output.journal); err != nil {
@@ -90,12 +101,7 @@ func (a *app) playTo(ctx context.Context, s session, out io.Writer) (summary *re
 		defer func() { err = cmp.Or(lines.Close(), err) }()
 		attach(jsonSink(lines, s.output.quiet))
 	} else {
-		if s.unattended {
-			spool := report.NewSpool(out)
-			defer spool.Close()
-			out = spool
-		}
-		console := report.NewConsole(out, a.stderr, report.Style{Quiet: s.output.quiet, Colour: colour(a.stdout), Live: isTerminal(a.stderr)})
+		console := report.NewConsole(out, a.stderr, style)
 		defer console.Close()
 		attach(s.printer(console))
 	}
@@ -127,6 +133,21 @@ func (a *app) playTo(ctx context.Context, s session, out io.Writer) (summary *re
 	}
 	engine.Emit(summary)
 	return summary, cmp.Or(failed, err)
+}
+
+// dropNotice makes the line that stands for those which nobody read.
+func (f *outputFlags) dropNotice() func(dropped int) []byte {
+	if f.json {
+		return report.LagNotice
+	}
+	return report.TextNotice
+}
+
+func outputError(err error) error {
+	if err != nil {
+		return fmt.Errorf("cannot write the output: %w", err)
+	}
+	return nil
 }
 
 // jsonSink writes every record, or if quiet only the summary.

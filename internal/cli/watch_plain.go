@@ -54,7 +54,7 @@ func (a *app) watchPlain(ctx context.Context, from source, f *watchFlags) error 
 	defer p.close()
 	w.sink = func(r record.Record) error {
 		if lag, ok := r.(*record.Lag); ok {
-			w.SetStatus(fmt.Sprintf("Fell behind by %d records; a snapshot follows.", lag.Missed), false)
+			w.SetStatus(fmt.Sprintf("Fell behind by %d records.", lag.Missed), false)
 		}
 		return p.print(r)
 	}

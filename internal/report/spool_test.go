@@ -8,10 +8,10 @@ import (
 	"testing"
 )
 
-func TestASpoolNeverWaitsForItsReader(t *testing.T) {
+func TestASpoolDropsLinesForAReaderThatHasStalled(t *testing.T) {
 	const lines = 5000
 	read, write := io.Pipe()
-	spool := NewSpool(write)
+	spool := NewSpool(write, TextNotice)
 	for range lines {
 		fmt.Fprintln(spool, strings.Repeat("x", 1023))
 	}
@@ -23,7 +23,19 @@ func TestASpoolNeverWaitsForItsReader(t *testing.T) {
 		}
 		dropped += n
 	}
-	if spool.Close(); kept < 1024 || dropped == 0 || kept+dropped != lines {
+	if spool.Close() != nil || kept < 1024 || dropped == 0 || kept+dropped != lines {
 		t.Errorf("%d kept, %d dropped", kept, dropped)
+	}
+}
+
+func TestASpoolLosesNothingForAReaderThatIsBehind(t *testing.T) {
+	const writes, size = 8, spoolBytes
+	var out strings.Builder
+	spool := NewSpool(&out, LagNotice)
+	for range writes {
+		fmt.Fprintln(spool, strings.Repeat("x", size-1))
+	}
+	if err := spool.Close(); err != nil || out.Len() != writes*size {
+		t.Errorf("%d bytes came through: %v", out.Len(), err)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 )
 
 // MaxLine is the longest line that a Reader takes: room for the largest body
@@ -56,6 +57,17 @@ func (r *Reader) Next() (Record, error) {
 			return nil, fmt.Errorf("line %d: %w", r.line, err)
 		}
 	}
+}
+
+// IsJournal reports whether the file at path starts with a record.
+func IsJournal(path string) bool {
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	_, err = NewReader(f).Next()
+	return err == nil
 }
 
 // torn reports whether line starts as a record does and stops too soon.

@@ -1,18 +1,24 @@
 package record
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
 	"time"
+
+	"github.com/sursa-sim/sursa-sim/internal/filelock"
 )
 
 const (
 	flushBytes = 256 << 10
 	flushAfter = 20 * time.Millisecond
 )
+
+var ciCommands = strings.NewReplacer("##[", `#\u0023[`, "##vso[", `#\u0023vso[`)
 
 // Writer writes records as JSON Lines. It writes whole lines only, at most
 // 20 ms after it took them, and loses none: the first error is kept and
@@ -31,31 +37,29 @@ type Writer struct {
 func NewWriter(out io.Writer) *Writer { return &Writer{out: out, name: "the records"} }
 
 // OpenJournal opens a journal for appending. It is private to its owner, since
-// it holds whole requests. A torn last line is ended, so that it stays the only
+// it holds whole requests. It takes one run at a time, since a record does not
+// say which run it is from. A torn last line is ended, so that it stays the only
 // damaged one.
 func OpenJournal(path string) (*Writer, error) {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	f, err := filelock.Open(path, 0o600)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the journal: %w", err)
 	}
 	w := &Writer{out: f, name: "the journal", file: f}
-	if info, err := f.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-		if w.buf, err = lineEnding(path, info.Size()); err != nil {
-			return nil, errors.Join(fmt.Errorf("cannot read the journal: %w", err), f.Close())
-		}
+	if w.buf, err = lineEnding(f); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot read the journal: %w", err), f.Close())
 	}
 	return w, nil
 }
 
 // lineEnding returns what a file lacks to end in a newline.
-func lineEnding(path string, size int64) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
+func lineEnding(f *os.File) ([]byte, error) {
+	info, err := f.Stat()
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 		return nil, err
 	}
-	defer f.Close()
 	var last [1]byte
-	if _, err := f.ReadAt(last[:], size-1); err != nil || last[0] == '\n' {
+	if _, err := f.ReadAt(last[:], info.Size()-1); err != nil || last[0] == '\n' {
 		return nil, err
 	}
 	return []byte{'\n'}, nil
@@ -71,6 +75,10 @@ func (w *Writer) Write(r Record) error {
 	b, err := AppendJSON(w.buf, r)
 	if err != nil {
 		return err
+	}
+	// A CI runner obeys ##[ anywhere in its log. Only a string can hold that.
+	if line := b[len(w.buf):]; bytes.Contains(line, []byte("##")) {
+		b = append(b[:len(w.buf)], ciCommands.Replace(string(line))...)
 	}
 	b = append(b, '\n')
 	if w.buf = b; len(b) >= flushBytes {
