@@ -51,8 +51,9 @@ func mayHoldMAC(text string) bool {
 	}
 	run := 0
 	for _, c := range []byte(hide.Unescaped(text)) {
-		run++
-		if !('a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '+' || c == '/' || c == '-' || c == '_') {
+		if 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '+' || c == '/' || c == '-' || c == '_' {
+			run++
+		} else {
 			run = 0
 		}
 		if run == shortestMAC {

@@ -171,7 +171,7 @@ func destination(path string) string {
 			path = existing
 			break
 		}
-		folder, name := filepath.Split(strings.TrimRight(path, "/"+string(filepath.Separator)))
+		folder, name := filepath.Split(strings.TrimRight(filepath.ToSlash(path), "/"))
 		target, err := os.Readlink(path)
 		switch {
 		case err != nil:

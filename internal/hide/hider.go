@@ -28,12 +28,15 @@ const (
 // Hider knows what to hide. Its zero value is ready, and safe for concurrent use.
 type Hider struct {
 	mu sync.RWMutex
-	// needles are indexed by their first two bytes, so that a text is read once
-	// however many there are. starts has a bit for each key of the index.
+	// needles are indexed by their last two bytes, which differ even where all
+	// start alike, so that a text is read once however many there are. ends has a
+	// bit for each key of the index.
 	needles map[uint16][]needle
-	starts  [1 << 16 / 64]uint64
+	ends    [1 << 16 / 64]uint64
 	// headers names the request headers whose values are hidden.
 	headers []string
+	// secrets holds the text of each secret that was added, since webhooks share them.
+	secrets sync.Map
 }
 
 // needle is one spelling of something to hide.
@@ -45,7 +48,7 @@ type needle struct {
 	secret string
 }
 
-func indexKey(s string) uint16 { return uint16(s[0])<<8 | uint16(s[1]) }
+func indexKey(s string) uint16 { return uint16(s[len(s)-2])<<8 | uint16(s[len(s)-1]) }
 
 func (h *Hider) add(n needle) {
 	h.mu.Lock()
@@ -55,7 +58,10 @@ func (h *Hider) add(n needle) {
 	}
 	// The prefix of a secret stays, to tell the reader what stood there.
 	if key, isSecret := strings.CutPrefix(n.text, signature.Prefix); isSecret {
-		n.text, n.name = key, signature.Prefix
+		n.text = key
+		if n.name != "" {
+			n.name = signature.Prefix
+		}
 	}
 	plain, _ := unescape(n.text)
 	// A query writes a space as +, and its readers take a + for a space.
@@ -67,7 +73,7 @@ func (h *Hider) add(n needle) {
 		key := indexKey(text)
 		if !slices.Contains(h.needles[key], n) {
 			h.needles[key] = append(h.needles[key], n)
-			h.starts[key/64] |= 1 << (key % 64)
+			h.ends[key/64] |= 1 << (key % 64)
 		}
 	}
 }
@@ -91,7 +97,10 @@ func (h *Hider) AddNamed(name, value string) {
 
 // AddURL hides the values in the query of an address.
 func (h *Hider) AddURL(address string) {
-	_, query, _ := strings.Cut(address, "?")
+	_, query, ok := strings.Cut(address, "?")
+	if !ok {
+		return
+	}
 	for parameter := range strings.SplitSeq(query, "&") {
 		name, value, named := strings.Cut(parameter, "=")
 		if !named {
@@ -162,12 +171,19 @@ func (h *Hider) AddSecret(secrets ...*signature.Secret) {
 			continue
 		}
 		text := secret.Reveal()
+		if _, known := h.secrets.Load(text); known {
+			continue
+		}
 		key, _ := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret.Standard(), signature.Prefix)) // Standard encoded it
 		// The whole text is the key of the legacy format.
 		for _, form := range slices.Concat(secret.Forms(), Encodings(key), Encodings([]byte(text))) {
-			h.add(needle{text: form, secret: text})
-			h.add(needle{text: form, secret: text, name: signature.Prefix})
+			n := needle{text: form, secret: text}
+			if len(form) < minAlone {
+				n.name = signature.Prefix
+			}
+			h.add(n)
 		}
+		h.secrets.Store(text, true)
 	}
 }
 

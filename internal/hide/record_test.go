@@ -68,3 +68,17 @@ func TestWhatProgramsReadIsNeverChanged(t *testing.T) {
 		t.Errorf("\n got %s\nwant %s", got, want)
 	}
 }
+
+func BenchmarkRecord(b *testing.B) {
+	var h Hider
+	h.Add(token)
+	a := &record.Attempt{
+		Request: record.Request{URL: "http://localhost:3000/sursa"},
+		Response: &record.Response{Body: `{"ok":true,"message":"the event was received and queued"}`, Headers: record.Headers{
+			{Name: "Content-Type", Value: "application/json; charset=utf-8"}, {Name: "Date", Value: "Sat, 02 Jan 2027 13:15:06 GMT"},
+		}},
+	}
+	for b.Loop() {
+		Record(&h, a)
+	}
+}

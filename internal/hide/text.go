@@ -70,6 +70,9 @@ func (h *Hider) HoldsSecret(s string, secrets []*signature.Secret) bool {
 
 // find returns what is to be hidden in s, as it stands and under layers of escapes.
 func (h *Hider) find(s string, layers int) []span {
+	if len(s) < minNamed {
+		return nil
+	}
 	spans := h.findNeedles(s)
 	if strings.Contains(s, signature.Prefix) {
 		spans = append(spans, findGroup(anySecret, s)...)
@@ -93,29 +96,29 @@ func (h *Hider) find(s string, layers int) []span {
 
 func (h *Hider) findNeedles(s string) []span {
 	var spans []span
-	for i := 0; i+minNamed <= len(s); i++ {
-		key := indexKey(s[i:])
-		if h.starts[key/64]&(1<<(key%64)) == 0 {
+	for end := minNamed; end <= len(s); end++ {
+		key := indexKey(s[:end])
+		if h.ends[key/64]&(1<<(key%64)) == 0 {
 			continue
 		}
 		for _, n := range h.needles[key] {
-			if n.standsAt(s, i) {
-				spans = append(spans, span{start: i, end: i + len(n.text), added: true, secret: n.secret})
+			if n.endsAt(s, end) {
+				spans = append(spans, span{start: end - len(n.text), end: end, added: true, secret: n.secret})
 			}
 		}
 	}
 	return spans
 }
 
-func (n needle) standsAt(s string, at int) bool {
-	after, found := strings.CutPrefix(s[at:], n.text)
+func (n needle) endsAt(s string, end int) bool {
+	before, found := strings.CutSuffix(s[:end], n.text)
 	if !found || n.name == "" {
 		return found
 	}
-	if after != "" && isAlphanumeric(after[0]) {
+	if end < len(s) && isAlphanumeric(s[end]) {
 		return false
 	}
-	before := strings.TrimRight(s[:at], `"':=> `)
+	before = strings.TrimRight(before, `"':=> `)
 	start := len(before) - len(n.name)
 	if start < 0 {
 		return false

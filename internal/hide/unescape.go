@@ -36,6 +36,10 @@ func Unescaped(s string) string {
 // decoders will not do: they refuse a text in which only a part is escaped, and
 // do not say where each byte came from.
 func unescape(s string) (string, shifts) {
+	// Most texts have none, and these searches are far quicker than the loop.
+	if !strings.Contains(s, "%") && !strings.Contains(s, `\`) && !strings.Contains(s, "&") {
+		return s, nil
+	}
 	var out []byte
 	var moved shifts
 	done := 0
