@@ -3,16 +3,15 @@ package api
 import (
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/store"
 	"github.com/sursa-sim/sursa-sim/sender"
 )
 
-// Store keeps rows in named tables.
+// Store keeps rows in named tables. It is a *store.DB, except in tests.
 type Store interface {
-	// Scan visits a table in the order of its keys. The slices are only lent.
 	Scan(table string, visit func(key, value []byte) error) error
-	// Commit stores all that write puts, or none of it, and returns once that is
-	// on disk. A nil value deletes its key.
-	Commit(write func(put func(table string, key, value []byte) error) error) error
+	Commit(rows []store.Row) error
+	Append(rows []store.Row) error
 }
 
 // edit is a row to store, or with no row, a key to delete.
@@ -21,10 +20,12 @@ type edit struct {
 	row        row
 }
 
-// unsaved is what the next commit must store. A nil one takes no notes.
+// unsaved is what the next commit must store. It is nil without a Store, and its
+// methods then do nothing.
 type unsaved struct {
 	edits []edit
-	// webhooks are read from the engine at the commit, which a sink cannot do.
+	// webhooks have changed. Their rows are made at the commit, because a sink
+	// must not call the engine.
 	webhooks map[*webhook]struct{}
 }
 
@@ -57,6 +58,7 @@ func (s *Server) change(f func() error) error {
 	err := func() error {
 		s.changing.Lock()
 		defer s.changing.Unlock()
+		s.syncWanted.Store(true) // whichever flush takes this change must commit it
 		return f()
 	}()
 	if err != nil {
@@ -65,29 +67,39 @@ func (s *Server) change(f func() error) error {
 	return s.commit()
 }
 
-// commit stores all that has happened so far. After a failure nothing more is
-// stored, sent or acknowledged.
+// commit puts all that has happened so far on disk.
 func (s *Server) commit() error {
-	err := s.commits.do(s.flush)
+	s.syncWanted.Store(true)
+	return s.save()
+}
+
+// save makes all that has happened so far survive a kill. It waits for the disk
+// only if a commit is wanted too. After a failure nothing more is stored, sent
+// or acknowledged.
+func (s *Server) save() error {
+	err := s.flushes.do(s.flush)
 	if err != nil {
 		s.fail(err)
 	}
 	return err
 }
 
+// flush stores what is unsaved, and then lists and sends the new events.
 func (s *Server) flush() error {
 	var edits []edit
 	var lastEvent int64
 	s.changing.Lock()
+	toDisk := s.syncWanted.Swap(false)
 	prepared := s.prepared
 	s.prepared = nil
 	s.inspect(func(v sender.View) { edits, lastEvent = s.takeUnsaved(v), s.feed.last })
 	s.changing.Unlock()
 
 	if s.config.Store != nil {
-		if err := save(s.config.Store, edits); err != nil {
+		if err := writeEdits(s.config.Store, edits, toDisk); err != nil {
 			return &storeError{err}
 		}
+		s.unsynced.Store(!toDisk)
 	}
 	s.locked(func() { s.feed.shown = lastEvent })
 	if len(prepared) > 0 {
@@ -96,21 +108,21 @@ func (s *Server) flush() error {
 	return nil
 }
 
-func save(store Store, edits []edit) error {
-	return store.Commit(func(put func(table string, key, value []byte) error) (err error) {
-		for _, e := range edits {
-			var value []byte
-			if e.row != nil {
-				if value, err = e.row.encode(); err != nil {
-					return err
-				}
-			}
-			if err := put(e.table, []byte(e.key), value); err != nil {
-				return err
-			}
+func writeEdits(to Store, edits []edit, toDisk bool) (err error) {
+	rows := make([]store.Row, len(edits))
+	for i, e := range edits {
+		rows[i] = store.Row{Table: e.table, Key: []byte(e.key)}
+		if e.row == nil {
+			continue
 		}
-		return nil
-	})
+		if rows[i].Value, err = e.row.encode(); err != nil {
+			return err
+		}
+	}
+	if toDisk {
+		return to.Commit(rows)
+	}
+	return to.Append(rows)
 }
 
 func (s *Server) takeUnsaved(v sender.View) []edit {

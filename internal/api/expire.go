@@ -16,6 +16,8 @@ const (
 	manyDropped = 5000
 )
 
+// sweep forgets what has expired, and commits the attempts that have only been
+// saved. It can ignore errors, because a failed commit ends Run.
 func (s *Server) sweep(ctx context.Context) {
 	ticker := time.NewTicker(sweepEvery)
 	defer ticker.Stop()
@@ -24,7 +26,10 @@ func (s *Server) sweep(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
-			_ = s.expire() // a failed commit ends Run
+			_ = s.expire()
+			if s.unsynced.Load() {
+				_ = s.commit()
+			}
 		}
 	}
 }

@@ -7,8 +7,10 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -99,7 +101,7 @@ func TestTheRealClockRunsWhileTheServerIsDown(t *testing.T) {
 		db := must(store.Open(s.db))
 		clock := must(New(Config{Store: db})).stored.clock
 		clock.Wall = clock.Wall.Add(-31 * 24 * time.Hour)
-		r.is(errors.Join(save(db, []edit{{clockTable, clockTable, &clock}}), db.Close()), nil)
+		r.is(errors.Join(writeEdits(db, []edit{{clockTable, clockTable, &clock}}, true), db.Close()), nil)
 		r.is(start(t, s).get("/v1/webhook-events").each("type"), want)
 	}
 }
@@ -137,16 +139,46 @@ type gate struct {
 
 func (gate) Scan(string, func(_, _ []byte) error) error { return nil }
 
-func (g gate) Commit(write func(func(string, []byte, []byte) error) error) error {
-	var err error
-	_ = write(func(table string, _, _ []byte) error {
-		if table == eventsTable {
-			g.entered <- struct{}{}
-			err = <-g.outcome
-		}
+func (gate) Append([]store.Row) error { return nil }
+
+func (g gate) Commit(rows []store.Row) error {
+	if !slices.ContainsFunc(rows, func(row store.Row) bool { return row.Table == eventsTable }) {
 		return nil
-	})
-	return err
+	}
+	g.entered <- struct{}{}
+	return <-g.outcome
+}
+
+// spy is a Store that notes which tables reach it without a commit.
+type spy struct {
+	*store.DB
+	appended sync.Map
+}
+
+func (s *spy) Append(rows []store.Row) error {
+	for _, row := range rows {
+		s.appended.Store(row.Table, true)
+	}
+	return s.DB.Append(rows)
+}
+
+func TestAttemptsDoNotWaitForTheDiskButEventsAlwaysDo(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "db")
+	disk := &spy{DB: must(store.Open(path))}
+	defer disk.Close()
+	r := start(t, setup{Config: Config{Store: disk}})
+	for range 4 {
+		r.register(newInbox(t).URL, "")
+	}
+	for range 100 {
+		r.timed("POST /sim/events", `{"type":"card.updated","count":3}`)
+	}
+	r.advance("0")
+	_ = r.stop()
+	_, deliveries := disk.appended.Load(deliveriesTable)
+	_, events := disk.appended.Load(eventsTable)
+	r.is(deliveries && !events, true)
+	r.is(must(filepath.Glob(path+"*")), []string{path})
 }
 
 func TestAnEventIsNeitherSentNorListedNorAcknowledgedBeforeItIsStored(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/fixtures"
@@ -62,9 +63,12 @@ type Server struct {
 	stopping context.Context
 	stop     context.CancelFunc
 
-	commits group
 	streams sync.WaitGroup
 	stored  *storedRun // what New loaded, until Start
+
+	flushes group
+	// syncWanted makes the next flush a commit. unsynced is set while the latest one was not.
+	syncWanted, unsynced atomic.Bool
 
 	// changing is held through a change, so that a commit takes all of it or none.
 	changing sync.Mutex
@@ -92,7 +96,7 @@ func New(config Config) (*Server, error) {
 	}
 	s.failed, s.fail = context.WithCancelCause(context.Background())
 	s.stopping, s.stop = context.WithCancel(context.Background())
-	s.commits.ended.L = &s.commits.mu
+	s.flushes.ended.L = &s.flushes.mu
 	s.http = http.Server{
 		Handler: s.handler(), ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, IdleTimeout: idleTimeout,
 		MaxHeaderBytes: maxHeaderBytes, ErrorLog: log.New(io.Discard, "", 0),
@@ -108,7 +112,7 @@ func New(config Config) (*Server, error) {
 func (s *Server) Configure(c *sender.Config) {
 	c.Hide = append(c.Hide, s.config.AdminKey, s.config.ReadKey)
 	if s.config.Store != nil {
-		c.Barrier = s.commit
+		c.Barrier = s.save
 		c.Start, c.LastDeliveryID = s.stored.clock.resume(c.Pace), s.stored.clock.LastDelivery
 	}
 }

@@ -17,18 +17,17 @@ import (
 func churn(t *testing.T, db *DB, random *rand.Rand, commits int) {
 	t.Helper()
 	for range commits {
-		ok(t, db.Commit(func(put putFunc) error {
-			err := put("small", []byte("key"), fmt.Append(nil, random.Int()))
-			first, deleting := random.IntN(400), random.IntN(3) == 0
-			for i := range random.IntN(100) {
-				var value []byte
-				if !deleting {
-					value = bytes.Repeat([]byte("v"), random.IntN(100)+5000*(random.IntN(100)/99))
-				}
-				err = errors.Join(err, put("rows", fmt.Appendf(nil, "%03d", first+i), value))
+		rows := []Row{{"small", []byte("key"), fmt.Append(nil, random.Int())}}
+		first, deleting := random.IntN(400), random.IntN(3) == 0
+		for i := range random.IntN(100) {
+			key := fmt.Sprintf("%03d", first+i)
+			if deleting {
+				rows = append(rows, deletion(key))
+			} else {
+				rows = append(rows, row(key, strings.Repeat("v", random.IntN(100)+5000*(random.IntN(100)/99))))
 			}
-			return err
-		}))
+		}
+		ok(t, db.Commit(rows))
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -19,7 +21,7 @@ import (
 const format = 1
 
 const (
-	// private is the file's mode, since it holds the webhooks' secrets.
+	// private is the mode of the files, since they hold the webhooks' secrets.
 	private = 0o600
 	// lockWait covers a server that was killed a moment ago and is not quite gone.
 	lockWait = time.Second
@@ -31,16 +33,28 @@ const (
 // other tables, so that a lost one is noticed.
 var headTable, formatKey = []byte("sursa-sim"), []byte("format")
 
-// DB is an open database, which no other process can open meanwhile.
+// Row is a value to store under a key. A nil Value deletes the key.
+type Row struct {
+	Table string `json:"table"`
+	Key   []byte `json:"key"`
+	Value []byte `json:"value"`
+}
+
+// DB is an open database, which no other process can open meanwhile. Its
+// methods must be called one at a time.
 type DB struct {
-	path string
-	bolt *bolt.DB
+	// name is the path as it was given, and path has its links resolved.
+	name, path string
+	bolt       *bolt.DB
+	wal        wal
+	// shrinkAbove is how many free bytes it takes to try shrinking the file.
+	shrinkAbove int64
 }
 
 // Open opens the database at path, or makes it. It writes nothing to a file
 // that it refuses.
 func Open(path string) (*DB, error) {
-	db := &DB{path: path}
+	db := &DB{name: path, shrinkAbove: worthShrinking}
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -54,13 +68,15 @@ func Open(path string) (*DB, error) {
 		err = db.open()
 	}
 	if errors.Is(err, bolterrors.ErrTimeout) {
-		err = errors.New("another process has it open: stop that server, or use another file")
+		err = errInUse
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the database %s: %w", path, err)
 	}
 	return db, nil
 }
+
+var errInUse = errors.New("another process has it open: stop that server, or use another file")
 
 // openBolt opens and locks a file. It also returns bbolt's own handle of it.
 func openBolt(path string, options bolt.Options) (db *bolt.DB, file *os.File, err error) {
@@ -74,23 +90,46 @@ func openBolt(path string, options bolt.Options) (db *bolt.DB, file *os.File, er
 }
 
 func (db *DB) open() (err error) {
-	if db.bolt, _, err = openBolt(db.path, bolt.Options{NoStatistics: true}); err != nil {
+	var file *os.File
+	if db.bolt, file, err = openBolt(db.name, bolt.Options{}); err != nil {
 		return err
 	}
-	err = cmp.Or(os.Chmod(db.path, private), db.bolt.Update(func(tx *bolt.Tx) error {
-		head, err := tx.CreateBucketIfNotExists(headTable)
-		if err != nil {
-			return err
-		}
-		return head.Put(formatKey, []byte(strconv.Itoa(format)))
-	}))
-	if err != nil {
+	if err := db.takeOver(file); err != nil {
 		return errors.Join(err, db.bolt.Close())
 	}
 	return nil
 }
 
-// Scan visits a table in the order of its keys. The slices are only lent.
+// takeOver makes the first commit to a file that has just been locked. That
+// commit includes what a killed server left in the log.
+func (db *DB) takeOver(locked *os.File) (err error) {
+	if db.path, err = filepath.EvalSymlinks(db.name); err != nil {
+		return err
+	}
+	// Another server may have shrunk the file, and so replaced it, while we waited for its lock.
+	ours, err := locked.Stat()
+	if err != nil {
+		return err
+	}
+	if current, err := os.Stat(db.path); err != nil || !os.SameFile(ours, current) {
+		return cmp.Or(err, errInUse)
+	}
+	db.wal.path = db.path + walSuffix
+	if err := db.bolt.View(db.wal.read); err != nil {
+		return err
+	}
+	if err := os.Chmod(db.path, private); err != nil {
+		return err
+	}
+	if err := db.commit(newRun()); err != nil {
+		return err
+	}
+	_ = os.Remove(db.wal.path) // if it stays, each Append becomes a Commit
+	return nil
+}
+
+// Scan visits the committed rows of a table in the order of their keys. The
+// slices are valid only during the visit.
 func (db *DB) Scan(table string, visit func(key, value []byte) error) error {
 	err := db.bolt.View(func(tx *bolt.Tx) error {
 		rows := tx.Bucket([]byte(table))
@@ -101,41 +140,69 @@ func (db *DB) Scan(table string, visit func(key, value []byte) error) error {
 		return rows.ForEach(func(key, value []byte) error { return visit(key, value[:len(value)-sealSize]) })
 	})
 	if err != nil {
-		return fmt.Errorf("cannot read the %s of the database %s: %w", table, db.path, err)
+		return fmt.Errorf("cannot read the %s of the database %s: %w", table, db.name, err)
 	}
 	return nil
 }
 
-// Commit stores all that write puts, or none of it, and returns once that is on
-// disk. put takes over its slices, and a nil value deletes the key.
-func (db *DB) Commit(write func(put func(table string, key, value []byte) error) error) error {
-	err := db.bolt.Update(func(tx *bolt.Tx) error {
-		head, open := tx.Bucket(headTable), map[string]*bolt.Bucket{}
-		count := head.Sequence()
-		err := write(func(table string, key, value []byte) (err error) {
-			rows := open[table]
-			if rows == nil {
-				if rows, err = tx.CreateBucketIfNotExists([]byte(table)); err != nil {
-					return err
-				}
-				open[table], rows.FillPercent = rows, fill
-			}
-			if rows.Get(key) != nil {
-				count--
-			}
-			if value == nil {
-				return rows.Delete(key)
-			}
-			count++
-			return rows.Put(key, seal([]byte(table), key, value))
-		})
-		return cmp.Or(err, head.SetSequence(count))
-	})
+// Commit stores all of the rows or none, after those that were appended, and
+// returns once they are on disk. It takes over their slices.
+func (db *DB) Commit(rows []Row) error { return db.writeError(db.commit(rows)) }
+
+// Append is many times faster than Commit, because it does not wait for the
+// disk. Its rows survive a kill at once, and a power cut after the next Commit.
+func (db *DB) Append(rows []Row) error {
+	if len(db.wal.rows)+len(rows) > maxWALRows || !db.wal.create() {
+		return db.Commit(rows)
+	}
+	return db.writeError(db.wal.append(rows))
+}
+
+func (db *DB) writeError(err error) error {
 	if err != nil {
-		return fmt.Errorf("cannot write the database %s: %w\nAll that was acknowledged is still in it: make room or fix the disk, and start again", db.path, err)
+		return fmt.Errorf("cannot write the database %s: %w\nAll that was acknowledged is still in it: make room or fix the disk, and start again", db.name, err)
 	}
 	return nil
 }
 
-// Close releases the file.
-func (db *DB) Close() error { return db.bolt.Close() }
+func (db *DB) commit(rows []Row) error {
+	if err := db.bolt.Update(func(tx *bolt.Tx) error { return write(tx, slices.Concat(db.wal.rows, rows)) }); err != nil {
+		return err
+	}
+	db.shrink()
+	return db.bolt.View(db.wal.restart)
+}
+
+func write(tx *bolt.Tx, rows []Row) error {
+	head, err := tx.CreateBucketIfNotExists(headTable)
+	if err != nil {
+		return err
+	}
+	count, tables := head.Sequence(), map[string]*bolt.Bucket{}
+	for _, row := range rows {
+		table := tables[row.Table]
+		if table == nil {
+			if table, err = tx.CreateBucketIfNotExists([]byte(row.Table)); err != nil {
+				return err
+			}
+			table.FillPercent = fill
+			tables[row.Table] = table
+		}
+		if table.Get(row.Key) != nil {
+			count--
+		}
+		if row.Value == nil {
+			err = table.Delete(row.Key)
+		} else {
+			count++
+			err = table.Put(row.Key, seal([]byte(row.Table), row.Key, row.Value))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return cmp.Or(head.Put(formatKey, []byte(strconv.Itoa(format))), head.SetSequence(count))
+}
+
+// Close releases the file. What was appended since the last Commit stays in the log.
+func (db *DB) Close() error { return errors.Join(db.wal.close(), db.bolt.Close()) }

@@ -13,7 +13,9 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
-type putFunc = func(table string, key, value []byte) error
+func row(key, value string) Row { return Row{"rows", []byte(key), []byte(value)} }
+
+func deletion(key string) Row { return Row{Table: "rows", Key: []byte(key)} }
 
 func ok(t *testing.T, err error) {
 	t.Helper()
@@ -46,12 +48,11 @@ func contents(t *testing.T, db *DB) string {
 func filled(t *testing.T) (path, rows string) {
 	path = filepath.Join(t.TempDir(), "db")
 	db := open(t, path)
-	ok(t, db.Commit(func(put putFunc) (err error) {
-		for i := range 300 {
-			err = errors.Join(err, put("rows", fmt.Appendf(nil, "%03d", i), bytes.Repeat([]byte("value"), 20)))
-		}
-		return err
-	}))
+	var all []Row
+	for i := range 300 {
+		all = append(all, row(fmt.Sprintf("%03d", i), strings.Repeat("value", 20)))
+	}
+	ok(t, db.Commit(all))
 	rows = contents(t, db)
 	ok(t, db.Close())
 	return path, rows
@@ -60,13 +61,10 @@ func filled(t *testing.T) (path, rows string) {
 func TestACommitIsAllOrNothing(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "db")
 	db := open(t, path)
-	ok(t, db.Commit(func(put putFunc) error {
-		return errors.Join(put("rows", []byte("b"), []byte("2")), put("rows", []byte("a"), []byte{}), put("rows", []byte("c"), []byte("3")), put("rows", []byte("c"), nil))
-	}))
-	failure := errors.New("failure")
-	err := db.Commit(func(put putFunc) error { return errors.Join(put("rows", []byte("d"), []byte("4")), failure) })
+	ok(t, db.Commit([]Row{row("b", "2"), row("a", ""), row("c", "3"), deletion("c")}))
+	err := db.Commit([]Row{row("d", "4"), row("", "a key cannot be empty")})
 	ok(t, db.Close())
-	if got := contents(t, open(t, path)); got != "a= b=2 " || !errors.Is(err, failure) {
+	if got := contents(t, open(t, path)); got != "a= b=2 " || err == nil {
 		t.Errorf("%q, %v", got, err)
 	}
 }
