@@ -50,6 +50,7 @@ type app struct {
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
 	a.hider.AddEnviron(os.Environ())
+	a.hider.Add(os.Getenv(envAdminKey)) // a credential for certain, even if it reads like a word
 	defer func() {
 		if messages, spooled := a.stderr.(*report.Spool); spooled {
 			_ = messages.Close() // there is nowhere left to say what went wrong
