@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/ledger"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
@@ -11,8 +12,6 @@ import (
 const (
 	maxRuns       = 100
 	maxDeliveries = 200_000
-	// maxTries bounds the extra requests that can pile up on one delivery.
-	maxTries = 1000
 	// Each of the two stores of whole requests and responses has these limits.
 	maxExchanges     = 2000
 	maxExchangeBytes = 32 << 20
@@ -25,7 +24,6 @@ type board struct {
 	rows, records int
 	// Failures have a store of their own, so that successes cannot push them out.
 	fine, failed exchanges
-	answers      map[answer]*answer
 
 	status string
 	down   bool
@@ -34,7 +32,7 @@ type board struct {
 }
 
 func newBoard() board {
-	return board{runs: []*run{newRun(&record.Run{}, time.Time{})}, answers: map[answer]*answer{}}
+	return board{runs: []*run{newRun(&record.Run{}, time.Time{})}}
 }
 
 func (b *board) latest() *run { return b.runs[len(b.runs)-1] }
@@ -48,11 +46,11 @@ func (b *board) reset() {
 func (b *board) add(rec record.Record, wall time.Time) {
 	b.records++
 	r := b.latest()
-	before := len(r.deliveries)
+	before := len(r.Deliveries)
 	switch rec := rec.(type) {
 	case *record.Run:
 		r.clock.stop(wall)
-		if r.V == 0 && before == 0 {
+		if r.plan.V == 0 && before == 0 {
 			b.runs = b.runs[:len(b.runs)-1]
 		}
 		b.runs = append(b.runs, newRun(rec, wall))
@@ -61,40 +59,29 @@ func (b *board) add(rec record.Record, wall time.Time) {
 		b.reset()
 		return
 	case *record.Attempt:
-		r.attempt(rec, b.try(rec), wall)
+		b.keepWhole(r.add(rec, wall).Attempt, rec)
 	default:
 		r.add(rec, wall)
 	}
-	b.rows += len(r.deliveries) - before
+	b.rows += len(r.Deliveries) - before
 	for len(b.runs) > maxRuns || len(b.runs) > 1 && b.rows > maxDeliveries {
-		b.rows -= len(b.runs[0].deliveries)
+		b.rows -= len(b.runs[0].Deliveries)
 		b.runs = slices.Delete(b.runs, 0, 1)
 	}
-	if len(r.deliveries) > r.thinAt {
+	if len(r.Deliveries) > r.thinAt {
 		b.rows -= r.thin()
 	}
 }
 
-// try makes the brief form of an attempt, which keeps the whole one for a while.
-func (b *board) try(a *record.Attempt) *try {
-	key := answer{a.Status, a.Error, a.Outcome, a.Injected, a.Expected}
-	shared := b.answers[key]
-	if shared == nil {
-		shared = new(key)
-		b.answers[key] = shared
-	}
-	t := &try{
-		answer: shared, number: a.Attempt, failures: a.Failures, at: a.ElapsedS, ms: a.DurationMS,
-		wait: a.WaitS, nominal: a.NominalS, jittered: a.JitteredS, retryAfter: a.RetryAfterS,
-	}
+// keepWhole lets the brief form of an attempt keep its record for a while.
+func (b *board) keepWhole(t *ledger.Attempt, a *record.Attempt) {
 	switch {
 	case a.Request.URL == "":
-	case t.failed():
+	case t.Failed():
 		b.failed.keep(t, a)
 	default:
 		b.fine.keep(t, a)
 	}
-	return t
 }
 
 // exchanges holds the latest whole requests and responses.
@@ -103,19 +90,23 @@ type exchanges struct {
 	bytes int
 }
 
-// weighed spares a second look at a record that has long left the cache.
+// weighed remembers an attempt's size, since measuring it again is slow once its
+// record has left the processor's cache.
 type weighed struct {
-	*try
+	*ledger.Attempt
 	bytes int
 }
 
-func (e *exchanges) keep(t *try, a *record.Attempt) {
+func (e *exchanges) keep(t *ledger.Attempt, a *record.Attempt) {
 	n := a.Size()
-	t.full, e.tries, e.bytes = a, append(e.tries, weighed{t, n}), e.bytes+n
+	t.Whole = a
+	e.tries = append(e.tries, weighed{t, n})
+	e.bytes += n
 	for len(e.tries) > maxExchanges || e.bytes > maxExchangeBytes && len(e.tries) > 1 {
 		oldest := e.tries[0]
 		e.bytes -= oldest.bytes
-		oldest.full, e.tries[0] = nil, weighed{}
+		oldest.Whole = nil
+		e.tries[0] = weighed{}
 		e.tries = e.tries[1:]
 	}
 }

@@ -5,8 +5,10 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/sursa-sim/sursa-sim/internal/text"
+	"github.com/sursa-sim/sursa-sim/internal/describe"
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
+	"github.com/sursa-sim/sursa-sim/internal/ledger"
+	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 	"github.com/sursa-sim/sursa-sim/sender/signature"
@@ -21,11 +23,12 @@ const (
 // document is the detail of a request or a result, laid out for a width.
 type document struct {
 	ruler
-	// of is what it was made from: a body may be too long to lay out for each frame.
-	of    any
-	width int
-	title string
-	lines []string
+	// It is kept while these stay the same, since a body may be too long to lay
+	// out for each frame. Of is the selected request or result.
+	of               any
+	width, incidents int
+	title            string
+	lines            []string
 }
 
 // detail returns the document of the selection.
@@ -36,27 +39,27 @@ func (m *model) detail(width int) *document {
 	case m.onResults() && m.verdict != nil && m.verdict.Result != nil:
 		of = m.verdict.Result
 	case !m.onResults() && i >= 0:
-		of = d.tries[i]
+		of = d.Attempts[i]
 	}
 	doc := &m.document
-	if of != nil && of == doc.of && width == doc.width {
+	if of != nil && of == doc.of && width == doc.width && m.run.Incidents == doc.incidents {
 		return doc
 	}
-	*doc = document{ruler: m.ruler, of: of, width: width, title: heading.on("detail")}
+	*doc = document{ruler: m.ruler, of: of, width: width, incidents: m.run.Incidents, title: heading.on("detail")}
 	switch of := of.(type) {
 	case *record.Result:
 		doc.result(of)
-	case *try:
+	case *ledger.Attempt:
 		doc.attempt(d, of)
 	default:
 		if m.onResults() && m.verdict != nil {
 			doc.title = heading.on(m.verdict.id)
 			doc.field("Status", dim, "running")
 		} else if !m.onResults() && d != nil {
-			doc.title = heading.on(d.title() + " " + d.eventType)
+			doc.title = heading.on(deliveryTitle(d) + " " + d.EventType)
 			status := "No attempt has been made."
-			if d.made > 0 {
-				status = text.Count(d.made, "attempt", "attempts") + " failed before the server restarted."
+			if d.Made > 0 {
+				status = text.Count(d.Made, "attempt", "attempts") + " failed before the server restarted."
 			}
 			doc.field("Status", plain, status)
 			doc.ids(d)
@@ -68,7 +71,8 @@ func (m *model) detail(width int) *document {
 func (doc *document) field(label string, i ink, value string) {
 	if value != "" {
 		value = text.Clip(value, maxShown)
-		doc.lines = append(doc.lines, doc.hang(" "+doc.fit(dim.on(label), labelWidth), doc.wrap(i, value, doc.width-labelWidth-2))...)
+		lead := " " + doc.fit(dim.on(label), max(labelWidth, len(label)+1))
+		doc.lines = append(doc.lines, doc.hang(lead, doc.wrap(i, value, doc.width-doc.cells(lead)-1))...)
 	}
 }
 
@@ -108,21 +112,21 @@ func (doc *document) message(first ink, head, body string) {
 	}
 }
 
-func (doc *document) ids(d *delivery) {
-	doc.field("Event", plain, d.eventID)
-	doc.field("Delivery", plain, fmt.Sprintf("%d to %s", d.id, d.hook.title()))
+func (doc *document) ids(d *ledger.Delivery) {
+	doc.field("Event", plain, d.EventID)
+	doc.field("Delivery", plain, fmt.Sprintf("%d to %s", d.ID, hookTitle(d.Webhook)))
 }
 
-func (doc *document) attempt(d *delivery, t *try) {
-	a := d.attempt(t)
+func (doc *document) attempt(d *ledger.Delivery, t *ledger.Attempt) {
+	a := d.Record(t)
 	which := fmt.Sprintf("attempt %d of %d", a.Attempt, sender.MaxAttempts)
 	if a.Extra() {
 		which = "extra request: " + a.Injected
 	}
-	doc.title = heading.on(d.title()+" "+d.eventType) + "  " + bold.on(which)
-	doc.field("Answer", t.ink(), fmt.Sprintf("%s %s in %s, at +%s", t.sign(), a.Answer(), record.Latency(a.DurationMS), record.Span(a.ElapsedS)))
+	doc.title = heading.on(deliveryTitle(d)+" "+d.EventType) + "  " + bold.on(which)
+	doc.field("Answer", answerInk(t), fmt.Sprintf("%s %s in %s, at +%s", answerSign(t), a.Answer(), record.Latency(a.DurationMS), record.Span(a.ElapsedS)))
 	doc.field("Next", plain, why(a))
-	if t.full != nil && t.failed() {
+	if t.Whole != nil && t.Failed() {
 		var found diagnosis.Diagnosis
 		if a.Extra() {
 			found = diagnosis.OfInjection(a)
@@ -133,13 +137,40 @@ func (doc *document) attempt(d *delivery, t *try) {
 		doc.field("Fix", plain, found.Fix)
 	}
 	doc.ids(d)
-	if t.full == nil {
+	doc.incidentsAround(d, t)
+	if t.Whole == nil {
 		doc.lines = append(doc.lines, "")
 		doc.field("Dropped", waiting, fmt.Sprintf("The screen keeps the request and response of the latest %d failures and %[1]d successes, "+
 			"or fewer if they are large. A journal (--journal) has them all.", maxExchanges))
 		return
 	}
 	doc.exchange(a)
+}
+
+// incidentsAround adds the incidents since the request before t, and up to the next.
+func (doc *document) incidentsAround(d *ledger.Delivery, t *ledger.Attempt) {
+	var around []*ledger.Incident
+	passed := false
+	for other, incident := range d.Timeline() {
+		if other != nil && passed {
+			break
+		}
+		switch {
+		case incident != nil:
+			around = append(around, incident)
+		case other == t:
+			passed = true
+		default:
+			around = nil
+		}
+	}
+	if len(around) > 0 {
+		doc.section("Behind the receiver", "around this request")
+	}
+	for _, incident := range around {
+		h := describe.Incident(incident.Record)
+		doc.field(h.Label, incidentInks[h.Tone], h.Words)
+	}
 }
 
 // exchange adds the response, which is usually the shorter and the reason to

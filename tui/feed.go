@@ -31,6 +31,14 @@ func NewFeed() *Feed {
 
 // Add is a record.Sink. It never fails.
 func (f *Feed) Add(r record.Record) error {
+	switch r.(type) {
+	case *record.Event, *record.Reading:
+		return nil
+	case *record.Progress:
+		// It says whose turn it is, for the incidents that follow, but needs no frame.
+		f.enqueue(func(b *board) { b.latest().add(r, time.Time{}) })
+		return nil
+	}
 	wall := f.wall()
 	if !f.mu.TryLock() {
 		f.post(func(b *board) { b.add(r, wall) })
@@ -70,10 +78,10 @@ func (f *Feed) Backdate(written time.Time) {
 func (f *Feed) Attempt(webhookID string, deliveryID int64) *record.Attempt {
 	b := f.lock()
 	defer f.mu.Unlock()
-	if d := b.latest().find(webhookID, deliveryID); d != nil {
-		for _, t := range d.tries {
-			if t.full != nil && !t.extra() {
-				return t.full
+	if d := b.latest().Find(webhookID, deliveryID); d != nil {
+		for _, t := range d.Attempts {
+			if t.Whole != nil && !t.Extra() {
+				return t.Whole
 			}
 		}
 	}
@@ -87,11 +95,16 @@ func (f *Feed) lock() *board {
 	return &f.board
 }
 
+// post has the board changed before the next frame, and asks for that frame.
 func (f *Feed) post(change func(*board)) {
+	f.enqueue(change)
+	f.wake()
+}
+
+func (f *Feed) enqueue(change func(*board)) {
 	f.inboxMu.Lock()
 	f.inbox = append(f.inbox, change)
 	f.inboxMu.Unlock()
-	f.wake()
 }
 
 func (f *Feed) drain() {

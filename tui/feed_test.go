@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/sursa-sim/sursa-sim/internal/ledger"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 	"github.com/sursa-sim/sursa-sim/sender/signature"
@@ -54,16 +55,16 @@ func TestTheScreenAgreesWithTheEngine(t *testing.T) {
 		s.after("")
 		want, depth := engine.Summary(), 0
 		for _, w := range engine.Webhooks() {
-			h := s.run.hookByID[w.ID]
-			if depth += h.depth(); h.State != w.State || h.Failures != w.Failures {
+			h := s.run.Webhook(w.ID)
+			if depth += h.Depth(); h.State != w.State || h.Failures != w.Failures {
 				t.Errorf("seed %d: %+v is shown for %+v", seed, h.Webhook, w)
 			}
 		}
 		counts := record.Summary{Succeeded: want.Succeeded, Exhausted: want.Exhausted, Pending: want.Pending, Cancelled: want.Cancelled}
-		if fmt.Sprint(s.counts) != fmt.Sprint(counts) || depth != want.Pending || s.run.wrong != want.Injected.Wrong {
+		if fmt.Sprint(s.counts) != fmt.Sprint(counts) || depth != want.Pending || s.run.Wrong != want.Injected.Wrong {
 			t.Errorf("seed %d: %+v and queues of %d are shown for %+v", seed, s.counts, depth, want)
 		}
-		if pending := slices.DeleteFunc(slices.Clone(s.run.deliveries), func(d *delivery) bool { return d.state != record.Pending }); !slices.Equal(s.rows, pending) {
+		if pending := slices.DeleteFunc(slices.Clone(s.run.Deliveries), func(d *ledger.Delivery) bool { return d.State != record.Pending }); !slices.Equal(s.rows, pending) {
 			t.Errorf("seed %d: the filter holds %d rows of %d", seed, len(s.rows), len(pending))
 		}
 	}
@@ -132,8 +133,8 @@ func TestMemoryIsBoundedAndFailuresOutlastSuccesses(t *testing.T) {
 	s.shows("", "200001 delivered", "50000 older rows dropped")
 	s.shows("g left enter", "#1 ", "the database is down")
 	s.shows("right", "Dropped")
-	if len(s.run.hooks[0].byID) != len(s.run.deliveries) || len(s.board.fine.tries) != maxExchanges {
-		t.Errorf("%d ids and %d requests are held for %d rows", len(s.run.hooks[0].byID), len(s.board.fine.tries), len(s.run.deliveries))
+	if s.run.Find("wh_1", queued(2).DeliveryID) != nil || len(s.board.fine.tries) != maxExchanges {
+		t.Errorf("a dropped row is still found, or %d requests are held for %d rows", len(s.board.fine.tries), len(s.run.Deliveries))
 	}
 	body := strings.Repeat("x", maxExchangeBytes/4)
 	for range 9 {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sursa-sim/sursa-sim/internal/ledger"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
@@ -16,7 +17,7 @@ type filter struct {
 	terms []term
 	// rows are the deliveries of the run "of" that match.
 	of   *run
-	rows []*delivery
+	rows []*ledger.Delivery
 }
 
 // term is one word of a query.
@@ -27,7 +28,7 @@ type term struct {
 	number int64
 	// known holds the verdict on each text and answer met so far: rows share them.
 	texts   map[string]bool
-	answers map[*answer]bool
+	answers map[ledger.Answer]bool
 }
 
 // minIDPart is the shortest word that is looked for inside event ids.
@@ -36,7 +37,7 @@ const minIDPart = 4
 func newFilter(query string) filter {
 	f := filter{query: query}
 	for word := range strings.FieldsSeq(strings.ToLower(query)) {
-		t := term{word: word, texts: map[string]bool{}, answers: map[*answer]bool{}}
+		t := term{word: word, texts: map[string]bool{}, answers: map[ledger.Answer]bool{}}
 		t.number, _ = strconv.ParseInt(strings.TrimPrefix(word, "#"), 10, 64) // zero for a word
 		if len(word) == 3 && word[0] >= '1' && word[0] <= '5' && strings.Trim(word, "0123456789x") == "" {
 			t.status = regexp.MustCompile(strings.ReplaceAll(word, "x", `\d`))
@@ -47,10 +48,10 @@ func newFilter(query string) filter {
 }
 
 // deliveries returns the matching rows. It looks only at those that changed.
-func (f *filter) deliveries(r *run) []*delivery {
+func (f *filter) deliveries(r *run) []*ledger.Delivery {
 	changed := r.changed
 	if r.changed = noRows; len(f.terms) == 0 {
-		return r.deliveries
+		return r.Deliveries
 	}
 	if f.of != r {
 		f.of, f.rows, changed = r, nil, allRows
@@ -58,8 +59,8 @@ func (f *filter) deliveries(r *run) []*delivery {
 	if changed == noRows {
 		return f.rows
 	}
-	var found []*delivery
-	for _, d := range r.deliveries[rowIndex(r.deliveries, changed.from):rowIndex(r.deliveries, changed.to)] {
+	var found []*ledger.Delivery
+	for _, d := range r.Deliveries[rowIndex(r.Deliveries, changed.from):rowIndex(r.Deliveries, changed.to)] {
 		if !slices.ContainsFunc(f.terms, func(t term) bool { return !t.matches(d) }) {
 			found = append(found, d)
 		}
@@ -69,22 +70,22 @@ func (f *filter) deliveries(r *run) []*delivery {
 }
 
 // rowIndex returns the position of the first delivery at or after a row.
-func rowIndex(rows []*delivery, row int) int {
-	return sort.Search(len(rows), func(i int) bool { return rows[i].row >= row })
+func rowIndex(rows []*ledger.Delivery, row int) int {
+	return sort.Search(len(rows), func(i int) bool { return rows[i].Row >= row })
 }
 
-func (t *term) matches(d *delivery) bool {
-	if t.number != 0 && (t.number == d.sequence || t.number == d.id) || slices.ContainsFunc(d.tries, t.answered) {
+func (t *term) matches(d *ledger.Delivery) bool {
+	if t.number != 0 && (t.number == d.Sequence || t.number == d.ID) || slices.ContainsFunc(d.Attempts, t.answered) {
 		return true
 	}
 	if t.status != nil {
 		return false
 	}
-	if len(t.word) >= minIDPart && (strings.Contains(d.eventID, t.word) || t.in(d.hook.WebhookID)) {
+	if len(t.word) >= minIDPart && (strings.Contains(d.EventID, t.word) || t.in(d.Webhook.WebhookID)) {
 		return true
 	}
-	return t.in(d.eventType) || t.in(d.state) || t.in(d.hook.Name) || t.in(d.hook.Scenario) ||
-		d.state == record.Succeeded && t.in("delivered")
+	return t.in(d.EventType) || t.in(d.State) || t.in(d.Webhook.Name) || t.in(d.Webhook.Scenario) ||
+		d.State == record.Succeeded && t.in("delivered")
 }
 
 func (t *term) in(s string) bool {
@@ -96,12 +97,12 @@ func (t *term) in(s string) bool {
 	return found
 }
 
-func (t *term) answered(a *try) bool {
-	found, known := t.answers[a.answer]
+func (t *term) answered(a *ledger.Attempt) bool {
+	found, known := t.answers[a.Answer]
 	if !known {
-		found = t.status != nil && t.status.MatchString(strconv.Itoa(a.status)) ||
-			t.in(a.err) || t.in(a.injected) || a.extra() && t.in(a.outcome) || a.failed() && t.in("failed")
-		t.answers[a.answer] = found
+		found = t.status != nil && t.status.MatchString(strconv.Itoa(a.Status)) ||
+			t.in(a.Error) || t.in(a.Injected) || a.Extra() && t.in(a.Outcome) || a.Failed() && t.in("failed")
+		t.answers[a.Answer] = found
 	}
 	return found
 }

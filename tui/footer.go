@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sursa-sim/sursa-sim/internal/ledger"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -25,7 +26,7 @@ func (m *model) statusLine() string {
 	if m.answer > 0 {
 		modes = append(modes, asked.on("answers "+answers[m.answer].name))
 	}
-	if dropped := m.run.rows - len(m.run.deliveries); dropped > 0 {
+	if dropped := m.run.Rows - len(m.run.Deliveries); dropped > 0 {
 		modes = append(modes, dim.on(fmt.Sprintf("%d older rows dropped", dropped)))
 	}
 	if !m.following && m.page == listPage && m.run.summary == nil {
@@ -52,9 +53,11 @@ func (m *model) stateWords() string {
 		return verdictWords(s)
 	case s != nil:
 		return plain.on(fmt.Sprintf("The run is over: %s in %s of simulated time.", text.Count(s.Attempts, "attempt", "attempts"), record.Span(s.ElapsedS)))
+	case m.run.judging():
+		return plain.on(m.run.activity.Words(m.wall)) + "  " + dim.on(b.status)
 	case m.run.clock.Held && m.live != nil:
 		return plain.on("The clock is held: space lets it go, s skips one wait.")
-	case m.run.ended && !slices.ContainsFunc(m.run.hooks, func(h *hook) bool { return h.State == record.Active && len(h.queue) > 0 }):
+	case m.run.ended && !slices.ContainsFunc(m.run.Webhooks, func(h *ledger.Webhook) bool { return h.State == record.Active && len(h.Queue) > 0 }):
 		if m.run.stopped() > 0 {
 			return bold.on("Nothing more is due.") + " u resumes the webhook, q quits."
 		}
@@ -98,7 +101,7 @@ func (m *model) keyLine() string {
 		}
 		if m.onResults() {
 			hints = append(hints, "tab requests")
-		} else if m.run.Judges() {
+		} else if m.run.plan.Judges() {
 			hints = append(hints, "tab results")
 		}
 		hints = append(hints, "c copy curl")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/sursa-sim/sursa-sim/internal/ledger"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
@@ -32,15 +33,15 @@ func tallies(counts ...tally) (long, short string) {
 
 func (m *model) titleBar() string {
 	r := m.run
-	left := brand.on(" sursa-sim ") + " " + bold.on(r.Command)
+	left := brand.on(" sursa-sim ") + " " + bold.on(r.plan.Command)
 	if len(m.board.runs) > 1 {
 		left += dim.on(fmt.Sprintf(" run %d/%d", slices.Index(m.board.runs, r)+1, len(m.board.runs)))
 	}
 	if m.onResults() {
-		if r.Scenarios > 0 {
+		if r.plan.Scenarios > 0 {
 			c := r.results
 			done := c.Pass + c.Fail + c.Warn + c.Unverified + c.Skip
-			left += "  " + meter(accent, min(done, r.Scenarios)*10/r.Scenarios, 10) + fmt.Sprintf(" %d/%d", done, r.Scenarios)
+			left += "  " + meter(accent, min(done, r.plan.Scenarios)*10/r.plan.Scenarios, 10) + fmt.Sprintf(" %d/%d", done, r.plan.Scenarios)
 		}
 		long, short := resultTallies(r.results)
 		return m.spread(left, " ", m.width, long, short)
@@ -52,7 +53,7 @@ func (m *model) titleBar() string {
 	} else if r.clock.Pace != "" {
 		left += "  " + dim.on("pace ") + plain.on(r.clock.Pace)
 	}
-	long, short := deliveryTallies(m.counts, r.wrong)
+	long, short := deliveryTallies(m.counts, r.Wrong)
 	return m.spread(left, " ", m.width, long, short)
 }
 
@@ -63,8 +64,8 @@ func deliveryTallies(c record.Summary, wrong int) (long, short string) {
 
 // seen writes the counts of the title bar as plain text.
 func (r *run) seen() string {
-	long, _ := deliveryTallies(r.counts(), r.wrong)
-	if r.Judges() {
+	long, _ := deliveryTallies(r.counts(), r.Wrong)
+	if r.plan.Judges() {
 		long, _ = resultTallies(r.results)
 	}
 	return "Seen so far: " + cmp.Or(strings.ReplaceAll(strings.TrimSpace(ansi.Strip(long)), "  ", ", "), "nothing") + "."
@@ -93,19 +94,19 @@ func (m *model) captionLines() []string {
 	return lines
 }
 
-func (h *hook) name() string { return cmp.Or(h.Name, h.WebhookID) }
+func hookName(h *ledger.Webhook) string { return cmp.Or(h.Name, h.WebhookID) }
 
-func (h *hook) title() string { return "webhook " + h.name() }
+func hookTitle(h *ledger.Webhook) string { return "webhook " + hookName(h) }
 
 // shownHooks returns the webhooks that fit, and how many do not. Those of the
 // selection and those in trouble come before the rest.
-func (m *model) shownHooks() (hooks []*hook, more int) {
+func (m *model) shownHooks() (hooks []*ledger.Webhook, more int) {
 	chosen := m.chosenHook()
 	if m.onResults() || chosen == nil {
 		return nil, 0
 	}
 	room := max(m.height/8, 2)
-	for _, h := range m.run.hooks {
+	for _, h := range m.run.Webhooks {
 		if h.Scenario == chosen.Scenario {
 			hooks = append(hooks, h)
 		}
@@ -113,7 +114,7 @@ func (m *model) shownHooks() (hooks []*hook, more int) {
 	if len(hooks) <= room {
 		return hooks, 0
 	}
-	first := []*hook{chosen}
+	first := []*ledger.Webhook{chosen}
 	for _, troubled := range []bool{true, false} {
 		for _, h := range hooks {
 			if len(first) < room-1 && h != chosen && (h.State != record.Active || h.Failures > 0) == troubled {
@@ -129,7 +130,7 @@ func (m *model) hookLines() []string {
 	var lines []string
 	nameWidth, notice := 0, ""
 	for _, h := range hooks {
-		nameWidth, notice = max(nameWidth, min(m.cells(bold.on(h.name())), 19)), cmp.Or(notice, h.Notice)
+		nameWidth, notice = max(nameWidth, min(m.cells(bold.on(hookName(h))), 19)), cmp.Or(notice, h.Notice)
 	}
 	for _, h := range hooks {
 		lines = append(lines, m.hookLine(h, nameWidth))
@@ -144,7 +145,7 @@ func (m *model) hookLines() []string {
 	return lines
 }
 
-func (m *model) hookLine(h *hook, nameWidth int) string {
+func (m *model) hookLine(h *ledger.Webhook, nameWidth int) string {
 	state, failures := good.on("● active  "), waiting
 	if h.State != record.Active {
 		state = alarm.on(fmt.Sprintf("■ %-8s", strings.ToUpper(h.State)))
@@ -160,7 +161,7 @@ func (m *model) hookLine(h *hook, nameWidth int) string {
 		notes = append(notes, bad.on("outage "+countdown(left)))
 	}
 	rest := " " + state + " " + dim.on("failures ") + meter(failures, h.Failures, record.PauseAfter) +
-		fmt.Sprintf(" %2d/%d  ", h.Failures, record.PauseAfter) + dim.on("queue ") + strconv.Itoa(h.depth())
+		fmt.Sprintf(" %2d/%d  ", h.Failures, record.PauseAfter) + dim.on("queue ") + strconv.Itoa(h.Depth())
 	for _, note := range notes {
 		rest += "  " + note
 	}
@@ -168,6 +169,6 @@ func (m *model) hookLine(h *hook, nameWidth int) string {
 	if m.cells(label+rest)+nameWidth > m.width {
 		label = "  "
 	}
-	line := label + m.fit(bold.on(h.name()), nameWidth) + " " + rest
+	line := label + m.fit(bold.on(hookName(h)), nameWidth) + " " + rest
 	return m.spread(line, " ", m.width, dim.on(h.URL+" "), dim.on(strings.TrimPrefix(h.URL, "http://")+" "))
 }

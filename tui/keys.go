@@ -8,6 +8,7 @@ import (
 	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/sursa-sim/sursa-sim/internal/ledger"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -42,7 +43,8 @@ func (m *model) looking() []command {
 		bind("f", "f", "go to the next failure", just(m.nextFailure)),
 		bind("enter", "enter esc", "open the detail, go back", just(m.open)),
 		bind("esc", "", "", just(m.back)),
-		bind("c y", "c", "copy the request as curl", m.copyCurl),
+		bind("c y", "c C", "copy as curl, or a scenario", m.copyCurl),
+		bind("C Y", "", "", m.copyScenario),
 		bind("/", "/", "filter: id, type, status", just(func() { m.page, m.typing = listPage, true })),
 		bind("tab shift+tab", "tab", "results or their requests", just(m.swap)),
 		bind("[", "[ ]", "another run in a journal", just(func() { m.otherRun(-1) })),
@@ -122,7 +124,7 @@ func (m *model) step(by int) {
 		m.choose(m.at + by)
 	case m.chosenTry() >= 0:
 		m.following, m.scroll = false, 0
-		m.try = max(min(m.chosenTry()+by, len(m.delivery.tries)-1), 0)
+		m.try = max(min(m.chosenTry()+by, len(m.delivery.Attempts)-1), 0)
 	}
 }
 
@@ -145,7 +147,7 @@ func (m *model) nextFailure() {
 			if m.following {
 				at = n - 1 - i
 			}
-			failure := m.rows[at].lastFailure()
+			failure := m.rows[at].LastFailure()
 			if failure < 0 {
 				continue
 			}
@@ -189,12 +191,12 @@ func (m *model) toggleHelp() {
 
 // swap changes lists. From a result, it goes to its requests.
 func (m *model) swap() {
-	if !m.run.Judges() {
+	if !m.run.plan.Judges() {
 		return
 	}
 	if v := m.verdict; m.onResults() && v != nil {
-		if i := slices.IndexFunc(m.run.deliveries, func(d *delivery) bool { return d.hook.Scenario == v.id }); i >= 0 {
-			m.delivery, m.try = m.run.deliveries[i], -1
+		if i := slices.IndexFunc(m.run.Deliveries, func(d *ledger.Delivery) bool { return d.Webhook.Scenario == v.id }); i >= 0 {
+			m.delivery, m.try = m.run.Deliveries[i], -1
 			m.following = m.following && !m.run.ended
 		}
 	}
@@ -214,7 +216,7 @@ func (m *model) otherRun(by int) {
 func (m *model) chosenAttempt() *record.Attempt {
 	if !m.onResults() {
 		if i := m.chosenTry(); i >= 0 {
-			return m.delivery.attempt(m.delivery.tries[i])
+			return m.delivery.Record(m.delivery.Attempts[i])
 		}
 	} else if v := m.verdict; v != nil && v.Result != nil {
 		for _, f := range v.Findings {
@@ -234,5 +236,18 @@ func (m *model) copyCurl() tea.Cmd {
 	}
 	m.exit.Copied = a.Request.Curl()
 	m.say(good, "Copied as curl, and printed on exit. It goes stale 5 minutes after its stamp.")
+	return tea.SetClipboard(m.exit.Copied)
+}
+
+// copyScenario copies the YAML that repeats the selected result's failure. The
+// screen folds its long lines, so it cannot be copied from there.
+func (m *model) copyScenario() tea.Cmd {
+	v := m.verdict
+	if !m.onResults() || v == nil || v.Result == nil || v.Reproduce == "" {
+		m.say(bad, "There is no scenario here to copy.")
+		return nil
+	}
+	m.exit.Copied = strings.Join(text.Lines(v.Reproduce), "\n")
+	m.say(good, "Copied the scenario. It is also printed on exit.")
 	return tea.SetClipboard(m.exit.Copied)
 }

@@ -123,7 +123,7 @@ func TestTheFilterFindsIdsTypesAndStatuses(t *testing.T) {
 		s.after("/ " + query + " enter")
 		got := ""
 		for _, d := range s.rows {
-			got += d.title()[1:]
+			got += deliveryTitle(d)[1:]
 		}
 		if got != want {
 			t.Errorf("%q finds %q, want %q", query, got, want)

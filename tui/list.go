@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sursa-sim/sursa-sim/internal/ledger"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -30,15 +31,15 @@ func (m *model) columns(width int) columns {
 		next:     column{"next", len("waiting behind # ") + digits},
 	}
 	switch {
-	case r.Judges():
+	case r.plan.Judges():
 		c.hook, c.next.width = column{"scenario", 29}, len("delivered  ")
-	case len(r.hooks) > 1:
+	case len(r.Webhooks) > 1:
 		c.hook = column{"webhook", len("webhook  ")}
-		for _, h := range r.hooks {
-			c.hook.width = max(c.hook.width, min(len(h.name())+2, 21))
+		for _, h := range r.Webhooks {
+			c.hook.width = max(c.hook.width, min(len(hookName(h))+2, 21))
 		}
 	}
-	if r.hasInjections && !r.Judges() {
+	if r.hasInjections && !r.plan.Judges() {
 		c.marks = column{"injected", len("duplicate+ ")}
 	}
 	over := func() int {
@@ -97,17 +98,17 @@ func (m *model) deliveryRows(shown span, width int) []string {
 			number, name = selected, bold
 		}
 		b.WriteString(pointer(d == m.delivery))
-		cell(c.sequence, number.on(d.title()))
-		if m.run.Judges() {
-			cell(c.hook, name.on(d.hook.Scenario))
+		cell(c.sequence, number.on(deliveryTitle(d)))
+		if m.run.plan.Judges() {
+			cell(c.hook, name.on(d.Webhook.Scenario))
 		} else {
-			cell(c.hook, name.on(d.hook.name()))
+			cell(c.hook, name.on(hookName(d.Webhook)))
 		}
-		cell(c.event, name.on(d.eventType))
+		cell(c.event, name.on(d.EventType))
 		cell(c.slots, slots(d, c.slots.width >= 2*sender.MaxAttempts))
 		answer := ""
-		if t := d.last(); t != nil {
-			answer = t.ink().on(t.word())
+		if t := d.Last(); t != nil {
+			answer = answerInk(t).on(answerWord(t))
 		}
 		cell(c.answer, answer)
 		b.WriteString(m.nextAndMarks(d, c))
@@ -118,7 +119,7 @@ func (m *model) deliveryRows(shown span, width int) []string {
 
 // nextAndMarks fills the last two columns. The marks push into the one before,
 // and push out a "delivered", which the attempts show as well.
-func (m *model) nextAndMarks(d *delivery, c columns) string {
+func (m *model) nextAndMarks(d *ledger.Delivery, c columns) string {
 	room := c.next.width + c.marks.width
 	next, short := m.next(d, room-1), m.next(d, 0)
 	if c.marks.width <= 0 {
@@ -128,7 +129,7 @@ func (m *model) nextAndMarks(d *delivery, c columns) string {
 	if marks == "" {
 		return next
 	}
-	if free := room - m.cells(short) - 1; m.cells(marks) > free && d.state == record.Succeeded {
+	if free := room - m.cells(short) - 1; m.cells(marks) > free && d.State == record.Succeeded {
 		short = ""
 	} else {
 		marks = m.marks(d, free)
@@ -140,34 +141,34 @@ func (m *model) nextAndMarks(d *delivery, c columns) string {
 	return m.fit(next, at) + marks
 }
 
-func (d *delivery) title() string { return "#" + strconv.FormatInt(d.sequence, 10) }
+func deliveryTitle(d *ledger.Delivery) string { return "#" + strconv.FormatInt(d.Sequence, 10) }
 
 // word is the answer in one word.
-func (t *try) word() string {
-	if t.err != "" {
-		return t.err
+func answerWord(t *ledger.Attempt) string {
+	if t.Error != "" {
+		return t.Error
 	}
-	return strconv.Itoa(t.status)
+	return strconv.Itoa(t.Status)
 }
 
-func (t *try) ink() ink {
+func answerInk(t *ledger.Attempt) ink {
 	switch {
-	case !t.failed():
+	case !t.Failed():
 		return good
-	case t.retryAfter > 0:
+	case t.RetryAfterS > 0:
 		return asked
-	case t.outcome == record.Unverified:
+	case t.Outcome == record.Unverified:
 		return waiting
 	}
 	return bad
 }
 
-func (t *try) sign() string {
-	return map[ink]string{good: "✓", asked: "◆", waiting: "?", bad: "✗"}[t.ink()]
+func answerSign(t *ledger.Attempt) string {
+	return map[ink]string{good: "✓", asked: "◆", waiting: "?", bad: "✗"}[answerInk(t)]
 }
 
 // slots draws the nine attempts, or the extra requests of a row without any.
-func slots(d *delivery, spaced bool) string {
+func slots(d *ledger.Delivery, spaced bool) string {
 	var cells []string
 	// The attempts from before these records began have all failed.
 	failedUpTo := func(n int) {
@@ -175,24 +176,24 @@ func slots(d *delivery, spaced bool) string {
 			cells = append(cells, dim.on("✗"))
 		}
 	}
-	for _, t := range d.tries {
-		if d.state != "" && t.extra() {
+	for _, t := range d.Attempts {
+		if d.State != "" && t.Extra() {
 			continue
 		}
-		if !t.extra() {
-			failedUpTo(t.number - 1)
+		if !t.Extra() {
+			failedUpTo(t.Number - 1)
 		}
-		cells = append(cells, t.ink().on(t.sign()))
+		cells = append(cells, answerInk(t).on(answerSign(t)))
 	}
-	failedUpTo(d.made)
-	if d.upNext() {
+	failedUpTo(d.Made)
+	if d.UpNext() {
 		cells = append(cells, waiting.on("○"))
 	}
 	gap := ""
 	if spaced {
 		gap = " "
 	}
-	if left := sender.MaxAttempts - len(cells); d.state != "" && left > 0 {
+	if left := sender.MaxAttempts - len(cells); d.State != "" && left > 0 {
 		cells = append(cells, dim.on("·"+repeat(gap+"·", left-1)))
 	}
 	return strings.Join(cells, gap)
@@ -203,9 +204,9 @@ func countdown(seconds float64) string { return record.Span(math.Ceil(seconds)) 
 
 // next says what a delivery is waiting for, or how it ended: in short if the
 // long form is over the width.
-func (m *model) next(d *delivery, width int) string {
-	h, again := d.hook, ""
-	if d.redelivery {
+func (m *model) next(d *ledger.Delivery, width int) string {
+	h, again := d.Webhook, ""
+	if d.Redelivery {
 		again = "re"
 	}
 	fitting := func(i ink, long, short string) string {
@@ -215,17 +216,17 @@ func (m *model) next(d *delivery, width int) string {
 		return i.on(long)
 	}
 	switch {
-	case d.state == "":
-		if t := d.last(); t != nil {
-			return t.ink().on(t.outcome)
+	case d.State == "":
+		if t := d.Last(); t != nil {
+			return answerInk(t).on(t.Outcome)
 		}
 		return ""
-	case d.state == record.Succeeded:
+	case d.State == record.Succeeded:
 		return good.on(again + "delivered")
-	case d.state != record.Pending:
-		return bad.on(d.state)
-	case h.queue[0] != d:
-		return fitting(dim, "waiting behind "+h.queue[0].title(), "behind "+h.queue[0].title())
+	case d.State != record.Pending:
+		return bad.on(d.State)
+	case h.Queue[0] != d:
+		return fitting(dim, "waiting behind "+deliveryTitle(h.Queue[0]), "behind "+deliveryTitle(h.Queue[0]))
 	case h.State != record.Active:
 		return fitting(bad, "waits for a resume", h.State)
 	case m.run.summary != nil:
@@ -233,20 +234,20 @@ func (m *model) next(d *delivery, width int) string {
 	case m.realWait(h) > 0:
 		left := countdown(m.realWait(h).Seconds())
 		return fitting(asked, left+" in real time", left+" real")
-	case d.due > m.now:
-		return waiting.on("retry in " + countdown(d.due-m.now))
+	case d.DueS > m.now:
+		return waiting.on("retry in " + countdown(d.DueS-m.now))
 	}
 	return waiting.on("sending")
 }
 
 // marks names the injections into a delivery, with the verdict on each extra
 // request. Where that is too long the names are cut, and never the verdicts.
-func (m *model) marks(d *delivery, width int) string {
-	var marked []*try
-	for _, t := range d.tries {
-		if i := slices.IndexFunc(marked, func(seen *try) bool { return seen.injected == t.injected }); i >= 0 {
+func (m *model) marks(d *ledger.Delivery, width int) string {
+	var marked []*ledger.Attempt
+	for _, t := range d.Attempts {
+		if i := slices.IndexFunc(marked, func(seen *ledger.Attempt) bool { return seen.Injected == t.Injected }); i >= 0 {
 			marked[i] = t
-		} else if t.injected != "" {
+		} else if t.Injected != "" {
 			marked = append(marked, t)
 		}
 	}
@@ -254,9 +255,9 @@ func (m *model) marks(d *delivery, width int) string {
 	for _, letters := range []int{max(width, 0), 5, 3, 1, 0} {
 		var words []string
 		for _, t := range marked {
-			name := string([]rune(t.injected)[:min(letters, len([]rune(t.injected)))])
-			if t.extra() {
-				words = append(words, t.ink().on(name+t.sign()))
+			name := string([]rune(t.Injected)[:min(letters, len([]rune(t.Injected)))])
+			if t.Extra() {
+				words = append(words, answerInk(t).on(name+answerSign(t)))
 			} else if name != "" {
 				words = append(words, asked.on(name))
 			}

@@ -9,6 +9,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/sursa-sim/sursa-sim/internal/ledger"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 	"github.com/sursa-sim/sursa-sim/sender/simtime"
@@ -54,7 +55,7 @@ func (m *model) acts() []command {
 		bind("r", "r", "redeliver the selected", m.redeliver),
 		bind("o", "o", "rotate the secret", m.rotate),
 	}
-	if m.run.Command == "serve" {
+	if m.run.plan.Command == "serve" {
 		commands = append(commands, bind("b", "b", "show the address and key", just(func() { m.aside = true })))
 	}
 	if m.live.Answer != nil {
@@ -115,12 +116,12 @@ func (m *model) repace(faster bool) tea.Cmd {
 }
 
 // chosenHook returns the webhook of the selected delivery, or the first.
-func (m *model) chosenHook() *hook {
+func (m *model) chosenHook() *ledger.Webhook {
 	switch {
-	case m.delivery != nil && m.delivery.hook.State != record.Deleted:
-		return m.delivery.hook
-	case len(m.run.hooks) > 0:
-		return m.run.hooks[0]
+	case m.delivery != nil && m.delivery.Webhook.State != record.Deleted:
+		return m.delivery.Webhook
+	case len(m.run.Webhooks) > 0:
+		return m.run.Webhooks[0]
 	}
 	return nil
 }
@@ -128,26 +129,26 @@ func (m *model) chosenHook() *hook {
 func (m *model) resume() tea.Cmd {
 	h := m.chosenHook()
 	if h == nil || h.State == record.Active {
-		i := slices.IndexFunc(m.run.hooks, func(h *hook) bool { return h.State != record.Active })
+		i := slices.IndexFunc(m.run.Webhooks, func(h *ledger.Webhook) bool { return h.State != record.Active })
 		if i < 0 {
 			m.say(plain, "No webhook is paused or disabled.")
 			return nil
 		}
-		h = m.run.hooks[i]
+		h = m.run.Webhooks[i]
 	}
 	id := h.WebhookID
-	return m.act("Resumed "+h.title()+": its queue goes out in order.", func() error { return m.live.Webhooks.Resume(id) })
+	return m.act("Resumed "+hookTitle(h)+": its queue goes out in order.", func() error { return m.live.Webhooks.Resume(id) })
 }
 
 func (m *model) redeliver() tea.Cmd {
 	d := m.delivery
-	if d == nil || d.state == "" || m.onResults() {
+	if d == nil || d.State == "" || m.onResults() {
 		m.say(plain, "Select a delivery to redeliver.")
 		return nil
 	}
-	webhookID, id := d.hook.WebhookID, d.id
+	webhookID, id := d.Webhook.WebhookID, d.ID
 	m.following = true
-	return m.act("Queued "+d.title()+" again: a new delivery with the same webhook-id.", func() error { return m.live.Webhooks.Redeliver(webhookID, id) })
+	return m.act("Queued "+deliveryTitle(d)+" again: a new delivery with the same webhook-id.", func() error { return m.live.Webhooks.Redeliver(webhookID, id) })
 }
 
 // rotate asks first: the receiver does not learn the new secret.
@@ -159,7 +160,7 @@ func (m *model) rotate() tea.Cmd {
 	}
 	id, overlap := h.WebhookID, simtime.Format(sender.DefaultOverlap)
 	m.show(&menu{
-		title: "Rotate the secret of " + h.title(),
+		title: "Rotate the secret of " + hookTitle(h),
 		note:  "The new secret is not shown. A receiver that keeps the old one refuses every delivery once the overlap is over.",
 		items: []item{{"rotate", "both secrets sign for " + overlap}},
 		choose: func(int) tea.Cmd {
@@ -184,7 +185,7 @@ func (m *model) eventMenu() {
 	}
 	m.show(&menu{title: "Send an event", items: items, choose: func(i int) tea.Cmd {
 		words, inject := "Published "+strings.Join(choices[i], ", ")+".", maps.Clone(m.inject)
-		if !slices.ContainsFunc(m.run.hooks, func(h *hook) bool { return h.State != record.Disabled }) {
+		if !slices.ContainsFunc(m.run.Webhooks, func(h *ledger.Webhook) bool { return h.State != record.Disabled }) {
 			words = "Published, but there is no enabled webhook to deliver it to."
 		}
 		m.following = true

@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/sursa-sim/sursa-sim/internal/ledger"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -47,7 +48,7 @@ type model struct {
 	wall     time.Time
 	now      float64
 	counts   record.Summary
-	rows     []*delivery
+	rows     []*ledger.Delivery
 	verdicts []*verdict
 	// pinned is an earlier run that the user chose.
 	pinned *run
@@ -59,10 +60,10 @@ type model struct {
 	swapped bool
 	// following keeps the selection on the newest request or result.
 	following bool
-	delivery  *delivery
+	delivery  *ledger.Delivery
 	verdict   *verdict
 	// sought is a selection that was dropped, which a snapshot may bring again.
-	sought *delivery
+	sought *ledger.Delivery
 	// at is the position of the selection in its list, and top of the first row shown.
 	at, top int
 	// try is the position of the selected request in the delivery; -1 is its latest.
@@ -170,12 +171,12 @@ func (m *model) View() tea.View {
 
 func (m *model) say(i ink, words string) { m.flash, m.flashUntil = i.on(words), m.wall.Add(flashFor) }
 
-func (m *model) onResults() bool { return m.run.Judges() && !m.swapped }
+func (m *model) onResults() bool { return m.run.plan.Judges() && !m.swapped }
 
 // counting reports whether a countdown is on the screen.
 func (m *model) counting() bool {
-	return slices.ContainsFunc(m.run.hooks, func(h *hook) bool {
-		return h.State == record.Active && len(h.queue) > 0 && h.queue[0].due > m.now
+	return slices.ContainsFunc(m.run.Webhooks, func(h *ledger.Webhook) bool {
+		return h.State == record.Active && len(h.Queue) > 0 && h.Queue[0].DueS > m.now
 	})
 }
 
@@ -196,10 +197,13 @@ func (m *model) tick() tea.Cmd {
 	default:
 		after = untilNext(60)
 	}
-	for _, h := range m.run.hooks {
+	for _, h := range m.run.Webhooks {
 		if left := m.realWait(h); left > 0 {
 			after = min(after, left%time.Second+time.Millisecond)
 		}
+	}
+	if m.run.judging() && !m.board.down {
+		after = min(after, time.Second) // the status line counts the seconds of a wait
 	}
 	if left := m.flashUntil.Sub(m.wall); left > 0 {
 		after = min(after, left)
@@ -213,9 +217,10 @@ func (m *model) tick() tea.Cmd {
 }
 
 // realWait returns what is left of a Retry-After that is waited out in real time.
-func (m *model) realWait(h *hook) time.Duration {
-	if m.run.summary != nil || h.realUntil.IsZero() {
+func (m *model) realWait(h *ledger.Webhook) time.Duration {
+	wait, ok := m.run.realWaits[h.WebhookID]
+	if !ok {
 		return 0
 	}
-	return max(h.realUntil.Sub(m.wall), 0)
+	return wait.Left(m.wall)
 }

@@ -23,7 +23,7 @@ type Options struct {
 type Exit struct {
 	// Quit is set for q, and unset for Ctrl-C or the end of the context.
 	Quit bool
-	// Copied is the last command put on the clipboard, which not every terminal has.
+	// Copied is the last text put on the clipboard, which not every terminal has.
 	Copied string
 	// Seen is a line about the latest run, for one that has no summary.
 	Seen string

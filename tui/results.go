@@ -44,7 +44,7 @@ func verdictWords(s *record.Summary) string {
 }
 
 func (m *model) resultRows(shown span, width int) []string {
-	lines := []string{m.rule(heading.on("results")+" "+dim.on(m.run.URL), width, m.position())}
+	lines := []string{m.rule(heading.on("results")+" "+dim.on(m.run.plan.URL), width, m.position())}
 	idWidth := 0
 	for _, v := range m.run.verdicts {
 		idWidth = min(max(idWidth, len(v.id)), width*2/5)
@@ -70,6 +70,8 @@ func gist(r *record.Result) string {
 	switch {
 	case r.Status == record.Unverified && len(r.Needs) > 0:
 		return "needs " + strings.Join(r.Needs, ", ")
+	case r.Follows != "":
+		return "follows from " + r.Follows
 	case r.Known:
 		return "known failure"
 	case r.Name == r.ID:
@@ -100,14 +102,27 @@ func (doc *document) result(r *record.Result) {
 		doc.section(fmt.Sprintf("Finding %d of %d", n+1, len(r.Findings)), note)
 		_, i := look(f.Status)
 		doc.field("Sent", plain, f.Sent)
+		doc.field("Fault", waiting, f.Fault)
 		doc.field("Expected", plain, f.Expected)
 		doc.field("Actual", i, f.Actual)
-		if f.Attempt != nil {
-			doc.exchange(f.Attempt)
+		for _, line := range f.Lines {
+			quoted := doc.fold(plain, text.Clip(line, maxShown), doc.width-labelWidth-4)
+			doc.lines = append(doc.lines, doc.hang(repeat(" ", labelWidth+1)+dim.on("│ "), quoted)...)
 		}
 	}
 	if r.Output != "" {
-		doc.section("The receiver's last output", "")
+		doc.section("The receiver's output", "")
 		doc.verbatim(plain, r.Output)
+	}
+	if r.Reproduce != "" {
+		doc.section("A scenario that repeats it", "C copies it")
+		doc.verbatim(plain, r.Reproduce)
+	}
+	// Requests come last, since each fills a screen.
+	for n, f := range r.Findings {
+		if f.Attempt != nil {
+			doc.section(fmt.Sprintf("The exchange of finding %d", n+1), "")
+			doc.exchange(f.Attempt)
+		}
 	}
 }

@@ -63,11 +63,12 @@ func TestGolden(t *testing.T) {
 		"paused":    {(*stage).paused, 80, 24, "up"},
 		"injecting": {(*stage).injecting, 80, 24, "f"},
 		"results":   {(*stage).checked, 80, 24, "f"},
+		"sweeping":  {(*stage).sweeping, 80, 24, "tab"},
 		"result":    {(*stage).checked, 80, 40, "f enter"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var live *Live
-			if !strings.HasPrefix(name, "result") {
+			if !strings.HasPrefix(name, "result") && name != "sweeping" {
 				live, _ = spy()
 			}
 			s := c.scene(newStage(t, "demo", live))
@@ -87,8 +88,11 @@ func (s *stage) hostile() *stage {
 	a.Response.Headers.Set(hostile, hostile)
 	a.Request.Headers.Set(hostile, hostile)
 	odd := &record.Attempt{WebhookID: hostile, Error: hostile, Outcome: hostile, Attempt: -3, WaitS: -1, NominalS: 1e300, JitteredS: 1e-9, Failures: 99}
-	s.add(&record.Run{V: 1, Command: hostile, Pace: hostile, URL: hostile}, w, a, odd, &record.Step{Scenario: hostile, Caption: hostile},
-		&record.Result{ID: hostile, Status: hostile, Name: hostile, Cause: hostile, Output: hostile, Findings: []record.Finding{{Actual: hostile, Attempt: a}}},
+	s.add(&record.Run{V: 1, Command: hostile, Pace: hostile, URL: hostile}, w, a, odd,
+		&record.Fault{Change: record.Fired, Words: strings.Repeat(hostile, 9), EventID: hostile}, &record.Process{Name: hostile, Change: hostile}, &record.Call{Service: hostile},
+		&record.Step{Scenario: hostile, Caption: hostile},
+		&record.Result{ID: hostile, Status: hostile, Name: hostile, Cause: hostile, Output: hostile, Reproduce: hostile,
+			Findings: []record.Finding{{Fault: hostile, Lines: []string{hostile}, Actual: hostile, Attempt: a}}},
 		&record.Summary{Verdict: hostile, Notes: []string{hostile}})
 	return s
 }
@@ -98,7 +102,7 @@ var colours = regexp.MustCompile(`\x1b\[[\d;]*m`)
 func TestEveryScreenFitsAndHoldsOnlyText(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	keys := append(slices.Sorted(maps.Keys(namedKeys)), strings.Fields("f f g G ? / [ ] e i a o r c 1 5 я enter enter esc esc tab")...)
-	for _, scene := range []func(*stage) *stage{(*stage).retrying, (*stage).paused, (*stage).injecting, (*stage).checked, (*stage).hostile, (*stage).hostile} {
+	for _, scene := range []func(*stage) *stage{(*stage).retrying, (*stage).paused, (*stage).injecting, (*stage).checked, (*stage).sweeping, (*stage).hostile, (*stage).hostile} {
 		live, _ := spy()
 		s := scene(newStage(t, "send", live))
 		if random.IntN(2) == 0 {

@@ -22,7 +22,7 @@ func (m *model) sync() {
 		m.run, m.delivery, m.verdict, m.following, m.swapped = r, nil, nil, true, false
 	}
 	if d := m.sought; d != nil {
-		if again := r.find(d.hook.WebhookID, d.id); again != nil {
+		if again := r.Find(d.Webhook.WebhookID, d.ID); again != nil {
 			m.delivery, m.sought, m.following = again, nil, false
 		}
 	}
@@ -44,7 +44,7 @@ func (m *model) list() {
 			m.at = m.newestVerdict()
 		}
 	} else if m.at = len(m.rows); m.delivery != nil {
-		m.at = rowIndex(m.rows, m.delivery.row)
+		m.at = rowIndex(m.rows, m.delivery.Row)
 	}
 	m.choose(m.at)
 }
@@ -84,7 +84,7 @@ func (m *model) chosenTry() int {
 	if m.delivery == nil {
 		return -1
 	}
-	last := len(m.delivery.tries) - 1
+	last := len(m.delivery.Attempts) - 1
 	if m.try < 0 {
 		return last
 	}

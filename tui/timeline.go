@@ -6,6 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sursa-sim/sursa-sim/internal/describe"
+	"github.com/sursa-sim/sursa-sim/internal/ledger"
+	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -99,9 +102,9 @@ func (a axis) labels() string {
 
 func (m *model) timelinePane(width, height int) []string {
 	// With nothing selected, an untried delivery shows the schedule.
-	d, title := &delivery{state: record.Pending}, heading.on("schedule")
+	d, title := &ledger.Delivery{History: ledger.History{State: record.Pending}}, heading.on("schedule")
 	if m.delivery != nil {
-		d, title = m.delivery, heading.on("timeline")+" "+bold.on(m.delivery.title())
+		d, title = m.delivery, heading.on("timeline")+" "+bold.on(deliveryTitle(m.delivery))
 	}
 	legend := dim.on("┊ nominal  ░ ±20%  ") + accent.on("●") + dim.on(" jittered  ") + asked.on("◆") + dim.on(" Retry-After")
 	note := noteWidth
@@ -111,17 +114,24 @@ func (m *model) timelinePane(width, height int) []string {
 	a := axis(width - leadWidth - note - 1)
 	var rows []string
 	chosen, waits := m.chosenTry(), false
-	for i, t := range d.tries {
-		rows = append(rows, m.tryRow(d, t, i == chosen, a))
-		if !t.extra() {
-			waits = waits || t.nominal > 0 && t.failures < record.PauseAfter
+	// focus is the row to keep in view: the newest, unless the user chose a request.
+	focus := 0
+	for t, incident := range d.Timeline() {
+		if incident != nil {
+			rows = append(rows, m.incidentRows(incident, width)...)
+		} else {
+			rows = append(rows, m.tryRow(d, t, t == d.Attempts[chosen], a))
+			waits = waits || !t.Extra() && t.NominalS > 0 && t.Failures < record.PauseAfter
+		}
+		if m.try < 0 || t != nil && t == d.Attempts[chosen] {
+			focus = len(rows) - 1
 		}
 	}
-	for n := max(d.made, 0) + 1; d.state == record.Pending && n <= sender.MaxAttempts; n++ {
-		rows, waits = append(rows, m.comingRow(d, n, n == d.made+1, a)), true
+	for n := max(d.Made, 0) + 1; d.State == record.Pending && n <= sender.MaxAttempts; n++ {
+		rows, waits = append(rows, m.comingRow(d, n, n == d.Made+1, a)), true
 	}
 	room := height - 2
-	rows = rows[window(0, chosen, len(rows), room):]
+	rows = rows[window(0, focus, len(rows), room):]
 	rows = rows[:min(len(rows), room)]
 	if waits {
 		rows = append(rows, m.fit(dim.on("  wait, on a log scale"), leadWidth)+dim.on(a.labels()))
@@ -129,48 +139,65 @@ func (m *model) timelinePane(width, height int) []string {
 		legend = ""
 	}
 	if chosen >= 0 {
-		if words := m.wrap(plain, why(d.attempt(d.tries[chosen])), width-3); len(rows)+len(words) < height-1 {
+		if words := m.wrap(plain, why(d.Record(d.Attempts[chosen])), width-3); len(rows)+len(words) < height-1 {
 			rows = append(append(rows, ""), m.hang("  ", words)...)
 		}
 	}
 	return exactly(append([]string{m.rule(title, width, legend)}, rows...), height)
 }
 
-func (m *model) tryRow(d *delivery, t *try, chosen bool, a axis) string {
-	number := strconv.Itoa(t.number)
-	if t.extra() {
+func (m *model) tryRow(d *ledger.Delivery, t *ledger.Attempt, chosen bool, a axis) string {
+	number := strconv.Itoa(t.Number)
+	if t.Extra() {
 		number = "+"
 	}
-	row := m.fit(pointer(chosen)+bold.on(number)+m.right(dim.on("+"+record.Span(t.at)), 9)+" "+t.ink().on(t.sign()+" "+t.word()), leadWidth)
+	row := m.fit(pointer(chosen)+bold.on(number)+m.right(dim.on("+"+record.Span(t.ElapsedS)), 9)+" "+answerInk(t).on(answerSign(t)+" "+answerWord(t)), leadWidth)
 	switch {
-	case t.extra():
-		words, _, _ := strings.Cut(d.attempt(t).Next(), " (")
-		return row + asked.on(t.injected+": ") + t.ink().on(words)
-	case t.nominal <= 0:
-		return row + t.ink().on(d.attempt(t).Next()) + dim.on(" ("+record.Latency(t.ms)+")")
+	case t.Extra():
+		words, _, _ := strings.Cut(d.Record(t).Next(), " (")
+		return row + asked.on(t.Injected+": ") + answerInk(t).on(words)
+	case t.NominalS <= 0:
+		return row + answerInk(t).on(d.Record(t).Next()) + dim.on(" ("+record.Latency(t.DurationMS)+")")
 	}
-	w := wait{t.nominal, t.jittered, t.retryAfter, math.Inf(1)}
-	if t == d.last() && d.state == record.Pending {
-		w.passed = m.now - t.at
+	w := wait{t.NominalS, t.JitteredS, t.RetryAfterS, math.Inf(1)}
+	if t == d.Last() && d.State == record.Pending {
+		w.passed = m.now - t.ElapsedS
 	}
-	note := dim.on(fmt.Sprintf(" %s %+d%%", record.Span(t.nominal), int(math.Round(100*(t.jittered/t.nominal-1)))))
+	note := dim.on(fmt.Sprintf(" %s %+d%%", record.Span(t.NominalS), int(math.Round(100*(t.JitteredS/t.NominalS-1)))))
 	switch {
-	case t.failures >= record.PauseAfter:
-		return row + bad.on(d.attempt(t).Next())
-	case t.retryAfter > t.jittered:
+	case t.Failures >= record.PauseAfter:
+		return row + bad.on(d.Record(t).Next())
+	case t.RetryAfterS > t.JitteredS:
 		note = asked.on(" Retry-After")
 	}
-	if row += m.fit(a.bar(w), int(a)+1) + m.right(record.Span(t.wait), 6); m.width < notesFrom {
+	if row += m.fit(a.bar(w), int(a)+1) + m.right(record.Span(t.WaitS), 6); m.width < notesFrom {
 		return row
 	}
 	return row + " " + note
 }
 
+var incidentInks = map[describe.Tone]ink{describe.Harm: waiting, describe.Trouble: bad, describe.Relief: accent, describe.Neutral: dim}
+
+// incidentRows is a fault, a change of a process or a call, in up to two rows.
+// The detail has all its words.
+func (m *model) incidentRows(incident *ledger.Incident, width int) []string {
+	h := describe.Incident(incident.Record)
+	i := incidentInks[h.Tone]
+	lead := "   " + m.right(dim.on("+"+record.Span(incident.ElapsedS)), 9) + " " + i.on(h.Sign+" "+h.Label) + " "
+	lead = m.fit(lead, max(leadWidth, m.cells(lead)))
+	room := width - m.cells(lead)
+	lines := m.wrap(i, text.Excerpt(h.Words, 3*width), room-1)
+	if len(lines) > 2 {
+		lines = []string{lines[0], lines[1] + i.on("…")}
+	}
+	return m.hang(lead, exactly(lines, max(len(lines), 1)))
+}
+
 // comingRow is an attempt that has not been made, and the wait if it fails.
-func (m *model) comingRow(d *delivery, n int, next bool, a axis) string {
+func (m *model) comingRow(d *ledger.Delivery, n int, next bool, a axis) string {
 	lead := dim.on(fmt.Sprintf("  %d", n))
-	if next && d.upNext() && d.hook.State == record.Active {
-		lead = "  " + bold.on(strconv.Itoa(n)) + m.right(dim.on("+"+record.Span(max(d.due, m.now))), 9) + waiting.on(" ○ next")
+	if next && d.UpNext() && d.Webhook.State == record.Active {
+		lead = "  " + bold.on(strconv.Itoa(n)) + m.right(dim.on("+"+record.Span(max(d.DueS, m.now))), 9) + waiting.on(" ○ next")
 	}
 	nominal := sender.ScheduledWait(n).Seconds()
 	if nominal == 0 {

@@ -97,11 +97,11 @@ func (m *model) emptyWords() string {
 		return "Nothing matches the filter. Esc clears it."
 	case m.run.caption != "" && !m.run.ended:
 		return "No deliveries yet."
-	case m.live != nil && m.run.Command == "serve":
+	case m.live != nil && m.run.plan.Command == "serve":
 		return "No deliveries yet. e sends an event; b shows the API's address and key."
 	case m.live != nil:
 		return "No deliveries yet. Press e to send an event."
-	case m.run.Command == "serve":
+	case m.run.plan.Command == "serve":
 		return "No deliveries yet. `sursa-sim trigger card.published` sends an event."
 	}
 	return "Nothing yet."
