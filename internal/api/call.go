@@ -8,17 +8,12 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sursa-sim/sursa-sim/internal/text"
 )
 
-const (
-	maxBody      = 1 << 20
-	defaultLimit = 100
-	maxLimit     = 1000
-)
+const maxBody = 1 << 20
 
 // call is a request on its way through a handler.
 type call struct {
@@ -93,38 +88,4 @@ func (c *call) read(limit int, fields ...field) error {
 		}
 	}
 	return nil
-}
-
-// paging is the part of a list that a call asks for.
-type paging struct {
-	limit int
-	after int64
-}
-
-const cursorPrefix = "cur_"
-
-func (c *call) paging() (p paging, err error) {
-	p.limit = defaultLimit
-	if limit := c.query.Get("limit"); limit != "" {
-		if p.limit, err = strconv.Atoi(limit); err != nil || p.limit < 1 || p.limit > maxLimit {
-			return p, invalid.errorf("limit must be a whole number from 1 to %d, not %.40q", maxLimit, limit)
-		}
-	}
-	if cursor := c.query.Get("cursor"); cursor != "" {
-		digits, ok := strings.CutPrefix(cursor, cursorPrefix)
-		if p.after, err = strconv.ParseInt(digits, 36, 64); err != nil || !ok || p.after < 0 {
-			return p, invalid.errorf("cursor must be the next_cursor of an earlier page, not %.40q", cursor)
-		}
-	}
-	return p, nil
-}
-
-// cut takes up to limit+1 items and returns the page and its next_cursor, which
-// is nil on the last one.
-func cut[T any](items []T, limit int, position func(T) int64) ([]T, *string) {
-	if len(items) <= limit {
-		return items, nil
-	}
-	cursor := cursorPrefix + strconv.FormatInt(position(items[limit-1]), 36)
-	return items[:limit], &cursor
 }

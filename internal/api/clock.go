@@ -9,7 +9,8 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
-// endOfTime leaves the clock, which ends after 292 years, room for every wait.
+// endOfTime is as far as the clock may go. It overflows at 292 years, and
+// deadlines lie ahead of it.
 const endOfTime = simtime.Time(200 * 365 * simtime.Day)
 
 // Clock is the answer of /sim/clock.
@@ -89,7 +90,7 @@ func (s *Server) postClock(c *call) (reply, error) {
 	if s.engine.Now().Add(by) > endOfTime {
 		return reply{}, overLimit.errorf("the simulated clock stops at 200 years")
 	}
-	// The commit stores the time, however far it came.
+	// All three run even after an error, so that a partial advance is stored too.
 	if err := cmp.Or(s.engine.Advance(c.Context(), by), s.expire(), s.commit()); err != nil {
 		return reply{}, err
 	}

@@ -86,13 +86,14 @@ func (s *Server) listDeliveries(c *call) (reply, error) {
 			if state != "" && d.State != state || eventID != "" && d.event.ID != eventID {
 				continue
 			}
-			if page.Data = append(page.Data, d.describe(v, hook)); len(page.Data) > p.limit {
+			page.Data = append(page.Data, d.describe(v, hook))
+			if len(page.Data) > p.limit {
 				break
 			}
 		}
 		return nil
 	})
-	page.Data, page.NextCursor = cut(page.Data, p.limit, func(d deliveryJSON) int64 { return d.ID })
+	page.Data, page.NextCursor = cutPage(page.Data, p.limit, func(d deliveryJSON) int64 { return d.ID })
 	return reply{http.StatusOK, page}, err
 }
 
@@ -161,26 +162,4 @@ func (s *Server) redeliver(webhookID, id string) (int64, error) {
 	s.inspect(func(v sender.View) { s.addDelivery(d, e, v.Now()) })
 	s.prepared = append(s.prepared, d)
 	return d.ID, nil
-}
-
-func (s *Server) postTest(c *call) (reply, error) {
-	if err := c.read(maxBody); err != nil {
-		return reply{}, err
-	}
-	template, err := s.config.Catalog.Get(sender.TestType)
-	if err != nil {
-		return reply{}, err
-	}
-	e := template.Event(sender.NewEventID(), c.webhookID(), time.Now())
-	e.Test = true
-	a, err := s.engine.Test(c.Context(), c.webhookID(), e)
-	if err != nil {
-		return reply{}, err
-	}
-	kept := summarise(a)
-	return reply{http.StatusOK, struct {
-		EventID   string `json:"event_id"`
-		Succeeded bool   `json:"succeeded"`
-		answerJSON
-	}{e.ID, a.Accepted(), kept.answer()}}, nil
 }

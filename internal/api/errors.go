@@ -44,7 +44,7 @@ func codeOf(status int) code {
 	return code{status, badRequest.name}
 }
 
-// refusal is an error that has its place in the API.
+// refusal is an error with the status and code that the client gets.
 type refusal struct {
 	code
 	message string

@@ -11,8 +11,8 @@ import (
 
 const (
 	sweepEvery = time.Second
-	// manyDropped is enough to be worth a collection: an idle process would
-	// otherwise keep the memory for minutes.
+	// manyDropped items are worth a garbage collection. An idle process would
+	// otherwise keep their memory for minutes.
 	manyDropped = 5000
 )
 
@@ -34,8 +34,8 @@ func (s *Server) sweep(ctx context.Context) {
 	}
 }
 
-// expire forgets what is past its 30 days. A pending delivery never is, and it
-// keeps its event.
+// expire forgets what is more than 30 days old. A pending delivery does not
+// expire, and neither does its event.
 func (s *Server) expire() error {
 	dropped := 0
 	s.changing.Lock()
@@ -59,12 +59,12 @@ func (s *Server) expire() error {
 	if dropped == 0 {
 		return nil
 	}
-	defer giveBack(dropped)
+	defer freeMemory(dropped)
 	return s.commit()
 }
 
-// giveBack returns the memory of what was dropped to the system.
-func giveBack(dropped int) {
+// freeMemory returns the memory of what was dropped to the system.
+func freeMemory(dropped int) {
 	if dropped >= manyDropped {
 		debug.FreeOSMemory()
 	}

@@ -23,7 +23,7 @@ type event struct {
 	// known only from records.
 	position int64
 	arrived  simtime.Time
-	// holders counts the feed and the deliveries that need it.
+	// holders counts its references: one for the feed, and one for each delivery.
 	holders int
 	// objectDeleted is set on a stored event after which its object was deleted.
 	objectDeleted bool
@@ -34,9 +34,9 @@ type feed struct {
 	blocks  []*block
 	byID    map[string]*event
 	objects map[objectKey]object
-	// last is the latest position, and shown the latest that has been stored.
+	// last is the latest position. Pages stop at shown, the latest that has been stored.
 	last, shown int64
-	// removed counts what the maps have lost since they were made.
+	// removed counts deletions from the maps, which are rebuilt when mostly empty.
 	removed int
 }
 
@@ -66,23 +66,27 @@ func (f *feed) add(e *event) {
 	b, created := f.blocks[len(f.blocks)-1], e.CreatedAt.Unix()
 	t := slices.IndexFunc(b.types, func(t blockType) bool { return t.name == e.Type })
 	if t < 0 {
-		t, b.types = len(b.types), append(b.types, blockType{e.Type, created})
+		t = len(b.types)
+		b.types = append(b.types, blockType{e.Type, created})
 	}
 	b.types[t].newest = max(b.types[t].newest, created)
-	b.events, b.typeOf, b.created = append(b.events, e), append(b.typeOf, uint16(t)), append(b.created, created)
+	b.events = append(b.events, e)
+	b.typeOf = append(b.typeOf, uint16(t))
+	b.created = append(b.created, created)
 	f.byID[e.ID] = e
 	f.noteObject(e)
 	e.holders++
 }
 
-// dropWhile takes events off the start of the feed for as long as they are
-// gone, and hands each to release.
+// dropWhile takes events off the start of the feed while gone is true of them,
+// and hands each to release.
 func (f *feed) dropWhile(gone func(*event) bool, release func(*event)) {
 	for len(f.blocks) > 0 && gone(f.blocks[0].events[0]) {
 		b := f.blocks[0]
 		e := b.events[0]
 		b.events[0] = nil
-		if b.events, b.typeOf, b.created = b.events[1:], b.typeOf[1:], b.created[1:]; len(b.events) == 0 {
+		b.events, b.typeOf, b.created = b.events[1:], b.typeOf[1:], b.created[1:]
+		if len(b.events) == 0 {
 			f.blocks[0] = nil
 			f.blocks = f.blocks[1:]
 		}
@@ -152,8 +156,8 @@ func (f *feed) find(q filter, after int64, n int, now simtime.Time) []*event {
 	return found
 }
 
-// addEvent takes an event in. A test event stays out of the feed, and so must
-// be held by a delivery at once.
+// addEvent numbers and stores an event. A test event stays out of the feed, so
+// the caller must add a delivery of it, or its row would never be deleted.
 func (s *Server) addEvent(e *sender.Event, now simtime.Time) *event {
 	s.feed.last++
 	kept := &event{Event: e, position: s.feed.last, arrived: now}
@@ -166,11 +170,27 @@ func (s *Server) addEvent(e *sender.Event, now simtime.Time) *event {
 
 // release forgets an event once nothing holds it.
 func (s *Server) release(e *event) {
-	if e.holders--; e.holders > 0 || e.position == 0 {
+	e.holders--
+	if e.holders > 0 || e.position == 0 {
 		return
 	}
 	if !e.Test {
 		s.feed.releaseObject(e)
 	}
 	s.unsaved.delete(eventsTable, numberKey(e.position))
+}
+
+// AddToFeed puts events in the feed and delivers nothing. One that is there
+// already, or that the feed would not hold, is skipped.
+func (s *Server) AddToFeed(events []*sender.Event) error {
+	return s.change(func() error {
+		s.inspect(func(v sender.View) {
+			for _, e := range events {
+				if !e.Test && e.Data != "" && s.feed.byID[e.ID] == nil {
+					s.addEvent(e, v.Now())
+				}
+			}
+		})
+		return nil
+	})
 }

@@ -4,7 +4,8 @@ import (
 	"sync"
 )
 
-// group lets all who wait at one time share one run of a slow function.
+// group lets concurrent callers share one run of a slow function, so that many
+// changes cost one write to the disk.
 type group struct {
 	mu                sync.Mutex
 	ended             sync.Cond
@@ -27,7 +28,8 @@ func (g *group) do(f func() error) error {
 		g.mu.Unlock()
 		err := f()
 		g.mu.Lock()
-		if g.err = err; err == nil {
+		g.err = err
+		if err == nil {
 			g.finished++
 		}
 		g.ended.Broadcast()

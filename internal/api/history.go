@@ -24,16 +24,16 @@ type webhook struct {
 	pending    int
 }
 
-// details are stored as they are.
+// details is the part of a webhook that goes into its stored row unchanged.
 type details struct {
 	// Number counts webhooks from 1 as they are registered.
 	Number      int64     `json:"number"`
 	Description string    `json:"description,omitempty"`
 	CreatedAt   time.Time `json:"created_at"`
-	// Reason is that of its latest change of state.
+	// Reason says why its state last changed.
 	Reason string `json:"reason"`
-	// Given is set on the initial webhook.
-	Given *given `json:"given,omitempty"`
+	// Initial is set on the webhook of Config.Initial.
+	Initial *initialFlags `json:"given,omitempty"`
 }
 
 // delivery is a delivery with its history. The tags are those of the Store.
@@ -118,7 +118,8 @@ func (w *webhook) add(d *delivery) {
 		i, _ = w.search(d.ID)
 	}
 	w.deliveries = slices.Insert(w.deliveries, i, d)
-	if d.event.holders++; d.State == record.Pending {
+	d.event.holders++
+	if d.State == record.Pending {
 		w.pending++
 	}
 }
@@ -160,12 +161,14 @@ func (s *Server) dropDeliveries(w *webhook, n int) {
 		s.release(d.event)
 	}
 	clear(w.deliveries[:n])
-	if w.deliveries = w.deliveries[n:]; n > len(w.deliveries) {
+	w.deliveries = w.deliveries[n:]
+	if n > len(w.deliveries) {
 		w.deliveries = append([]*delivery(nil), w.deliveries...)
 	}
 }
 
-// Record is the Server's sink.
+// Record must be given every record of the engine. It keeps the history of the
+// deliveries up to date, and feeds the stream.
 func (s *Server) Record(r record.Record) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -179,7 +182,7 @@ func (s *Server) Record(r record.Record) error {
 	case *record.Attempt:
 		s.noteAttempt(r)
 	}
-	s.show(r)
+	s.broadcast(r)
 	return nil
 }
 
@@ -229,12 +232,13 @@ func (s *Server) noteAttempt(a *record.Attempt) {
 		body := a.Request.Bytes()
 		d.event.Event = &sender.Event{ID: a.EventID, Type: a.EventType, Raw: &body}
 	}
-	d.Attempts, d.Changed = append(d.Attempts, summarise(a)), simtime.Time(simtime.FromSeconds(a.ElapsedS))
+	d.Attempts = append(d.Attempts, summarise(a))
+	d.Changed = simtime.Time(simtime.FromSeconds(a.ElapsedS))
 	if a.Outcome == record.Succeeded || a.Outcome == record.Exhausted {
 		w.end(d, a.Outcome)
 	}
 	s.unsaved.delivery(w, d)
 }
 
-// known reports whether the Server could send the event itself.
+// known reports whether the Server has the event's body, which a redelivery needs.
 func (e *event) known() bool { return e.position != 0 || e.Raw != nil }

@@ -29,10 +29,11 @@ type replies struct {
 }
 
 func (r *replies) add(saved *savedReply) {
-	r.byKey[saved.key], r.inOrder = saved, append(r.inOrder, saved)
+	r.byKey[saved.key] = saved
+	r.inOrder = append(r.inOrder, saved)
 }
 
-// dropReplies forgets the oldest replies for as long as they are gone.
+// dropReplies forgets the oldest replies while gone is true of them.
 func (s *Server) dropReplies(gone func(*savedReply) bool) (n int) {
 	r := &s.replies
 	for ; len(r.inOrder) > 0 && gone(r.inOrder[0]); n++ {

@@ -7,9 +7,9 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender"
 )
 
-// given is what the initial webhook was last started with. It tells a changed
-// flag, which wins, from a change through the API, which a restart must keep.
-type given struct {
+// initialFlags holds the settings that the initial webhook was last started with.
+// A restart applies only those that differ, and so keeps changes made through the API.
+type initialFlags struct {
 	URL          string `json:"url"`
 	SecretDigest string `json:"secret_digest"`
 	Thin         bool   `json:"thin,omitempty"`
@@ -18,7 +18,7 @@ type given struct {
 // initial returns the initial webhook, or nil.
 func (s *Server) initial() *webhook {
 	for _, w := range s.webhooks {
-		if w.Given != nil {
+		if w.Initial != nil {
 			return w
 		}
 	}
@@ -32,17 +32,17 @@ func (s *Server) addInitial() error {
 		return nil
 	}
 	digest := sha256.Sum256([]byte(wanted.Secret.Reveal()))
-	now := &given{wanted.Target.URL, hex.EncodeToString(digest[:]), wanted.Thin}
+	now := &initialFlags{wanted.Target.URL, hex.EncodeToString(digest[:]), wanted.Thin}
 	var id string
-	var before *given
+	var before *initialFlags
 	s.locked(func() {
 		if w := s.initial(); w != nil {
-			id, before, w.Given = w.id, w.Given, now
+			id, before, w.Initial = w.id, w.Initial, now
 		}
 	})
 	switch {
 	case before == nil:
-		_, err := s.register(*wanted, func(d *details) { d.Description, d.Given = "Registered by serve --to", now })
+		_, err := s.register(*wanted, func(d *details) { d.Description, d.Initial = "Registered by serve --to", now })
 		return err
 	case *before == *now:
 		return nil

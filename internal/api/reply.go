@@ -11,14 +11,14 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender"
 )
 
-// reply is an answer. The zero one stands for a handler that gave its own.
+// reply is an answer. A handler that has written its own returns the zero reply.
 type reply struct {
 	status int
 	// body is nothing, verbatim, an eventList, or a value to encode as JSON.
 	body any
 }
 
-// verbatim is a body that is ready.
+// verbatim is a body that is written as it is.
 type verbatim string
 
 // list is a page of a list.
@@ -27,8 +27,8 @@ type list[T any] struct {
 	NextCursor *string `json:"next_cursor"`
 }
 
-// eventList is a list of events and one more member. It is written an event at
-// a time, since it may be large, and as the text that is delivered.
+// eventList is a JSON object with events under "data", and one more member. It
+// may be large, so it is written an event at a time, with data exactly as delivered.
 type eventList struct {
 	events []*sender.Event
 	name   string
@@ -42,7 +42,6 @@ func (r reply) write(w http.ResponseWriter) {
 		return
 	}
 	// The deadline starts here, since a test or an advance may rightly take long.
-
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
 	if r.body != nil && w.Header().Get("Content-Type") == "" {
 		w.Header().Set("Content-Type", "application/json")
@@ -52,12 +51,12 @@ func (r reply) write(w http.ResponseWriter) {
 	out, _ := buffers.Get().(*bufio.Writer)
 	out.Reset(w)
 	r.writeBody(out)
-	_ = out.Flush() // a client that has gone is not our trouble
+	_ = out.Flush() // an error only means that the client has gone
 	out.Reset(nil)
 	buffers.Put(out)
 }
 
-// writeBody leaves errors to the writer, which keeps its first.
+// writeBody ignores errors: its writers either cannot fail or report at Flush.
 func (r reply) writeBody(out io.Writer) {
 	write := func(s string) { _, _ = io.WriteString(out, s) }
 	switch body := r.body.(type) {

@@ -29,6 +29,6 @@ func (s *Server) postReset(c *call) (reply, error) {
 		})
 		return s.addInitial()
 	})
-	giveBack(dropped)
+	freeMemory(dropped)
 	return reply{status: http.StatusNoContent}, err
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-// storedRun is the engine's share of what a Store held.
+// storedRun is the part of a Store's contents that goes to the engine.
 type storedRun struct {
 	clock    clockRow
 	webhooks []storedWebhook
@@ -63,8 +63,8 @@ func (s *Server) loadWebhooks() error {
 	return err
 }
 
-// loadEvents reads the events and their deliveries. An event that only a
-// delivery kept goes back into the feed, where it is expired and so unseen.
+// loadEvents reads the events and their deliveries. An expired event that a
+// delivery still needs goes back into the feed too, where no page shows it.
 func (s *Server) loadEvents() error {
 	var events []*event
 	err := s.config.Store.Scan(eventsTable, func(key, value []byte) error {
@@ -103,8 +103,8 @@ func (s *Server) loadReplies() error {
 	return err
 }
 
-// restore gives the engine the stored webhooks and their queues. It goes on
-// through an interrupt, since the last commit stores what the engine holds.
+// restore gives the engine the stored webhooks and their queues. It finishes even
+// after an interrupt, or the last commit would store a webhook without its queue.
 func (s *Server) restore() error {
 	if s.stored == nil {
 		return nil

@@ -1,8 +1,6 @@
 package api
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	_ "embed" // for the OpenAPI file
 	"maps"
 	"net/http"
@@ -12,15 +10,6 @@ import (
 
 //go:embed openapi.yaml
 var openAPI string
-
-// role is what a key may do. Each includes those before it.
-type role int
-
-const (
-	anyone role = iota
-	reader
-	admin
-)
 
 // route is one operation. openapi.yaml is held to these by a test.
 type route struct {
@@ -123,26 +112,6 @@ func (s *Server) dispatch(c *call, methods map[string]route) (reply, error) {
 		}
 	}
 	return r.handle(s, c)
-}
-
-// roleOf compares digests, so that its time gives away neither a key nor its length.
-func (s *Server) roleOf(r *http.Request) role {
-	scheme, key, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if key = strings.TrimSpace(key); key == "" || !strings.EqualFold(scheme, "Bearer") {
-		return anyone
-	}
-	sent := sha256.Sum256([]byte(key))
-	is := func(key string) bool {
-		known := sha256.Sum256([]byte(key))
-		return subtle.ConstantTimeCompare(sent[:], known[:]) == 1
-	}
-	switch isAdmin, isReader := is(s.config.AdminKey), is(s.config.ReadKey); {
-	case isAdmin:
-		return admin
-	case isReader:
-		return reader
-	}
-	return anyone
 }
 
 func (*Server) getHealth(*call) (reply, error) {

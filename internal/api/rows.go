@@ -93,7 +93,8 @@ func (r *webhookRow) forEngine(id string) (w sender.Webhook, err error) {
 	if w.Target, err = wire.ParseTarget(r.URL); err != nil {
 		return w, err
 	}
-	if w.Secret, err = signature.Parse(r.Secret); err == nil && r.Previous != "" {
+	w.Secret, err = signature.Parse(r.Secret)
+	if err == nil && r.Previous != "" {
 		w.Previous, err = signature.Parse(r.Previous)
 	}
 	return w, err

@@ -1,5 +1,10 @@
 // Package api is Sursa's webhook API and event feed under /v1, and the
 // simulator's own controls under /sim, in front of one sender.Engine.
+//
+// A call goes from routes.go to a handler in the file named after its subject.
+// A handler makes its change through Server.change (commit.go), which stores it
+// before it is acknowledged or sent. What the engine then does comes back as
+// records (history.go). To add a call, list it in routes.go and openapi.yaml.
 package api
 
 import (
@@ -50,8 +55,9 @@ type Config struct {
 // Server answers the API. The engine owns the webhooks and their queues; the
 // Server owns the feed, and learns each delivery's history from the records.
 //
-// Locks are taken in the order changing, the engine's, mu. None is held across
-// HTTP or a write to the disk, since receivers call in from their handlers.
+// There are three locks, always taken in this order: changing, the engine's, mu.
+// None is held during a request or a write to the disk, because a receiver may
+// call the API from inside its handler.
 type Server struct {
 	config Config
 	engine *sender.Engine
@@ -155,26 +161,11 @@ func (s *Server) Run() error {
 // Close drops the connections, and lets each stream send what it still holds.
 func (s *Server) Close() {
 	s.stop()
-	_ = s.http.Close() // its error is the listener's, which holds no data
+	_ = s.http.Close() // failing to close a listener loses nothing
 	s.endStreams()
 }
 
-// AddToFeed puts events in the feed and delivers nothing. One that is there
-// already, or that the feed would not hold, is skipped.
-func (s *Server) AddToFeed(events []*sender.Event) error {
-	return s.change(func() error {
-		s.inspect(func(v sender.View) {
-			for _, e := range events {
-				if !e.Test && e.Data != "" && s.feed.byID[e.ID] == nil {
-					s.addEvent(e, v.Now())
-				}
-			}
-		})
-		return nil
-	})
-}
-
-// inspect runs f with both the engine and the Server standing still.
+// inspect runs f under the engine's lock and mu, so that neither changes meanwhile.
 func (s *Server) inspect(f func(sender.View)) {
 	s.engine.Inspect(func(v sender.View) {
 		s.mu.Lock()

@@ -13,39 +13,40 @@ import (
 const (
 	recentRecords = 500
 	recentBytes   = 8 << 20
-	// The webhooks share these deliveries, and each gets at least one of either.
+	// These are divided among the webhooks. Each gets at least one pending and one ended delivery.
 	snapshotPending = 5000
 	snapshotEnded   = 200
 )
 
-// weight is about how much memory a record holds.
-func weight(r record.Record) int {
+// memoryOf is about how much memory a record holds.
+func memoryOf(r record.Record) int {
 	if a, ok := r.(*record.Attempt); ok {
 		return 1200 + a.Size()
 	}
 	return 200
 }
 
-// recent holds the latest attempts and cancellations whole.
+// recent holds the latest attempts and cancellations as full records, requests included.
 type recent struct {
 	records []record.Record
 	bytes   int
 }
 
 func (r *recent) add(latest record.Record) {
-	if _, deliveryID := concerns(latest); deliveryID == 0 {
+	if _, deliveryID := deliveryOf(latest); deliveryID == 0 {
 		return
 	}
-	r.records, r.bytes = append(r.records, latest), r.bytes+weight(latest)
+	r.records = append(r.records, latest)
+	r.bytes += memoryOf(latest)
 	for len(r.records) > recentRecords || r.bytes > recentBytes {
-		r.bytes -= weight(r.records[0])
+		r.bytes -= memoryOf(r.records[0])
 		r.records[0] = nil
 		r.records = r.records[1:]
 	}
 }
 
-// concerns returns the delivery that a record attempts or cancels.
-func concerns(r record.Record) (webhookID string, deliveryID int64) {
+// deliveryOf returns the delivery that a record attempts or cancels.
+func deliveryOf(r record.Record) (webhookID string, deliveryID int64) {
 	switch r := r.(type) {
 	case *record.Attempt:
 		return r.WebhookID, r.DeliveryID
@@ -57,32 +58,32 @@ func concerns(r record.Record) (webhookID string, deliveryID int64) {
 	return "", 0
 }
 
-// pictured is a delivery in a snapshot.
-type pictured struct {
+// snapshotDelivery is a delivery in a snapshot.
+type snapshotDelivery struct {
 	*delivery
 	webhookID string
-	// whole counts its attempts that are among the recent records, and cancelled
-	// is set if its cancellation is.
-	whole     int
-	cancelled bool
+	// These say what the recent records hold of it, which must not be sent twice.
+	recentAttempts    int
+	recentlyCancelled bool
 }
 
-// snapshot returns the records from which a viewer can follow the live ones.
+// snapshot returns records that describe the present state, for a viewer that
+// has missed the earlier ones.
 func (s *Server) snapshot(v sender.View) []record.Record {
 	records := []record.Record{s.run, v.Clock()}
-	deliveries := map[int64]*pictured{}
+	deliveries := map[int64]*snapshotDelivery{}
 	for hook := range v.Webhooks {
 		w := s.addWebhook(hook.ID)
 		records = append(records, hook.Record(w.Reason, v.Now()))
 		for _, d := range w.aroundHead(max(snapshotEnded/len(s.webhooks), 1), max(snapshotPending/len(s.webhooks), 1)) {
-			if !d.unannounced { // or the viewer would get it twice
-				deliveries[d.ID] = &pictured{delivery: d, webhookID: hook.ID}
+			if !d.unannounced { // its record is still to come, and the viewer would get it twice
+				deliveries[d.ID] = &snapshotDelivery{delivery: d, webhookID: hook.ID}
 			}
 		}
 	}
 	var latest []record.Record
 	for _, r := range s.recent.records {
-		webhookID, deliveryID := concerns(r)
+		webhookID, deliveryID := deliveryOf(r)
 		hook, exists := v.Webhook(webhookID)
 		d := s.webhooks[webhookID].delivery(deliveryID)
 		a, isAttempt := r.(*record.Attempt)
@@ -91,15 +92,15 @@ func (s *Server) snapshot(v sender.View) []record.Record {
 		}
 		latest = append(latest, r)
 		if d != nil && deliveries[d.ID] == nil {
-			deliveries[d.ID] = &pictured{delivery: d, webhookID: hook.ID}
+			deliveries[d.ID] = &snapshotDelivery{delivery: d, webhookID: hook.ID}
 		}
 		if !isAttempt {
-			deliveries[d.ID].cancelled = true
+			deliveries[d.ID].recentlyCancelled = true
 		} else if !a.Extra() {
-			deliveries[d.ID].whole++
+			deliveries[d.ID].recentAttempts++
 		}
 	}
-	for _, d := range slices.SortedFunc(maps.Values(deliveries), func(a, b *pictured) int { return cmp.Compare(a.ID, b.ID) }) {
+	for _, d := range slices.SortedFunc(maps.Values(deliveries), func(a, b *snapshotDelivery) int { return cmp.Compare(a.ID, b.ID) }) {
 		records = d.appendRecords(records)
 	}
 	return append(records, latest...)
@@ -110,19 +111,20 @@ func (s *Server) snapshot(v sender.View) []record.Record {
 func (w *webhook) aroundHead(before, from int) []*delivery {
 	head := len(w.deliveries)
 	for left := w.pending; left > 0; {
-		if head--; w.deliveries[head].State == record.Pending {
+		head--
+		if w.deliveries[head].State == record.Pending {
 			left--
 		}
 	}
 	return w.deliveries[max(head-before, 0):min(head+from, len(w.deliveries))]
 }
 
-// appendRecords appends what the recent records do not tell of the delivery. Its
-// older attempts come without their requests.
-func (d *pictured) appendRecords(records []record.Record) []record.Record {
+// appendRecords rebuilds the delivery's records that are too old to be among the
+// recent ones. Those attempts come without their requests.
+func (d *snapshotDelivery) appendRecords(records []record.Record) []record.Record {
 	queued := d.forEngine(d.webhookID)
 	records = append(records, queued.Record(record.Pending, d.Queued))
-	for i, a := range d.Attempts[:len(d.Attempts)-d.whole] {
+	for i, a := range d.Attempts[:len(d.Attempts)-d.recentAttempts] {
 		r := &record.Attempt{
 			WebhookID: d.webhookID, DeliveryID: d.ID, EventID: d.event.ID, EventType: d.event.Type, Sequence: d.Sequence,
 			Attempt: i + 1, ElapsedS: a.ElapsedS, Status: a.Status, Error: a.Error, DurationMS: a.DurationMS,
@@ -136,7 +138,7 @@ func (d *pictured) appendRecords(records []record.Record) []record.Record {
 		}
 		records = append(records, r)
 	}
-	if d.State == record.Cancelled && !d.cancelled {
+	if d.State == record.Cancelled && !d.recentlyCancelled {
 		records = append(records, queued.Record(record.Cancelled, d.Changed))
 	}
 	return records

@@ -17,7 +17,7 @@ const (
 	// streamTimeout drops a client that takes nothing for that long.
 	streamTimeout = 30 * time.Second
 	pingEvery     = 15 * time.Second
-	farewell      = time.Second
+	closeTimeout  = time.Second
 )
 
 // viewer is a client of the stream. Its fields are under the Server's mu.
@@ -31,22 +31,25 @@ type viewer struct {
 	conn   *websocket.Conn
 }
 
-// show hands a record to the viewers, and never waits for one.
-func (s *Server) show(r record.Record) {
+// broadcast hands a record to the viewers, and never waits for one.
+func (s *Server) broadcast(r record.Record) {
 	s.recent.add(r)
 	for v := range s.viewers {
 		if v.stale {
 			v.missed++
 			continue
 		}
-		if v.waiting, v.bytes = append(v.waiting, r), v.bytes+weight(r); v.bytes > viewerBytes && len(v.waiting) > 1 {
-			v.stale, v.missed, v.waiting, v.bytes = true, len(v.waiting), nil, 0
+		v.waiting = append(v.waiting, r)
+		v.bytes += memoryOf(r)
+		if v.bytes > viewerBytes && len(v.waiting) > 1 {
+			v.stale, v.missed = true, len(v.waiting)
+			v.waiting, v.bytes = nil, 0
 		}
-		v.rouse()
+		v.notify()
 	}
 }
 
-func (v *viewer) rouse() {
+func (v *viewer) notify() {
 	select {
 	case v.wake <- struct{}{}:
 	default:
@@ -76,7 +79,7 @@ func (s *Server) getStream(c *call) (reply, error) {
 		Error: func(_ http.ResponseWriter, _ *http.Request, _ int, reason error) {
 			refused = badRequest.errorf("this path is a websocket: %v", reason)
 		},
-		// The key is never ambient, as a cookie is, so another site's page gains nothing.
+		// Any origin is safe: a browser does not add the key by itself, as it would a cookie.
 		CheckOrigin: func(*http.Request) bool { return true },
 	}
 	conn, err := upgrader.Upgrade(c.w, c.Request, nil)
@@ -85,7 +88,7 @@ func (s *Server) getStream(c *call) (reply, error) {
 	}
 	defer conn.Close()
 	s.locked(func() { v.conn = conn })
-	_ = s.stream(v) // a client that has gone is not our trouble
+	_ = s.stream(v) // an error only means that the client has gone
 	return reply{}, nil
 }
 
@@ -110,14 +113,14 @@ func (s *Server) stream(v *viewer) error {
 			if line, err = record.AppendJSON(line[:0], r); err != nil {
 				return err
 			}
-			_ = v.conn.SetWriteDeadline(time.Now().Add(streamTimeout)) // it only notes the time
+			_ = v.conn.SetWriteDeadline(time.Now().Add(streamTimeout)) // a broken connection fails the write too
 			if err := v.conn.WriteMessage(websocket.TextMessage, line); err != nil {
 				return err
 			}
 			records[i] = nil
 		}
 		if last {
-			return v.conn.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(websocket.CloseGoingAway, "the server has stopped"), time.Now().Add(farewell))
+			return v.conn.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(websocket.CloseGoingAway, "the server has stopped"), time.Now().Add(closeTimeout))
 		}
 		select {
 		case <-v.wake:
@@ -143,7 +146,8 @@ func (s *Server) take(v *viewer, first bool) (records []record.Record, last bool
 			if !first {
 				records = append(records, &record.Lag{Missed: v.missed})
 			}
-			records, v.stale = append(records, s.snapshot(view)...), false
+			records = append(records, s.snapshot(view)...)
+			v.stale = false
 		})
 	}
 	return records, last
@@ -154,13 +158,13 @@ func (s *Server) endStreams() {
 	var viewers map[*viewer]struct{}
 	s.locked(func() { viewers, s.viewers = s.viewers, nil })
 	for v := range viewers {
-		v.rouse()
+		v.notify()
 	}
-	cutOff := time.AfterFunc(farewell, func() {
+	cutOff := time.AfterFunc(closeTimeout, func() {
 		s.locked(func() {
 			for v := range viewers {
 				if v.conn != nil {
-					_ = v.conn.Close() // its own goroutine reports nothing either
+					_ = v.conn.Close() // the viewer is being cut off, so an error changes nothing
 				}
 			}
 		})

@@ -125,7 +125,7 @@ func TestAClientThatDoesNotReadDelaysNothingAndIsToldSo(t *testing.T) {
 	r.register(in.URL, "")
 	c, _ := r.snapshot()
 	big := &record.Attempt{Outcome: record.Right, Request: record.Request{Body: strings.Repeat("x", 1<<18)}}
-	for range 4 * viewerBytes / weight(big) {
+	for range 4 * viewerBytes / memoryOf(big) {
 		r.engine.Emit(big)
 	}
 	r.trigger(`{"type":"card.updated"}`)

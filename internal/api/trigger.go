@@ -153,7 +153,7 @@ func (s *Server) makeEvents(t *trigger) (*batch, error) {
 		if t.feedOnly && e.Test {
 			return nil, invalid.errorf("a test event never goes into the feed")
 		}
-		// A captured event's own number would set the webhook's count back for good.
+		// A captured event's sequence is dropped, or the webhook would count on from it.
 		e.Sequence, e.CreatedAt = 0, e.CreatedAt.Truncate(time.Second)
 		b.events[i] = e
 	}

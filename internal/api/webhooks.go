@@ -102,12 +102,13 @@ func (s *Server) listWebhooks(c *call) (reply, error) {
 			if s.addWebhook(state.ID).Number <= p.after {
 				continue
 			}
-			if page.Data = append(page.Data, s.describe(state, v.Now())); len(page.Data) > p.limit {
+			page.Data = append(page.Data, s.describe(state, v.Now()))
+			if len(page.Data) > p.limit {
 				return
 			}
 		}
 	})
-	page.Data, page.NextCursor = cut(page.Data, p.limit, func(w webhookJSON) int64 { return w.number })
+	page.Data, page.NextCursor = cutPage(page.Data, p.limit, func(w webhookJSON) int64 { return w.number })
 	return reply{http.StatusOK, page}, nil
 }
 
@@ -149,7 +150,7 @@ func checkPatterns(name string, patterns []string) error {
 	return nil
 }
 
-// parseURL takes none of the short forms of --to, since Sursa would not.
+// parseURL wants a full URL, as Sursa does, and not a short form that --to allows.
 func (s *Server) parseURL(url string) (wire.Target, error) {
 	if len(url) > maxURL {
 		return wire.Target{}, overLimit.errorf("url is over the limit of %d characters", maxURL)
@@ -235,9 +236,9 @@ func (s *Server) act(c *call, secret *signature.Secret, f func(id string) error)
 	})
 }
 
-// changeWebhook runs one of the engine's changes. An engine that stops meanwhile
-// still makes it and reports the stop; then the change stands and is stored, so
-// it must be acknowledged, or a new secret would be known to no one.
+// changeWebhook runs one of the engine's changes. An engine that is stopping
+// makes the change and still returns an error. That error is dropped: the change
+// is stored, so the client must hear of it, or nobody would know a new secret.
 func (s *Server) changeWebhook(id string, f func(id string) error) error {
 	if _, ok := s.engine.Webhook(id); !ok {
 		return missing("webhook", id)

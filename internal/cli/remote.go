@@ -70,8 +70,8 @@ func (a *app) call(ctx context.Context, f *remoteFlags, method, path string, bod
 	}
 	req.Header.Set("Authorization", "Bearer "+key)
 	req.Header.Set("Content-Type", "application/json")
-	// No proxy and no redirect, so the key goes to that address alone. There is no
-	// limit on the answer, which waits for the receivers.
+	// No proxy and no redirect, so the key goes to that address alone. The answer has
+	// no time limit, because advance waits for the receivers.
 	transport := http.Transport{DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext, DisableKeepAlives: true}
 	resp, err := transport.RoundTrip(req)
 	if err != nil {

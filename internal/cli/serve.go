@@ -124,7 +124,8 @@ func (a *app) apiConfig(f *serveFlags) (config api.Config, madeKey string, err e
 	if config.Catalog, err = fixtures.Load(f.sender.fixtures); err != nil {
 		return config, "", err
 	}
-	if config.AdminKey, err = a.adminKey(f.apiKey); errors.Is(err, errNoAdminKey) {
+	config.AdminKey, err = a.adminKey(f.apiKey)
+	if errors.Is(err, errNoAdminKey) {
 		madeKey = newAPIKey()
 		config.AdminKey, err = madeKey, nil
 	}
@@ -154,8 +155,8 @@ func (a *app) initialWebhook(f *serveFlags) (*sender.Webhook, error) {
 	return &sender.Webhook{Target: target, Secret: secret, Thin: f.payload == "thin"}, cmp.Or(err, f.sender.checkTarget(target))
 }
 
-// announce comes before the first record, and so before any screen. Requests
-// that arrive meanwhile wait at the listener.
+// announce prints the address and the key before the UI can take the screen.
+// Requests that arrive before the server starts wait at the listener.
 func (a *app) announce(f *serveFlags, listener net.Listener, url, madeKey string) {
 	fmt.Fprintf(a.stderr, "Sursa's API is listening on %s (seed %d, pace %s)\n", url, f.sender.seed, f.sender.pace)
 	if bound, ok := listener.Addr().(*net.TCPAddr); ok && !bound.IP.IsLoopback() {

@@ -88,7 +88,7 @@ func allocated() uint64 {
 }
 
 func TestDamageToEitherHeaderIsReported(t *testing.T) {
-	path, _ := filled(t)
+	path := filled(t)
 	whole, err := os.ReadFile(path)
 	ok(t, err)
 	for _, start := range []int{pageHeadSize, os.Getpagesize() + pageHeadSize} {

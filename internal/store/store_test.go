@@ -44,18 +44,17 @@ func contents(t *testing.T, db *DB) string {
 	return b.String()
 }
 
-// filled returns a closed database of several pages, and its contents.
-func filled(t *testing.T) (path, rows string) {
-	path = filepath.Join(t.TempDir(), "db")
+// filled returns a closed database of several pages.
+func filled(t *testing.T) string {
+	path := filepath.Join(t.TempDir(), "db")
 	db := open(t, path)
 	var all []Row
 	for i := range 300 {
 		all = append(all, row(fmt.Sprintf("%03d", i), strings.Repeat("value", 20)))
 	}
 	ok(t, db.Commit(all))
-	rows = contents(t, db)
 	ok(t, db.Close())
-	return path, rows
+	return path
 }
 
 func TestACommitIsAllOrNothing(t *testing.T) {
@@ -111,7 +110,7 @@ func TestARefusedFileIsLeftUntouched(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			path, _ := filled(t)
+			path := filled(t)
 			c.spoil(t, path)
 			before, _ := os.ReadFile(path)
 			_, err := Open(path)

@@ -43,7 +43,7 @@ func (s *Server) listEvents(c *call) (reply, error) {
 	if p.after > last {
 		return reply{}, invalid.errorf("this cursor is from another run of the server: start again without it")
 	}
-	found, next := cut(found, limit, func(e *event) int64 { return e.position })
+	found, next := cutPage(found, limit, func(e *event) int64 { return e.position })
 	page := eventList{make([]*sender.Event, len(found)), "next_cursor", next}
 	for i, e := range found {
 		page.events[i] = e.Event
