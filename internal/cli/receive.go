@@ -113,9 +113,10 @@ func (a *app) receive(ctx context.Context, f *receiveFlags) error {
 			return fmt.Errorf("--answers: %w", err)
 		}
 	}
-	secrets, err := a.receiverSecrets(f)
-	if err != nil {
-		return err
+	// The receiver decides whether it can do without a secret, since a flaw may let it.
+	secrets, secretErr := a.receiverSecrets(f)
+	if secretErr != nil && !errors.Is(secretErr, errNoSecret) {
+		return secretErr
 	}
 	// The port comes first: a second copy must not touch the first one's store.
 	listener, err := net.Listen("tcp", address)
@@ -128,8 +129,12 @@ func (a *app) receive(ctx context.Context, f *receiveFlags) error {
 	log := &receiptLog{out: a.stdout, messages: a.stderr, json: f.json, quiet: f.quiet, fail: stop}
 	r, err := receiver.New(receiver.Config{
 		Secrets: secrets, Flaws: f.flaws, Variants: f.variants, Address: address, Store: f.store, API: receiverAPI(),
+		Database: os.Getenv("SURSA_DEMO_DB"), Chat: os.Getenv("SURSA_DEMO_CHAT"),
 		OnReceipt: log.receipt, OnTrouble: func(err error) { log.message(err.Error()) },
 	})
+	if errors.Is(err, receiver.ErrNoSecret) {
+		return secretErr
+	}
 	if err != nil {
 		return err
 	}

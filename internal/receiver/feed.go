@@ -1,144 +1,101 @@
 package receiver
 
 import (
-	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
-	"net/url"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/text"
 )
 
-// API is Sursa's API. Its URL has no /v1.
-type API struct{ URL, Key string }
-
-// maxPage bounds a page of the feed, and any other answer that is read.
-const maxPage = 256 << 20
-
-type statusError struct {
-	status int
-	text   string
+// feedRun tells Reconcile how to read the feed. Its times are in Unix seconds.
+type feedRun struct {
+	// Since is the earliest created_at to ask for, or 0 for the whole feed.
+	Since int64 `json:"since"`
+	Began int64 `json:"began"`
+	// HidesErrors makes a run that fails end as if it had not.
+	HidesErrors bool `json:"hides_errors"`
 }
 
-func (e *statusError) Error() string { return e.text }
-
-func (a API) get(ctx context.Context, path string) ([]byte, error) {
-	return exchange(ctx, http.MethodGet, strings.TrimRight(a.URL, "/")+path, "Authorization", "Bearer "+a.Key, nil)
-}
-
-// exchange makes a request with one header, and returns the body of a 200.
-func exchange(ctx context.Context, method, address, header, value string, body []byte) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set(header, value)
-	resp, err := http.DefaultClient.Do(req)
-	if err != nil {
-		return nil, err
-	}
-	defer resp.Body.Close()
-	answer, err := text.ReadBytes(resp.Body, "the answer of "+req.URL.Path, maxPage)
-	if err == nil && resp.StatusCode != http.StatusOK {
-		err = &statusError{resp.StatusCode, fmt.Sprintf("%s %s answered %s: %s", method, req.URL.Redacted(), resp.Status, text.Excerpt(string(answer), 200))}
-	}
-	return answer, err
-}
-
-// Tally counts the events of the feed that were read, and the new ones.
-type Tally struct {
-	Read int `json:"read"`
-	New  int `json:"new"`
-}
-
-// progress is the receiver's answer to a page of the feed.
-type progress struct {
+// feedProgress is the receiver's answer to a page of the feed.
+type feedProgress struct {
 	Tally
 	NextCursor string `json:"next_cursor"`
 }
 
-// Reconcile reads the whole feed (guide §7) and hands each page to the Receiver
-// that is running at the address to, which alone may write to its inbox. The
-// pages are signed with its secret.
-func Reconcile(ctx context.Context, api API, to, secret string) (Tally, error) {
-	var total Tally
-	query := url.Values{"limit": {"100"}}
-	for {
-		page, err := api.get(ctx, "/v1/webhook-events?"+query.Encode())
-		if err != nil {
-			return total, fmt.Errorf("cannot read the feed: %w", err)
-		}
-		now := strconv.FormatInt(time.Now().Unix(), 10)
-		signature := "t=" + now + ",v1=" + legacyScheme().sign([]byte(secret), "", now, page)
-		answer, err := exchange(ctx, http.MethodPut, to+"/feed", legacyHeader, signature, page)
-		var p progress
-		if err == nil {
-			err = json.Unmarshal(answer, &p)
-		}
-		if err != nil {
-			return total, fmt.Errorf("cannot hand the feed to the running receiver: %w", err)
-		}
-		total.Read, total.New = total.Read+p.Read, total.New+p.New
-		switch p.NextCursor {
-		case "":
-			return total, nil
-		case query.Get("cursor"):
-			return total, errors.New("the feed gave the same cursor twice")
-		}
-		query.Set("cursor", p.NextCursor)
-	}
-}
-
-// serveFeed takes a page from Reconcile.
-func (r *Receiver) serveFeed(w http.ResponseWriter, req *http.Request) {
+// serveReconciler verifies a request from Reconcile, and answers with what
+// handle makes of its body.
+func (r *Receiver) serveReconciler(w http.ResponseWriter, req *http.Request, handle func(body []byte) (any, error)) {
 	body, err := text.ReadBytes(req.Body, "the page", maxPage)
 	if err == nil {
 		_, err = legacyOnly(r, &delivery{header: req.Header.Get, body: body})
-	}
-	var page struct {
-		Data       []json.RawMessage `json:"data"`
-		NextCursor string            `json:"next_cursor"`
-	}
-	if err == nil {
-		err = json.Unmarshal(body, &page)
-	}
-	if err == nil && page.Data == nil {
-		err = errors.New("this is not a page of the feed")
 	}
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	p := progress{Tally: Tally{Read: len(page.Data)}}
-	if !r.habits.firstPageOnly {
-		p.NextCursor = page.NextCursor
+	answer, err := handle(body)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
 	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(answer) // the reconciler reports an answer that it did not get
+}
+
+func (r *Receiver) startFeed([]byte) (any, error) {
+	if err := r.inbox.load(); err != nil {
+		return nil, err
+	}
+	run := &feedRun{Began: time.Now().Unix()}
+	return run, r.habits.startFeed(r, run)
+}
+
+func (r *Receiver) endFeed(body []byte) (any, error) {
+	run := new(feedRun)
+	if err := json.Unmarshal(body, run); err != nil {
+		return nil, err
+	}
+	return run, r.habits.endFeed(r, run)
+}
+
+func (r *Receiver) takeFeedPage(body []byte) (any, error) {
+	var page struct {
+		Data       []json.RawMessage `json:"data"`
+		NextCursor string            `json:"next_cursor"`
+	}
+	if json.Unmarshal(body, &page) != nil || page.Data == nil {
+		return nil, errors.New("this is not a page of the feed")
+	}
+	var entries []*entry
 	for _, raw := range page.Data {
 		var e event
 		if err := e.parse(raw); err != nil {
-			http.Error(w, err.Error(), http.StatusBadRequest)
-			return
+			return nil, err
 		}
-		key := e.ID
-		if r.habits.feedDuplicates {
-			key += time.Now().String()
-		}
-		switch end := r.store(&e, key); end.outcome {
-		case Fresh:
-			p.New++
-		case Refused:
-			http.Error(w, end.reason, end.Status)
-			return
+		if r.whyIgnored(&e) == "" {
+			entries = append(entries, r.newEntry(&e, e.ID))
 		}
 	}
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(p) // the reconciler reports an answer that it did not get
+	fresh, err := r.habits.storeFeedPage(r, entries)
+	progress := feedProgress{Tally: Tally{Read: len(page.Data), New: fresh}}
+	if !r.habits.readsFirstPageOnly {
+		progress.NextCursor = page.NextCursor
+	}
+	return progress, err
+}
+
+// storeFeedPage puts the feed's events through the same inbox as deliveries.
+func (r *Receiver) storeFeedPage(entries []*entry) (fresh int, err error) {
+	for _, e := range entries {
+		outcome, err := r.inbox.add(e)
+		if err != nil {
+			return fresh, err
+		}
+		if outcome == Fresh {
+			fresh++
+		}
+	}
+	return fresh, nil
 }

@@ -1,12 +1,17 @@
 // Package receiver is a correct webhook receiver that can be made to misbehave.
 // It verifies with its own code, written from Sursa's guide, so that a mistake
 // in the sender's signing cannot cancel itself out.
+//
+// A delivery is read, verified and stored in the inbox (delivery.go). An event
+// that needs another server is left to the worker (worker.go). Each of these
+// steps is looked up in the receiver's habits, where a Trait can replace it.
 package receiver
 
 import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -25,6 +30,10 @@ type Config struct {
 	Address string
 	// Store is a file that keeps the inbox when the process is killed.
 	Store string
+	// Database is the host:port of a demodb server that keeps the inbox instead.
+	Database string
+	// Chat is a URL to which the worker posts a message about each event.
+	Chat string
 	// API is where the objects of thin events are read.
 	API API
 	// OnReceipt is told of each delivery before it is answered, perhaps from
@@ -35,7 +44,7 @@ type Config struct {
 }
 
 // Receiver is an http.Handler. It takes a POST at any path as a delivery, and
-// serves GET /handled, GET /state and PUT /feed.
+// serves GET /handled, GET /state and the requests of Reconcile.
 type Receiver struct {
 	config Config
 	habits habits
@@ -47,15 +56,16 @@ type Receiver struct {
 	stop    context.CancelCauseFunc
 	workers sync.WaitGroup
 
-	mu        sync.Mutex
-	script    []sender.Answer
-	always    *sender.Answer
-	requests  int
-	busyUntil time.Time
+	mu     sync.Mutex
+	script []sender.Answer
+	always *sender.Answer
 }
 
 // ErrCrashed is how Serve ends when a flaw has brought the receiver down.
 var ErrCrashed = errors.New("crashed, as its flaw requires")
+
+// ErrNoSecret is returned for a receiver that was given no secret.
+var ErrNoSecret = errors.New("a receiver needs a secret")
 
 // New returns a running Receiver, which the caller must Close.
 func New(config Config) (*Receiver, error) {
@@ -67,8 +77,17 @@ func New(config Config) (*Receiver, error) {
 	if err := r.SetSecrets(config.Secrets); err != nil {
 		return nil, err
 	}
-	if r.inbox, err = openInbox(config.Store, &r.habits); err != nil {
+	if config.Chat != "" && !strings.HasPrefix(config.Chat, "http://") && !strings.HasPrefix(config.Chat, "https://") {
+		return nil, errors.New("SURSA_DEMO_CHAT must be an http or https URL")
+	}
+	kept, err := openStorage(config, &r.habits)
+	if err != nil {
 		return nil, err
+	}
+	r.inbox = newInbox(kept, &r.habits, config.API.URL != "")
+	// A database that is down may come back, and the worker goes on trying it.
+	if err := r.inbox.load(); err != nil && config.Database == "" {
+		return nil, errors.Join(err, kept.close())
 	}
 	r.ctx, r.stop = context.WithCancelCause(context.Background())
 	r.workers.Go(r.work)
@@ -77,19 +96,18 @@ func New(config Config) (*Receiver, error) {
 
 // SetSecrets replaces the live secrets, as a step of a rotation does.
 func (r *Receiver) SetSecrets(secrets []string) error {
-	if len(secrets) == 0 {
-		return errors.New("a receiver needs a secret")
+	v := &r.habits.verifier
+	if len(secrets) == 0 && v.needsSecret {
+		return ErrNoSecret
 	}
 	keys := make([]key, len(secrets))
 	for i, secret := range secrets {
 		if _, err := standardKey(secret); err != nil {
 			return err
 		}
-		keys[i] = key{r.habits.standard.key(secret), r.habits.legacy.key(secret)}
+		keys[i] = key{v.standard.key(secret), v.legacy.key(secret)}
 	}
-	if r.habits.emptyKey {
-		keys = append(keys, key{})
-	}
+	keys = v.keys(keys)
 	r.keys.Store(&keys)
 	return nil
 }
@@ -107,7 +125,8 @@ func (r *Receiver) Script(answers []sender.Answer) {
 func (r *Receiver) Always(answer *sender.Answer) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.always = nil; answer != nil {
+	r.always = nil
+	if answer != nil {
 		r.always = new(*answer)
 	}
 }
@@ -118,7 +137,8 @@ func (r *Receiver) scripted() (answer sender.Answer, ok bool) {
 	defer r.mu.Unlock()
 	switch {
 	case len(r.script) > 0:
-		answer, r.script = r.script[0], r.script[1:]
+		answer = r.script[0]
+		r.script = r.script[1:]
 		return answer, true
 	case r.always != nil:
 		return *r.always, true

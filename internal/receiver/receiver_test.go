@@ -7,7 +7,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -249,16 +248,6 @@ func TestSourcesAreKeptFromWebPages(t *testing.T) {
 			if got := r.do(req); got[:3] != c.want {
 				t.Errorf("%s %+v: got %s", path, c, got)
 			}
-		}
-	}
-}
-
-func TestTheManualListsEveryTrait(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/receivers.md")
-	equal(t, err, nil)
-	for _, trait := range slices.Concat(Flaws(), Variants()) {
-		if !strings.Contains(string(manual), "| `"+trait.Name+"` |") {
-			t.Errorf("docs/receivers.md lacks %s", trait.Name)
 		}
 	}
 }

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"strings"
-	"sync"
 	"time"
 )
 
@@ -15,10 +13,11 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	if r.ctx.Err() != nil {
 		panic(http.ErrAbortHandler)
 	}
-	if r.habits.closes {
+	if r.habits.closesConnections {
 		w.Header().Set("Connection", "close")
 	}
-	switch route := req.Method + " " + req.URL.Path; {
+	route := req.Method + " " + req.URL.Path
+	switch {
 	case req.Method == http.MethodPost:
 		r.serveDelivery(w, req)
 	case route == "GET /handled":
@@ -26,7 +25,11 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	case route == "GET /state":
 		r.serveSource(w, req, r.State)
 	case route == "PUT /feed":
-		r.serveFeed(w, req)
+		r.serveReconciler(w, req, r.takeFeedPage)
+	case route == "PUT /feed/start":
+		r.serveReconciler(w, req, r.startFeed)
+	case route == "PUT /feed/end":
+		r.serveReconciler(w, req, r.endFeed)
 	default:
 		w.Header().Set("Allow", http.MethodPost)
 		http.Error(w, "POST a delivery to any path, or GET /handled or /state", http.StatusMethodNotAllowed)
@@ -40,7 +43,7 @@ func (r *Receiver) Serve(ctx context.Context, l net.Listener) error {
 		Handler: r, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: maxHead,
 		ConnContext: func(ctx context.Context, c net.Conn) context.Context { return context.WithValue(ctx, connKey{}, c) },
 	}
-	if r.habits.exactCase {
+	if r.habits.caseSensitiveHeaders {
 		l = tapListener{l}
 	}
 	failed := make(chan error, 1)
@@ -63,51 +66,7 @@ func (r *Receiver) Serve(ctx context.Context, l net.Listener) error {
 // crash stops the receiver as an uncaught exception would.
 func (r *Receiver) crash(reason string) *reply {
 	r.stop(ErrCrashed)
-	return refuse(0, reason)
+	return refuse(noAnswer, reason)
 }
 
 const maxHead = 64 << 10
-
-type connKey struct{}
-
-type tapListener struct{ net.Listener }
-
-func (l tapListener) Accept() (net.Conn, error) {
-	c, err := l.Listener.Accept()
-	if err != nil {
-		return nil, err
-	}
-	return &tap{Conn: c}, nil
-}
-
-// tap keeps the first bytes that a connection reads.
-type tap struct {
-	net.Conn
-	mu    sync.Mutex
-	start []byte
-}
-
-func (t *tap) Read(p []byte) (int, error) {
-	n, err := t.Conn.Read(p)
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.start = append(t.start, p[:min(n, maxHead-len(t.start))]...)
-	return n, err
-}
-
-// exactHeaders finds a header only under the guide's spelling of its name.
-func exactHeaders(req *http.Request) func(string) string {
-	t, ok := req.Context().Value(connKey{}).(*tap)
-	if !ok {
-		return req.Header.Get
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	head, _, _ := strings.Cut(string(t.start), "\r\n\r\n")
-	return func(name string) string {
-		if !strings.Contains(head, "\r\n"+name+":") {
-			return ""
-		}
-		return req.Header.Get(name)
-	}
-}

@@ -20,6 +20,10 @@ func (r *Receiver) serveSource(w http.ResponseWriter, req *http.Request, read fu
 		http.Error(w, "this is not served under that Host: use localhost, an IP address or the name given to --listen", http.StatusForbidden)
 		return
 	}
+	if err := r.inbox.load(); err != nil {
+		http.Error(w, "cannot read the inbox: "+err.Error(), http.StatusServiceUnavailable)
+		return
+	}
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	_, _ = io.WriteString(w, read()) // the reader has gone

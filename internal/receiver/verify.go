@@ -20,6 +20,44 @@ const (
 	legacyHeader    = "X-KB-Signature"
 )
 
+// tolerance is how many seconds a timestamp may be from the clock (guide §3).
+const tolerance = 5 * 60
+
+// verifier is the part of the habits that decides whether a request is Sursa's.
+type verifier struct {
+	needsSecret bool
+	// keys returns the keys to try, given those of the live secrets.
+	keys             func(live []key) []key
+	headers          policy
+	standard, legacy scheme
+	// choose returns those of a header's signatures that are looked at.
+	choose      func(given []string) []string
+	equal       func(given, right string) bool
+	acceptsNoV1 bool
+
+	// maxAge and maxLead are how many seconds a timestamp may be behind and ahead.
+	maxAge, maxLead   int64
+	clockError        time.Duration
+	acceptsNonNumbers bool
+	ignoresLegacyAge  bool
+	// trustsUnsignedTime takes X-KB-Signature's age from webhook-timestamp.
+	trustsUnsignedTime bool
+}
+
+func usualVerifier() verifier {
+	return verifier{
+		needsSecret: true,
+		keys:        func(live []key) []key { return live },
+		headers:     eitherHeader,
+		standard:    standardScheme(),
+		legacy:      legacyScheme(),
+		choose:      func(given []string) []string { return given },
+		equal:       constantTime,
+		maxAge:      tolerance,
+		maxLead:     tolerance,
+	}
+}
+
 // key is one secret, as each format uses it.
 type key struct{ standard, legacy []byte }
 
@@ -47,7 +85,10 @@ func asItCame(body []byte) []byte { return body }
 
 func standardScheme() scheme {
 	return scheme{
-		key:    func(secret string) []byte { k, _ := standardKey(secret); return k }, // SetSecrets has checked it
+		key: func(secret string) []byte {
+			decoded, _ := standardKey(secret) // SetSecrets has checked it
+			return decoded
+		},
 		prefix: func(id, timestamp string) string { return id + "." + timestamp + "." },
 		body:   asItCame,
 		encode: base64.StdEncoding.EncodeToString,
@@ -84,7 +125,7 @@ func standardOnly(r *Receiver, d *delivery) (string, error) {
 	}
 	given := labelled(strings.Fields(d.header(standardHeader)), "v1,")
 	return standardHeader, r.verify(standardHeader, given, timestamp, func(k key) string {
-		return r.habits.standard.sign(k.standard, id, timestamp, d.body)
+		return r.habits.verifier.standard.sign(k.standard, id, timestamp, d.body)
 	})
 }
 
@@ -99,11 +140,11 @@ func legacyOnly(r *Receiver, d *delivery) (string, error) {
 		return "", errors.New(legacyHeader + " needs one t=")
 	}
 	judged := times[0]
-	if r.habits.unsignedTime {
+	if r.habits.verifier.trustsUnsignedTime {
 		judged = d.header(timestampHeader)
 	}
 	return legacyHeader, r.verify(legacyHeader, labelled(items, "v1="), judged, func(k key) string {
-		return r.habits.legacy.sign(k.legacy, "", times[0], d.body)
+		return r.habits.verifier.legacy.sign(k.legacy, "", times[0], d.body)
 	})
 }
 
@@ -147,22 +188,22 @@ func labelled(items []string, label string) []string {
 
 // verify checks one header: any signature may match any live secret.
 func (r *Receiver) verify(header string, given []string, timestamp string, sign func(key) string) error {
-	h := &r.habits
+	v := &r.habits.verifier
 	if len(given) == 0 {
-		if h.passesNoV1 {
+		if v.acceptsNoV1 {
 			return nil
 		}
 		return errors.New(header + " holds no v1 signature")
 	}
 	for _, k := range *r.keys.Load() {
 		right := sign(k)
-		for _, signature := range h.choose(given) {
+		for _, signature := range v.choose(given) {
 			switch {
-			case !h.equal(signature, right):
-			case h.legacyAnyAge && header == legacyHeader:
+			case !v.equal(signature, right):
+			case v.ignoresLegacyAge && header == legacyHeader:
 				return nil
 			default:
-				return h.checkTime(timestamp, time.Now().Add(h.clockError))
+				return v.checkTime(timestamp, time.Now().Add(v.clockError))
 			}
 		}
 	}
@@ -172,15 +213,16 @@ func (r *Receiver) verify(header string, given []string, timestamp string, sign 
 // errTimestamp marks the refusal of a request whose signature is right.
 var errTimestamp = errors.New("timestamp")
 
-func (h *habits) checkTime(timestamp string, now time.Time) error {
+func (v *verifier) checkTime(timestamp string, now time.Time) error {
 	seconds, err := strconv.ParseUint(timestamp, 10, 63)
-	switch age := now.Unix() - int64(seconds); {
-	case err != nil && h.passesNaN:
+	age := now.Unix() - int64(seconds)
+	switch {
+	case err != nil && v.acceptsNonNumbers:
 	case err != nil:
 		return fmt.Errorf("%w is not a number", errTimestamp)
-	case age > h.past:
+	case age > v.maxAge:
 		return fmt.Errorf("%w is %d s old", errTimestamp, age)
-	case -age > h.future:
+	case -age > v.maxLead:
 		return fmt.Errorf("%w is %d s ahead", errTimestamp, -age)
 	}
 	return nil

@@ -12,29 +12,25 @@ import (
 // storeHead is the first line of a store, and tells it from any other file.
 const storeHead = `{"sursa-sim-inbox":1}` + "\n"
 
-// store is a file of entries, one a line. A line that has been written outlives
-// the process; it is not synced, so it may not outlive the machine. A nil store
-// keeps nothing.
-type store struct {
+// fileStorage is a file of entries, one a line. A line that has been written
+// outlives the process; it is not synced, so it may not outlive the machine.
+type fileStorage struct {
 	file *os.File
 	// failed is set by a write that may have left half a line, which has to
 	// stay the last.
 	failed error
 }
 
-// openStore opens or creates the file at path, and passes each entry to load.
-func openStore(path string, load func(*entry)) (*store, error) {
+func openFile(path string) (*fileStorage, error) {
 	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the store: %w", err)
 	}
-	if err := readStore(f, load); err != nil {
-		return nil, errors.Join(err, f.Close())
-	}
-	return &store{file: f}, nil
+	return &fileStorage{file: f}, nil
 }
 
-func readStore(f *os.File, load func(*entry)) error {
+func (s *fileStorage) load(apply func(*entry)) error {
+	f := s.file
 	in := bufio.NewReaderSize(f, 4<<20) // an entry's key may be as long as a request's headers
 	head, err := in.Peek(len(storeHead))
 	switch {
@@ -48,14 +44,15 @@ func readStore(f *os.File, load func(*entry)) error {
 	for number := 1; ; number++ {
 		line, err := in.ReadSlice('\n')
 		switch {
-		case errors.Is(err, io.EOF) && len(line) > 0: // torn, so its event was never answered
+		case errors.Is(err, io.EOF) && len(line) > 0: // a torn line, whose event was never answered
 			return os.Truncate(f.Name(), size)
 		case errors.Is(err, io.EOF):
 			return nil
 		case err == nil && number > 1:
 			e := new(entry)
-			if err = json.Unmarshal(line, e); err == nil {
-				load(e)
+			err = json.Unmarshal(line, e)
+			if err == nil {
+				apply(e)
 			}
 		}
 		if err != nil {
@@ -65,18 +62,15 @@ func readStore(f *os.File, load func(*entry)) error {
 	}
 }
 
-func (s *store) append(e *entry) error {
-	if s == nil {
-		return nil
-	}
+func (s *fileStorage) write(e *entry) (bool, error) {
 	if s.failed == nil {
 		s.failed = json.NewEncoder(s.file).Encode(e)
 	}
-	return s.failed
+	return true, s.failed
 }
 
-func (s *store) close() error {
-	if s == nil || errors.Is(s.failed, os.ErrClosed) {
+func (s *fileStorage) close() error {
+	if errors.Is(s.failed, os.ErrClosed) {
 		return nil
 	}
 	s.failed = os.ErrClosed
