@@ -32,7 +32,8 @@ func (a *app) receiveCommand() *cobra.Command {
 and prints a receipt for each request. It takes a POST at any path.
 
 GET /handled and GET /state show what it has done, for check's --handled and
---state. With $SURSA_API_URL and $SURSA_API_KEY it reads the objects of thin events.`,
+--state. With $SURSA_API_URL and $SURSA_API_KEY it reads the objects of thin events,
+and with $SURSA_DEMO_CHAT it posts a message about each event to that URL.`,
 		Example: `  sursa-sim receive
   sursa-sim receive --answers 500,429:2h,204
   sursa-sim receive --flaw no-dedupe --flaw accept-future
