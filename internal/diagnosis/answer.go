@@ -33,12 +33,27 @@ const ConvertSecret = "Stock Standard Webhooks libraries (npm standardwebhooks, 
 	"expect padded standard base64, and Sursa's secrets are unpadded base64url. Before you give the secret to the library, " +
 	"replace - with + and _ with / after whsec_, and pad with =. `sursa-sim secret --standard` prints the result."
 
+// statusCloudflareTimeout is Cloudflare's own 504.
+const statusCloudflareTimeout = 524
+
+// parsedBody is what a verifier throws when it is given an object in place of
+// bytes, or a body that was read already.
+var parsedBody = regexp.MustCompile(`(?i)` + strings.Join([]string{
+	// JavaScript
+	`Received an instance of Object`, `payload to be of type string`, `must be provided as a string or a Buffer`, `Body is unusable`,
+	// Ruby
+	`no implicit conversion of (ActionController::Parameters|ActiveSupport::HashWithIndifferentAccess|Hash) into String`,
+	// PHP
+	`hash_hmac\(\): Argument #2 \(\$data\) must be of type string`,
+	// Python
+	`can't concat dict to bytes`, `'dict' object has no attribute '(en|de)code'`, `RawPostDataException`, `RuntimeError: Stream consumed`,
+	// Java
+	`getInputStream\(\) has already been called`,
+}, "|"))
+
 var (
 	base64Error = regexp.MustCompile(`(?i)Base64Coder|illegal base64|incorrect padding|invalid base64|binascii\.Error`)
-	csrfPage    = regexp.MustCompile(`(?i)csrf|xsrf|authenticity.?token|page expired`)
 	loginPage   = regexp.MustCompile(`(?i)log.?in\b|sign.?in\b|type="password"|/oauth|/sso\b`)
-	hostRefused = regexp.MustCompile(`(?i)DisallowedHost|ALLOWED_HOSTS|invalid host|blocked host|HTTP_HOST`)
-	parsedBody  = regexp.MustCompile(`(?i)Received an instance of Object|payload to be of type string|must be provided as a string or a Buffer`)
 	wantsTLS    = regexp.MustCompile(`(?i)HTTP request (was sent )?to (an )?HTTPS (server|port)|speaking plain HTTP to an SSL`)
 	exception   = regexp.MustCompile(`(?m)^[\w.]*(Error|Exception)\b.*`)
 	aboutFields = regexp.MustCompile(`(?i)\bdata\b|\bcard\b|\bfields?\b|required|schema|validation|propert(y|ies)`)
@@ -58,9 +73,12 @@ func OfAnswer(a *record.Attempt) Diagnosis {
 	page := strings.Contains(headers.Get("Content-Type"), "html")
 	// A debug page goes on to quote source code and settings, in which any word can be found.
 	opening := text.Clip(Gist(a.Response), 600)
-	switch status := a.Status; {
+	status := a.Status
+	hostList := adviceFor(hostHints, opening)
+	csrf, isCSRF := ofCSRF(a, opening)
+	switch {
 	case status/100 == 3 && loginPage.MatchString(headers.Get("Location")), headers.Get("WWW-Authenticate") != "" && !aboutSigns.MatchString(body),
-		page && status/100 == 4 && status < http.StatusNotFound && loginPage.MatchString(body) && !csrfPage.MatchString(body):
+		page && status/100 == 4 && status < http.StatusNotFound && loginPage.MatchString(body) && !isCSRF && hostList == "":
 		return Diagnosis{Cause: "The route is behind a login: it answered " + answer + locatedAt(headers) + ".",
 			Fix: "Take the webhook route out of authentication. Sursa has no session or password; its signature is the proof."}
 	case status/100 == 3:
@@ -78,29 +96,31 @@ func OfAnswer(a *record.Attempt) Diagnosis {
 	case status == http.StatusUnsupportedMediaType:
 		return Diagnosis{Cause: "The route does not take application/json (415).", Fix: "Accept that type, and read the body as raw bytes."}
 	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable && headers.Get("Retry-After") != "":
-		return Diagnosis{Cause: "The receiver keeps asking for time (" + answer + "). Each such answer is still a failed attempt.",
-			Fix: "Let the webhook route through the rate limiter, or raise --real-wait to wait out a longer Retry-After."}
+		return ofAskingForTime(a)
 	case wantsTLS.MatchString(opening):
 		return Diagnosis{Cause: "The port speaks TLS, not plain HTTP.", Fix: "Use https:// in --to."}
 	case strings.Contains(opening, "APPEND_SLASH"):
 		return Diagnosis{Cause: "The route ends in a slash, and the address does not. Outside debugging Django redirects, and Sursa follows no redirect.", Fix: "Add the trailing slash to --to, and to the address that you register."}
-	case status/100 == 4 && (hostRefused.MatchString(opening) || page && strings.HasPrefix(opening, "Bad Request (400)")): // the latter is Django's, outside debugging
-		return Diagnosis{Cause: "The receiver does not allow this Host header.", Fix: "Add the host to its list (ALLOWED_HOSTS in Django), or send another with -H 'Host: example.com'."}
-	case status/100 == 4 && csrfPage.MatchString(body):
-		return Diagnosis{Cause: "CSRF protection refuses the request (" + answer + "): Sursa sends no CSRF token.",
-			Fix: "Exempt the webhook route: @csrf_exempt in Django, skip_forgery_protection in Rails, the except list in Laravel."}
+	case status/100 == 4 && hostList != "":
+		return Diagnosis{Cause: "The receiver does not allow this Host header.",
+			Fix: "Add the host to its list (" + hostList + "), or send one that it allows, as with -H 'Host: localhost'."}
+	case status/100 == 4 && isCSRF:
+		return csrf
 	case base64Error.MatchString(opening):
 		return Diagnosis{Cause: "The receiver's library refused the secret, which is base64url.", Fix: ConvertSecret}
 	case parsedBody.MatchString(opening):
-		return Diagnosis{Cause: "The body was parsed as JSON before its signature was verified.",
-			Fix: "Verify the raw bytes. In Express, put express.raw({type: 'application/json'}) on the route, ahead of any express.json().", Open: true, pointed: true}
+		return Diagnosis{Cause: "The body was probably parsed as JSON before its signature was verified: the answer says \"" + parsedBody.FindString(opening) + "\".",
+			Fix: RawBodyFix(a), Open: true, pointed: true}
 	case skew(a).Abs() > 4*time.Minute:
 		return Diagnosis{Cause: "The receiver's clock is " + simtime.Format(skew(a).Abs()) + " away from this machine's, going by its Date header, so every timestamp looks stale.",
 			Fix: "Set the clock of whichever side is wrong. A container's or VM's clock drifts after the host sleeps.", Open: true, pointed: true}
 	case (status == http.StatusBadRequest || status == http.StatusUnprocessableEntity) && aboutFields.MatchString(Gist(a.Response)) && !aboutSigns.MatchString(body):
 		return Diagnosis{Cause: "The receiver refuses the event's fields (" + answer + "). Sursa's guide gives only data.card.id, so the other fields of our fixtures are assumed.",
 			Fix: "Put real events in a folder, as TYPE.json, and pass it with --fixtures. Ignore fields that you do not know.", Open: true, pointed: true}
-	case status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout:
+	case status == http.StatusGatewayTimeout, status == statusCloudflareTimeout:
+		return Diagnosis{Cause: "A proxy gave up waiting for the receiver (" + answer + ", after " + record.Latency(a.DurationMS) + "): the handler is slower than the proxy's timeout, or never answers.",
+			Fix: "Answer as soon as the event is stored, and do the work later. If the handler never ran, check that the proxy can reach its upstream."}
+	case status == http.StatusBadGateway, status == http.StatusServiceUnavailable:
 		return Diagnosis{Cause: "The receiver is unavailable, or a proxy cannot reach it (" + answer + ").", Fix: "Start the service behind the address, and check the proxy's upstream."}
 	case status/100 == 5:
 		if named := exception.FindString(opening); named != "" {
@@ -137,8 +157,8 @@ func ofError(a *record.Attempt) Diagnosis {
 	if a.Detail == wire.ClosedOnReuse {
 		return Diagnosis{Cause: "The receiver closed a reused connection, which may be no fault of its own.", Fix: "Run this again without --keep-alive."}
 	}
-	return Diagnosis{Cause: "The receiver closed the connection without answering: it probably crashed.",
-		Fix: "Look in its log for an uncaught exception. If the port speaks TLS, use https://; if it is a container's, have the receiver listen on 0.0.0.0."}
+	return Diagnosis{Cause: "The receiver closed the connection without answering. It may have crashed, or it may refuse requests in this way.",
+		Fix: "Look in its log for an uncaught exception, and refuse with 400 or 401. If the port speaks TLS, use https://; if it is a container's, have the receiver listen on 0.0.0.0."}
 }
 
 func locatedAt(headers record.Headers) string {

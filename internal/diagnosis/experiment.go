@@ -17,6 +17,18 @@ type Experiment struct {
 	Name   string
 	Tamper func(*sender.Request)
 	Diagnosis
+	// aboutBody is set if the fix is to verify the raw body.
+	aboutBody bool
+}
+
+// Explain returns the experiment's Diagnosis, with a fix that suits the framework
+// which gave the refused attempt's answer.
+func (x Experiment) Explain(refused *record.Attempt) Diagnosis {
+	d := x.Diagnosis
+	if x.aboutBody {
+		d.Fix = RawBodyFix(refused)
+	}
+	return d
 }
 
 func message(headers record.Headers, body string) signature.Message {
@@ -36,6 +48,7 @@ func Experiments(secret *signature.Secret, refused *record.Request) []Experiment
 				}
 			},
 			Diagnosis: Diagnosis{Cause: "When it verifies " + where + ", the receiver " + mistakes[0].Cause + ". A delivery signed that way was accepted.", Fix: mistakes[0].Fix},
+			aboutBody: mistakes[0].RewritesBody(),
 		}
 	}
 	var single, paired []Experiment
@@ -60,7 +73,34 @@ func Experiments(secret *signature.Secret, refused *record.Request) []Experiment
 			Fix:   "The timestamp is in Unix seconds: compare it with Date.now() / 1000.",
 		},
 	}
-	return slices.Concat(single, []Experiment{milliseconds}, paired, timeZones(secret))
+	return slices.Concat(unsetSecrets(), single, []Experiment{milliseconds}, paired, timeZones(secret))
+}
+
+// otherVariable is the fix for a receiver that never got the secret.
+const otherVariable = "--exec gives the receiver its secret in SURSA_WEBHOOK_SECRET. If it reads a variable of another name, " +
+	"add --env 'NAME=$SURSA_WEBHOOK_SECRET'; without --exec, set that variable yourself."
+
+// unsetSecrets finds a receiver whose variable for the secret is not set, so that
+// it verifies with an empty key, or with its language's word for nothing.
+func unsetSecrets() []Experiment {
+	signedWith := func(name, key string, secret *signature.Secret) Experiment {
+		return Experiment{
+			Name:   name,
+			Tamper: func(r *sender.Request) { r.Sign(r.Headers.Get(signature.TimestampHeader), secret) },
+			Diagnosis: Diagnosis{
+				Cause: "The receiver has no secret: it accepted a delivery signed with " + key + ", as anyone could sign one. " +
+					"It probably reads a variable that is not set, and not SURSA_WEBHOOK_SECRET, which --env can pass under another name.",
+				Fix: otherVariable + " Make the receiver refuse to start without a secret.",
+			},
+		}
+	}
+	list := []Experiment{signedWith("empty-key", "an empty key", signature.Blank())}
+	for _, word := range []string{"undefined", "None"} {
+		asText, decoded := signature.FromText(word)
+		key := "the text " + strconv.Quote(word)
+		list = append(list, signedWith("key-"+word, key, asText), signedWith("decoded-"+word, key, decoded))
+	}
+	return list
 }
 
 // timeZones finds a receiver that is whole hours out, which its Date header
@@ -95,10 +135,11 @@ func UnreadSecret() Diagnosis {
 func Unexplained(d Diagnosis, secret *signature.Secret) Diagnosis {
 	if d.pointed {
 		d.Cause += " None of the usual signing mistakes was accepted."
-		d.Fix += " If that is not it, the two sides may hold different secrets, or a stock library may have refused this base64url one: give it the output of `sursa-sim secret --standard` to tell which."
+		d.Fix += " If that is not it, the two sides may hold different secrets, or a stock library may have refused this base64url one: give it the output of `sursa-sim secret --standard` to tell which. " + otherVariable
 		return d
 	}
 	d.Cause += " None of the usual signing mistakes was accepted, so the two sides probably hold different secrets"
+	d.Fix += " " + otherVariable
 	if secret.Standard() == secret.Reveal() {
 		return Diagnosis{Cause: d.Cause + ". " + PlainSecret, Fix: d.Fix}
 	}
@@ -116,6 +157,9 @@ var aboutSecret = regexp.MustCompile(`(?i)secret|base64|webhook|padding|decod`)
 // MentionsSecret reports whether a receiver's last words may be about its secret.
 func MentionsSecret(output string) bool { return aboutSecret.MatchString(output) }
 
+// lacksVariable is what programs say when they start without a setting that they need.
+var lacksVariable = regexp.MustCompile(`(?i)secret|\benv|\bkey|undefined|NoneType|\bnil\b|not set|required|missing|placeholder`)
+
 // OfStart explains a receiver that did not come up.
 func OfStart(how, output string) Diagnosis {
 	if RefusedBase64(output) {
@@ -123,8 +167,12 @@ func OfStart(how, output string) Diagnosis {
 		d.Cause = "The receiver died at start. " + d.Cause
 		return d
 	}
-	return Diagnosis{
+	d := Diagnosis{
 		Cause: "The receiver did not start: " + how + ".",
 		Fix:   "Read its output. The command must keep running and listen on $PORT; if it has a port of its own, give that with --to, and if it is slow to start, raise --wait.",
 	}
+	if lacksVariable.MatchString(output) {
+		d.Fix = otherVariable + " " + d.Fix
+	}
+	return d
 }
