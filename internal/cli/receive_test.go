@@ -7,11 +7,13 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/sursa-sim/sursa-sim/internal/cli"
+	"github.com/sursa-sim/sursa-sim/internal/receiver/demodb"
 	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
 
@@ -69,6 +71,29 @@ func TestReceiveTakesThePreviousSecretAndPrintsRecords(t *testing.T) {
 	if strings.Count(out, "\n") != 2 {
 		t.Errorf("want two records and nothing else:\n%s", out)
 	}
+}
+
+func TestReceiveTakesItsDatabaseAndChatFromTheEnvironment(t *testing.T) {
+	d := newDesk(t)
+	db, err := demodb.Start()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	keys := make(chan string, 2)
+	chat := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) { keys <- req.Header.Get("Idempotency-Key") }))
+	defer chat.Close()
+	t.Setenv("SURSA_DEMO_DB", db.Address())
+	t.Setenv("SURSA_DEMO_CHAT", chat.URL)
+	for _, outcome := range []string{"1 new", "1 duplicate"} {
+		url, stop := d.receiving()
+		d.run(0, "", "send", "card.verified", "--to", url, "--secret", deskSecret, "--set", "id=evt_1")
+		if outcome == "1 new" {
+			d.says(<-keys, "evt_1")
+		}
+		d.says(stop(), outcome)
+	}
+	d.says(d.run(2, "", "receive", "--secret", deskSecret, "--store", "inbox"), "unset SURSA_DEMO_DB")
 }
 
 func TestReceiveNamesWhatIsWrongWithItsFlags(t *testing.T) {
