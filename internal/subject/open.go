@@ -1,0 +1,172 @@
+package subject
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/internal/subject/process"
+	"github.com/sursa-sim/sursa-sim/sender/wire"
+)
+
+// Config describes a receiver, mostly by the values of the flags of the same names.
+type Config struct {
+	Target wire.Target
+	// TLS serves the sources that are URLs. It may be nil.
+	TLS     *tls.Config
+	Exec    string
+	Workers []string
+	// Wait is how long the receiver may take to listen. Zero means a minute.
+	Wait time.Duration
+	// Environment is ours, with PORT, SURSA_API_URL and SURSA_API_KEY.
+	Environment []string
+	// Secret is given to the sources, the hooks and Reconcile.
+	Secret string
+	// Set holds NAME=VALUE for each --env.
+	Set []string
+	// Handled and State are each a file, a URL, or cmd: and a command.
+	Handled, State string
+	Reconcile      string
+	// Hooks holds NAME=COMMAND for each --hook.
+	Hooks                  []string
+	Dependencies, Outbound []string
+	// Variable looks in the environment and .env, and returns "" for what is unset.
+	// Set wins over it. If it is nil, Environment serves.
+	Variable func(name string) (string, error)
+	// Dir is where commands run and relative paths start. Empty means here.
+	Dir string
+	// CommandLimit is how long a hook or Reconcile may run. Zero means two minutes.
+	CommandLimit time.Duration
+}
+
+// Opened is a Subject whose proxies listen. Its processes wait for Start.
+type Opened struct {
+	Subject
+	config      Config
+	environment *environment
+	credentials []string
+	// closers run last to first.
+	closers []func()
+	closed  sync.Once
+}
+
+// Open checks a Config and sets up what it describes. It runs no command.
+func Open(ctx context.Context, c Config) (*Opened, error) {
+	if c.Exec == "" && len(c.Workers) > 0 {
+		return nil, errors.New("--worker needs --exec, which starts the receiver that it works for")
+	}
+	if slices.ContainsFunc(c.Workers, func(line string) bool { return strings.TrimSpace(line) == "" }) {
+		return nil, errors.New("--worker needs a command")
+	}
+	if c.Dir != "" {
+		if _, err := os.Stat(c.Dir); err != nil {
+			return nil, fmt.Errorf("commands cannot run in their folder: %w", err)
+		}
+	}
+	environment, err := newEnvironment(c.Environment, c.Set)
+	if err != nil {
+		return nil, err
+	}
+	o := &Opened{Subject: Subject{Target: c.Target}, config: c, environment: environment}
+	// The proxies come first, since the commands are given their addresses.
+	for _, step := range []func(context.Context) error{o.openDependencies, o.openOutbound, o.openSources, o.openProcesses, o.openCommands} {
+		if err := step(ctx); err != nil {
+			o.Close()
+			return nil, err
+		}
+	}
+	return o, nil
+}
+
+// Close runs the hook mend if break was left in force, ends all processes
+// gently, and closes the proxies. It may be called more than once.
+func (o *Opened) Close() {
+	o.closed.Do(func() {
+		for _, closer := range slices.Backward(o.closers) {
+			closer()
+		}
+	})
+}
+
+// Credentials returns texts to hide: the passwords in the dependencies'
+// variables, and the paths and queries of the outbound services.
+func (o *Opened) Credentials() []string {
+	return slices.Compact(slices.Sorted(slices.Values(o.credentials)))
+}
+
+func (o *Opened) secrets() []string {
+	if o.config.Secret == "" {
+		return nil
+	}
+	return []string{o.config.Secret}
+}
+
+// tool returns how a source, a hook or --reconcile is run.
+func (o *Opened) tool(line string) process.Command {
+	return process.Command{Line: line, Dir: o.config.Dir, Env: o.environment.ofTools(o.secrets())}
+}
+
+func (o *Opened) openProcesses(context.Context) error {
+	if o.config.Exec != "" {
+		s := newSupervisor(o.config, o.environment.ofReceiver)
+		o.Processes = s
+		o.closers = append(o.closers, s.close)
+	}
+	return nil
+}
+
+func (o *Opened) openCommands(context.Context) error {
+	limit := cmp.Or(o.config.CommandLimit, defaultCommandLimit)
+	if o.config.Reconcile != "" {
+		o.Reconcile = command{name: "reconcile", flag: "--reconcile", shell: o.tool(o.config.Reconcile), limit: limit}.run
+	}
+	lines, err := parseHooks(o.config.Hooks)
+	if err != nil {
+		return err
+	}
+	o.Hooks = map[string]Command{}
+	for name, line := range lines {
+		o.Hooks[name] = command{name: "hook " + name, flag: "--hook " + name, shell: o.tool(line), limit: limit, keepsDaemons: true}.run
+	}
+	o.closers = append(o.closers, mendAtLast(o.Hooks))
+	return nil
+}
+
+func (o *Opened) openSources(context.Context) (err error) {
+	o.Handled, err = o.source("--handled", o.config.Handled, newLogSource)
+	if err != nil {
+		return err
+	}
+	o.State, err = o.source("--state", o.config.State, func(path string) *fileSource { return &fileSource{path: path} })
+	return err
+}
+
+func (o *Opened) source(flag, value string, file func(path string) *fileSource) (Source, error) {
+	line, isCommand := strings.CutPrefix(value, "cmd:")
+	lower := strings.ToLower(value)
+	switch {
+	case value == "":
+		return nil, nil
+	case isCommand && strings.TrimSpace(line) == "":
+		return nil, fmt.Errorf("%s needs a command after cmd:", flag)
+	case isCommand:
+		s := &commandSource{flag: flag, shell: o.tool(line)}
+		o.closers = append(o.closers, s.close)
+		return s, nil
+	case strings.HasPrefix(lower, "http://"), strings.HasPrefix(lower, "https://"):
+		// Without --to, only we know the port.
+		address := strings.NewReplacer("${PORT}", o.Target.Port, "$PORT", o.Target.Port).Replace(value)
+		return newURLSource(flag, address, o.config.TLS)
+	case filepath.IsAbs(value):
+		return file(value), nil
+	}
+	return file(filepath.Join(o.config.Dir, value)), nil
+}

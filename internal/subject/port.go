@@ -1,0 +1,93 @@
+package subject
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/sender/wire"
+)
+
+const (
+	// A container's proxy accepts before the receiver listens, and closes within this time.
+	proxyCloses = 10 * time.Millisecond
+	dialWithin  = time.Second
+)
+
+// FreeTarget picks a port below those that the system hands out, or another
+// program could be given it while the receiver starts.
+func FreeTarget() (wire.Target, error) {
+	const lowest, choices, tries = 20000, 10000, 50
+	var err error
+	for range tries {
+		port := strconv.Itoa(lowest + rand.IntN(choices))
+		var l net.Listener
+		l, err = net.Listen("tcp", "127.0.0.1:"+port)
+		if err == nil {
+			target, err := wire.ParseTarget(port + "/sursa")
+			return target, cmp.Or(err, l.Close())
+		}
+	}
+	return wire.Target{}, fmt.Errorf("cannot find a free port: %w", err)
+}
+
+// Listening reports whether the target takes a connection. It sends no request.
+func Listening(ctx context.Context, target wire.Target) bool {
+	conn, err := dial(ctx, target, dialWithin)
+	if err != nil {
+		return false
+	}
+	defer conn.Close()
+	return true
+}
+
+// Await waits up to limit for a receiver that was started elsewhere. If none
+// comes, the first delivery will say so: the only error is that of ctx.
+func Await(ctx context.Context, target wire.Target, limit time.Duration) error {
+	poll(ctx, limit, func() bool {
+		conn, err := dial(ctx, target, dialWithin)
+		if err != nil {
+			return false
+		}
+		defer conn.Close()
+		return staysOpen(conn)
+	})
+	return context.Cause(ctx)
+}
+
+func dial(ctx context.Context, target wire.Target, limit time.Duration) (*net.TCPConn, error) {
+	return new(wire.Config).Dial(ctx, target, time.Now().Add(limit))
+}
+
+// staysOpen reports whether there is more behind a connection than a container's proxy.
+func staysOpen(conn net.Conn) bool {
+	if err := conn.SetReadDeadline(time.Now().Add(proxyCloses)); err != nil {
+		return false
+	}
+	_, err := conn.Read(make([]byte, 1))
+	return err == nil || errors.Is(err, os.ErrDeadlineExceeded)
+}
+
+// poll calls done until it holds, and reports whether it did within limit. It
+// looks every millisecond, or after a long wait every hundredth of that.
+func poll(ctx context.Context, limit time.Duration, done func() bool) bool {
+	began := time.Now()
+	for !done() {
+		waited := time.Since(began)
+		if waited > limit {
+			return false
+		}
+		select {
+		case <-time.After(min(max(time.Millisecond, waited/100), 100*time.Millisecond)):
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,103 @@
+//go:build unix
+
+package process
+
+import (
+	"crypto/rand"
+	"fmt"
+	"io"
+	"os/exec"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+// killWithin is how long killed processes are waited for. One that belongs to
+// another user, or hangs in the kernel, does not end at all.
+const killWithin = 2 * time.Second
+
+var unrunnableCodes = []int{126, 127}
+
+func shell(line string) *exec.Cmd { return exec.Command("/bin/sh", "-c", line) }
+
+// Group is a process group whose leader is a watchdog. That reads a pipe from
+// us and kills the members when the pipe closes, so even kill -9 of this process
+// leaves nothing behind. It also keeps the group's id from being reused.
+type Group struct {
+	members  *members
+	watchdog *exec.Cmd
+	lifeline io.Closer
+	last     atomic.Pointer[Job]
+
+	mu sync.Mutex
+	// over is set once the watchdog was waited for, when the id may be somebody else's.
+	over bool
+}
+
+// NewGroup makes a group, which Kill or Release has to end.
+func NewGroup() (*Group, error) {
+	// The name differs, not the value, so that a sursa-sim run by another keeps both.
+	marker := "SURSA_SIM_GROUP_" + rand.Text()[:12] + "=1"
+	watchdog := exec.Command("/bin/sh", "-c", `trap '' TERM INT HUP; read _; `+killMarked+` kill -9 0`, "sursa-sim-watchdog", marker)
+	watchdog.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	lifeline, err := watchdog.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := watchdog.Start(); err != nil {
+		return nil, fmt.Errorf("cannot start a shell: %w", err)
+	}
+	return &Group{members: newMembers(watchdog.Process.Pid, marker), watchdog: watchdog, lifeline: lifeline}, nil
+}
+
+func (g *Group) start(cmd *exec.Cmd) error {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: g.watchdog.Process.Pid}
+	return cmd.Start()
+}
+
+func (g *Group) signal(signal syscall.Signal) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.over {
+		return
+	}
+	_ = syscall.Kill(-g.watchdog.Process.Pid, signal) // fails only if none is left
+	g.members.signalStrays(signal)
+}
+
+// Terminate asks the members to end.
+func (g *Group) Terminate() {
+	g.Survey()
+	g.signal(syscall.SIGTERM)
+}
+
+// Strike kills the process group, and the members outside it that were seen, without waiting.
+func (g *Group) Strike() { g.signal(syscall.SIGKILL) }
+
+// Kill ends the members and the group, and reports whether they have gone.
+func (g *Group) Kill() bool {
+	defer g.Release()
+	g.Survey()
+	began := time.Now()
+	for time.Since(began) < killWithin {
+		g.Strike()
+		if g.Empty() {
+			return true
+		}
+		time.Sleep(100*time.Microsecond + time.Since(began)/10)
+	}
+	return false
+}
+
+// Release ends the group and lets its members run on, even after us.
+func (g *Group) Release() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.over {
+		return
+	}
+	g.over = true
+	_ = g.watchdog.Process.Kill() // it may have been killed with the others
+	_ = g.watchdog.Wait()         // this closes the lifeline, and says that it was killed
+}

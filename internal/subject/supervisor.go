@@ -1,0 +1,179 @@
+package subject
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/internal/subject/process"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+	"github.com/sursa-sim/sursa-sim/sender/wire"
+)
+
+// defaultWait leaves room for a command that compiles before it listens.
+const defaultWait = time.Minute
+
+// state is where one run of a process stands. Each start makes a new run.
+//
+//	starting → up → dying  → down
+//	              → struck → down, or survived
+//
+// A run that fails to start goes straight to down. Whoever moves a run out of
+// up owns its end, so a death is reported once, and never one that we caused.
+type state int32
+
+const (
+	// starting: Start is waiting for it.
+	starting state = iota
+	// up: it runs, and a goroutine watches it.
+	up
+	// dying: it ended by itself, and that goroutine is clearing up.
+	dying
+	// struck: we are ending it, and Stop clears up.
+	struck
+	// survived: its command has gone, but its port still listens.
+	survived
+	down
+)
+
+// program is --exec or one --worker.
+type program struct {
+	name, flag, line string
+	listens          bool
+	// last is its latest run, or nil before the first.
+	last atomic.Pointer[run]
+}
+
+// run is one start of a program.
+type run struct {
+	*program
+	state   atomic.Int32
+	began   time.Time
+	group   *process.Group
+	job     *process.Job
+	output  *output
+	secrets *secretWatch
+	// previous is what the run before it found at the port, and again says that there was one.
+	previous process.OwnerKind
+	again    bool
+	// owner is who listens. It is set before the run is up.
+	owner process.Owner
+	// adopted is set for a run that took over what survived of another.
+	adopted bool
+	// wrapped is set once the shell was seen to outlive the process that listened.
+	wrapped atomic.Bool
+	// over closes when it is down or has survived, and that was told.
+	over chan struct{}
+}
+
+func (r *run) is(s state) bool { return r != nil && state(r.state.Load()) == s }
+
+func (r *run) move(from, to state) bool { return r.state.CompareAndSwap(int32(from), int32(to)) }
+
+func (r *run) endAs(s state) {
+	r.state.Store(int32(s))
+	close(r.over)
+}
+
+// supervisor implements Supervisor.
+type supervisor struct {
+	target wire.Target
+	dir    string
+	wait   time.Duration
+	env    func(secrets []string) []string
+	// programs are the receiver and then the workers.
+	programs []*program
+	output   tail
+
+	// life ends with close, and turn lets one Start or Stop work at a time.
+	life    context.Context
+	endLife context.CancelCauseFunc
+	turn    sync.Mutex
+
+	telling    sync.Mutex
+	watcher    func(*record.Process)
+	toldSecret sync.Once
+}
+
+var errClosed = errors.New("the receiver was closed")
+
+func newSupervisor(c Config, env func(secrets []string) []string) *supervisor {
+	s := &supervisor{target: c.Target, dir: c.Dir, wait: cmp.Or(c.Wait, defaultWait), env: env}
+	s.life, s.endLife = context.WithCancelCause(context.Background())
+	s.programs = []*program{{name: "receiver", flag: "--exec", line: c.Exec, listens: true}}
+	for i, line := range c.Workers {
+		s.programs = append(s.programs, &program{name: fmt.Sprintf("worker %d", i+1), flag: "--worker", line: line})
+	}
+	return s
+}
+
+func (s *supervisor) Watch(watcher func(*record.Process)) {
+	s.telling.Lock()
+	defer s.telling.Unlock()
+	s.watcher = watcher
+}
+
+func (s *supervisor) tell(change *record.Process) {
+	s.telling.Lock()
+	defer s.telling.Unlock()
+	if s.watcher != nil && s.life.Err() == nil {
+		s.watcher(change)
+	}
+}
+
+func (s *supervisor) tellOfSecret(r *run) {
+	if isClosed(r.secrets.seen) {
+		s.toldSecret.Do(func() { s.tell(&record.Process{Name: r.name, Change: record.PrintedSecret}) })
+	}
+}
+
+func (s *supervisor) Workers() int { return len(s.programs) - 1 }
+
+func (s *supervisor) Running() bool {
+	return !slices.ContainsFunc(s.programs, func(p *program) bool {
+		r := p.last.Load()
+		r.awaitNews()
+		return !r.is(up)
+	})
+}
+
+func (s *supervisor) Output(since int64) (string, int64) {
+	for _, p := range s.programs {
+		if r := p.last.Load(); r != nil {
+			r.job.Flush()
+		}
+	}
+	return s.output.since(since)
+}
+
+// spawn starts a new run of a program.
+func (s *supervisor) spawn(p *program, secrets []string) (*run, error) {
+	group, err := process.NewGroup()
+	if err != nil {
+		return nil, err
+	}
+	r := &run{program: p, began: time.Now(), group: group, output: &output{shared: &s.output}, secrets: watchFor(secrets), over: make(chan struct{})}
+	if last := p.last.Load(); last != nil {
+		r.again, r.previous = true, last.owner.Kind
+	}
+	r.job, err = group.Start(process.Command{Line: p.line, Dir: s.dir, Env: s.env(secrets), Output: io.MultiWriter(r.output, r.secrets)})
+	if err != nil {
+		group.Kill()
+		return nil, fmt.Errorf("%s: %w", p.flag, err)
+	}
+	p.last.Store(r)
+	s.tell(&record.Process{Name: p.name, Change: record.Started})
+	return r, nil
+}
+
+// close ends the processes for good, telling nobody.
+func (s *supervisor) close() {
+	s.endLife(errClosed)
+	s.Stop(0, true)
+}

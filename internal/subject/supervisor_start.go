@@ -1,0 +1,178 @@
+package subject
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/internal/subject/process"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+	"github.com/sursa-sim/sursa-sim/sender/simtime"
+)
+
+const (
+	// workerTrial is how long a worker is watched at its first start, since it has
+	// no port to show that it is up.
+	workerTrial = 200 * time.Millisecond
+	// detachedWithin is how long a port is waited for after its command has ended
+	// well and left no process, as docker run -d does.
+	detachedWithin = 2 * time.Second
+)
+
+func (s *supervisor) Start(ctx context.Context, l Launch) (bool, error) {
+	s.turn.Lock()
+	defer s.turn.Unlock()
+	if err := context.Cause(s.life); err != nil {
+		return false, err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(s.life, func() { cancel(errClosed) })()
+
+	// All are started before any is waited for, so that their starts overlap.
+	runs, err := s.spawnMissing(ctx, l.Secrets)
+	allUp := true
+	for _, r := range runs {
+		var failure string
+		switch {
+		case err != nil:
+		case r.listens:
+			failure, err = s.awaitPort(ctx, r, cmp.Or(l.Within, s.wait))
+		default:
+			failure = awaitWorker(ctx, r)
+		}
+		err = cmp.Or(err, context.Cause(ctx))
+		if err == nil && failure == "" {
+			s.bringUp(r)
+			continue
+		}
+		allUp = false
+		s.clearUp(r)
+		if err == nil && r.job.HasExited() && r.job.Unrunnable() {
+			err = unrunnable(r.flag, r.job, r.output)
+		}
+		if err == nil {
+			s.tell(&record.Process{Name: r.name, Change: record.NotStarted, How: failure, Output: r.output.String()})
+		}
+		r.endAs(down)
+	}
+	return allUp && err == nil, err
+}
+
+// spawnMissing starts the programs that are not up, and returns their runs even with an error.
+func (s *supervisor) spawnMissing(ctx context.Context, secrets []string) ([]*run, error) {
+	var runs []*run
+	for _, p := range s.programs {
+		last := p.last.Load()
+		last.awaitNews()
+		if last.is(up) {
+			continue
+		}
+		for _, change := range s.end(last, false) {
+			s.tell(change)
+		}
+		if err := context.Cause(ctx); err != nil {
+			return runs, err
+		}
+		if p.listens && Listening(ctx, s.target) {
+			if !last.is(survived) {
+				return runs, fmt.Errorf("port %s is in use, so --exec would not be testing its own receiver: stop what listens there, or leave out --exec", s.target.Port)
+			}
+			runs = append(runs, adopt(last))
+			continue
+		}
+		r, err := s.spawn(p, secrets)
+		if err != nil {
+			return runs, err
+		}
+		runs = append(runs, r)
+	}
+	return runs, nil
+}
+
+// adopt makes a run of what has survived another.
+func adopt(last *run) *run {
+	r := &run{program: last.program, group: last.group, job: last.job, output: last.output, secrets: last.secrets, adopted: true, over: make(chan struct{})}
+	r.last.Store(r)
+	return r
+}
+
+func (s *supervisor) bringUp(r *run) {
+	if r.listens {
+		s.tell(&record.Process{Name: r.name, Change: record.Listening})
+	}
+	r.job.Flush()
+	s.tellOfSecret(r)
+	if r.move(starting, up) {
+		go s.watch(r)
+	}
+}
+
+// awaitPort waits until the receiver listens. If it does not, the failure says why.
+func (s *supervisor) awaitPort(ctx context.Context, r *run, limit time.Duration) (failure string, err error) {
+	lastSign := time.Now()
+	inTime := poll(ctx, limit, func() bool {
+		accepts, ready := s.knock(ctx, r)
+		switch {
+		case ready:
+			return true
+		case r.job.HasExited() && !r.job.Status().Success() && !r.adopted:
+			failure = ending(r.job)
+		case accepts || !r.group.Empty():
+			lastSign = time.Now()
+		case time.Since(lastSign) > r.patience():
+			failure = "the command ended without listening on port " + s.target.Port
+		}
+		return failure != ""
+	})
+	if r.owner.Kind == process.Stranger {
+		return "", fmt.Errorf("port %s was taken by a server that --exec did not start (%s): stop it, or choose another port", s.target.Port, r.owner.Name)
+	}
+	if !inTime {
+		failure = fmt.Sprintf("nothing listened on port %s within %s", s.target.Port, simtime.Format(limit))
+	}
+	return failure, nil
+}
+
+// patience is how long a port may take to open once no process is left.
+func (r *run) patience() time.Duration {
+	if r.previous == process.Ours {
+		return betweenLooks
+	}
+	return detachedWithin
+}
+
+// knock connects to the port. It is ready if a server is behind it, whose owner it notes.
+func (s *supervisor) knock(ctx context.Context, r *run) (accepts, ready bool) {
+	conn, err := dial(ctx, s.target, dialWithin)
+	if err != nil {
+		return false, false
+	}
+	defer conn.Close()
+	owner := r.group.Owner(conn)
+	if owner.Kind != process.Ours {
+		if !staysOpen(conn) {
+			return true, false
+		}
+		// Look again, since a daemon that is just forking can be missed.
+		owner = r.group.Owner(conn)
+	}
+	// Where the system does not tell, a command that has failed cannot be the owner.
+	if owner.Kind == process.Unknown && !r.adopted && r.job.HasExited() && !r.job.Status().Success() {
+		return true, false
+	}
+	r.owner = owner
+	return true, true
+}
+
+// awaitWorker returns how a worker failed, if it ended at once.
+func awaitWorker(ctx context.Context, r *run) (failure string) {
+	if !r.again {
+		poll(ctx, workerTrial-time.Since(r.began), r.job.HasExited)
+	}
+	if r.job.HasExited() && (!r.job.Status().Success() || r.leftNothing()) {
+		return ending(r.job)
+	}
+	return ""
+}

@@ -1,0 +1,104 @@
+package subject
+
+import (
+	"context"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/internal/subject/process"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+const (
+	// betweenLooks spaces the looks at processes that are not our children, whose
+	// end cannot be waited for. A look that opens a connection is made more rarely.
+	betweenLooks = 10 * time.Millisecond
+	betweenDials = 250 * time.Millisecond
+	// newsWithin is how long a shell may take to end after the process that it ran.
+	newsWithin = 250 * time.Millisecond
+)
+
+// watch follows a run while it is up, and reports its death.
+func (s *supervisor) watch(r *run) {
+	how := s.awaitDeath(r)
+	if how == "" || !r.move(up, dying) {
+		return
+	}
+	s.clearUp(r)
+	s.tell(&record.Process{Name: r.name, Change: record.Died, How: how, Output: r.output.String()})
+	r.endAs(s.remains(r))
+}
+
+// awaitDeath returns how a run ended, or nothing once it was stopped.
+func (s *supervisor) awaitDeath(r *run) string {
+	exited, secretSeen := r.job.Exited, r.secrets.seen
+	inBackground := false
+	pause := betweenLooks
+	for {
+		select {
+		case <-r.over:
+			return ""
+		case <-secretSeen:
+			secretSeen = nil
+			s.tellOfSecret(r)
+		case <-exited:
+			exited = nil
+			if !r.adopted && (!r.job.Status().Success() || s.backgroundEnded(r)) {
+				return ending(r.job)
+			}
+			inBackground, pause = true, r.lookEvery()
+		case <-time.After(pause):
+			if !inBackground {
+				// Most processes that leave the group do so early.
+				r.group.Survey()
+				pause = min(2*pause, time.Second)
+			} else if s.backgroundEnded(r) {
+				return "the process that the command had left in the background ended"
+			}
+		}
+	}
+}
+
+func (r *run) lookEvery() time.Duration {
+	if r.listens && r.owner.Kind != process.Ours {
+		return betweenDials
+	}
+	return betweenLooks
+}
+
+// backgroundEnded reports whether what a shell left running has ended too.
+func (s *supervisor) backgroundEnded(r *run) bool {
+	if !r.listens {
+		return r.leftNothing()
+	}
+	if r.owner.Kind == process.Ours && !r.owner.Gone() {
+		return false
+	}
+	return !Listening(context.Background(), s.target)
+}
+
+// leftNothing looks twice, since a daemon that is just forking can be missed.
+func (r *run) leftNothing() bool {
+	if !r.group.Empty() {
+		return false
+	}
+	time.Sleep(betweenLooks)
+	return r.group.Empty()
+}
+
+// awaitNews waits for the report of a death that has already happened. A
+// receiver's connections close a moment before its shell is seen to end.
+func (r *run) awaitNews() {
+	if r == nil {
+		return
+	}
+	failed := r.job.HasExited() && !r.job.Status().Success() && !r.adopted
+	suspect := r.is(up) && (failed || !r.wrapped.Load() && r.owner.Gone())
+	if !suspect && !r.is(dying) {
+		return
+	}
+	select {
+	case <-r.over:
+	case <-time.After(newsWithin):
+		r.wrapped.Store(true)
+	}
+}
