@@ -1,9 +1,9 @@
 #!/bin/sh
-# Builds static release archives and their checksums.
+# Builds static release archives, npm packages, wheels and their checksums.
 #
 #   VERSION   what --version prints (default: git describe)
 #   TARGETS   OS/ARCH pairs, separated by spaces (default: all six)
-#   DIST      where they go (default: dist); earlier archives there are replaced
+#   DIST      where they go (default: dist); earlier ones there are replaced
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -29,6 +29,7 @@ trap 'exit 130' INT TERM
 mkdir "$work/out"
 module=$(go list -m)
 
+set -- # gathers OS/ARCH=PROGRAM for packaging
 for target in $targets; do
 	os=${target%/*} arch=${target#*/}
 	name=sursa-sim_${version}_${os}_${arch}
@@ -36,6 +37,7 @@ for target in $targets; do
 	mkdir "$work/$name"
 	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath \
 		-ldflags "-s -w -X $module/internal/cli.release=$version" -o "$work/$name/" .
+	set -- "$@" "$target=$work/$name/sursa-sim$(GOOS=$os GOARCH=$arch go env GOEXE)"
 	for extra in README.md LICENSE docs; do
 		if [ -e "$extra" ]; then cp -R "$extra" "$work/$name/"; fi
 	done
@@ -46,12 +48,13 @@ for target in $targets; do
 		COPYFILE_DISABLE=1 tar -czf "$work/out/$name.tar.gz" -C "$work" "$name"
 	fi
 done
+go run ./packaging "$version" "$work/out" "$@"
 
 (
 	cd "$work/out"
-	if command -v sha256sum >/dev/null; then sha256sum sursa-sim_*; else shasum -a 256 sursa-sim_*; fi >SHA256SUMS
+	if command -v sha256sum >/dev/null; then sha256sum sursa*; else shasum -a 256 sursa*; fi >SHA256SUMS
 )
 mkdir -p "$dist"
-rm -f "$dist"/sursa-sim_*.tar.gz "$dist"/sursa-sim_*.zip
+rm -f "$dist"/sursa-sim_*.tar.gz "$dist"/sursa-sim_*.zip "$dist"/sursa-sim-*.tgz "$dist"/sursa_sim-*.whl
 mv "$work"/out/* "$dist/"
 cat "$dist/SHA256SUMS"
