@@ -22,7 +22,7 @@ check() {
     DATABASE="$work/$example.db" "$sim" check --strict --quiet --journal "$work/records" --payload "$payload" \
       --exec "$1" --reconcile "$2" \
       --handled "$query 'SELECT event_id FROM history'" \
-      --state "$query 'SELECT id, event_id FROM cards'"
+      --state "$query 'SELECT id, card FROM cards'"
     # Exit code 0 also covers "partly verified".
     jq -es 'map(select(.kind == "summary")) | last | .verdict == "passed"' "$work/records" >/dev/null
   done

@@ -41,6 +41,17 @@ func get(path string, into any) error {
 	return fmt.Errorf("GET %s answered %s", path, resp.Status)
 }
 
+// getCard returns a card as it is now, or nil if Sursa no longer has it.
+func getCard(id string) (json.RawMessage, error) {
+	var card json.RawMessage
+	err := get("/v1/cards/"+url.PathEscape(id), &card)
+	if errors.Is(err, errNotFound) {
+		// A wrong SURSA_API_URL gives 404 too, so believe it only if the feed is there.
+		return nil, get("/v1/webhook-events?limit=1", &struct{}{})
+	}
+	return card, err
+}
+
 // reconcile reads every page of the feed into the inbox. Run it hourly.
 func reconcile(db *sql.DB) error {
 	query := url.Values{"type": {"card.*"}, "limit": {"200"}}

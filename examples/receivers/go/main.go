@@ -67,8 +67,7 @@ func receive(db *sql.DB, keys [][]byte) http.HandlerFunc {
 		}
 		if _, err := store(db, body); err != nil {
 			log.Print("cannot store an event: ", err)
-			w.Header().Set("Retry-After", "60")
-			w.WriteHeader(http.StatusServiceUnavailable)
+			w.WriteHeader(http.StatusServiceUnavailable) // Sursa will send it again
 			return
 		}
 		w.WriteHeader(http.StatusNoContent)

@@ -1,26 +1,29 @@
 package main
 
 import (
+	"bytes"
 	"database/sql"
 	"encoding/json"
 	"errors"
 	"log"
-	"net/url"
 	"time"
 )
 
 const (
 	idle = 50 * time.Millisecond
 
-	next       = "SELECT id, body FROM inbox WHERE due_at <= unixepoch() ORDER BY due_at, rowid LIMIT 1"
+	next       = "SELECT id, body FROM inbox WHERE due_at <= ? ORDER BY due_at, rowid LIMIT 1"
 	claim      = "UPDATE inbox SET due_at = NULL WHERE id = ? AND due_at IS NOT NULL"
-	postpone   = "UPDATE inbox SET due_at = unixepoch() + 60 WHERE id = ? AND due_at IS NOT NULL"
 	addHistory = "INSERT INTO history (event_id, card_id, type) VALUES (?, ?, ?)"
+	// The wait doubles with each failure, from 0.1 s to over 3 minutes.
+	postpone = `
+		UPDATE inbox SET failures = failures + 1, due_at = ? + (100 << min(failures, 11))
+		WHERE id = ? AND due_at IS NOT NULL`
 	// created_at has whole seconds, so sequence settles a tie.
 	saveCard = `
-		INSERT INTO cards (id, event_id, created_at, sequence, card) VALUES (?, ?, unixepoch(?), ?, nullif(?, ''))
+		INSERT INTO cards (id, created_at, sequence, card) VALUES (?, unixepoch(?), ?, nullif(?, ''))
 		ON CONFLICT (id) DO UPDATE
-		SET event_id = excluded.event_id, created_at = excluded.created_at, sequence = excluded.sequence, card = excluded.card
+		SET created_at = excluded.created_at, sequence = excluded.sequence, card = excluded.card
 		WHERE excluded.created_at > created_at
 		   OR excluded.created_at = created_at AND coalesce(excluded.sequence >= sequence, TRUE)`
 )
@@ -38,24 +41,24 @@ type cardEvent struct {
 	} `json:"data"`
 }
 
-// work handles the inbox for ever. An event that fails waits a minute, and
-// holds up no other.
+// work handles the inbox for ever. An event that fails is tried again later,
+// and holds up no other.
 func work(db *sql.DB) {
 	for {
 		var id string
 		var body []byte
-		err := db.QueryRow(next).Scan(&id, &body)
+		err := db.QueryRow(next, time.Now().UnixMilli()).Scan(&id, &body)
 		if err == nil {
 			if err = handle(db, body); err != nil {
 				log.Printf("%s will be tried again: %v", id, err)
-				_, err = db.Exec(postpone, id)
+				_, err = db.Exec(postpone, time.Now().UnixMilli(), id)
 			}
 		}
 		if errors.Is(err, sql.ErrNoRows) {
 			time.Sleep(idle)
 		} else if err != nil {
 			log.Print("cannot use the inbox: ", err)
-			time.Sleep(5 * time.Second)
+			time.Sleep(time.Second / 2)
 		}
 	}
 }
@@ -68,9 +71,10 @@ func handle(db *sql.DB, body []byte) error {
 	card := e.Data.Card
 	// A thin event has no card, and one from the feed has no sequence to order
 	// it by: for both, the API says how the card is now.
-	if card == nil || e.Sequence == nil {
-		card = nil
-		if err := get("/v1/cards/"+url.PathEscape(e.Object.ID), &card); err != nil && !errors.Is(err, errNotFound) {
+	if !bytes.HasPrefix(card, []byte("{")) || e.Sequence == nil {
+		var err error
+		card, err = getCard(e.Object.ID)
+		if err != nil {
 			return err
 		}
 	}
@@ -84,7 +88,7 @@ func handle(db *sql.DB, body []byte) error {
 	if ours, err := changed(tx.Exec(claim, e.ID)); !ours {
 		return err
 	}
-	if _, err := tx.Exec(saveCard, e.Object.ID, e.ID, e.CreatedAt, e.Sequence, string(card)); err != nil {
+	if _, err := tx.Exec(saveCard, e.Object.ID, e.CreatedAt, e.Sequence, string(card)); err != nil {
 		return err
 	}
 	if _, err := tx.Exec(addHistory, e.ID, e.Object.ID, e.Type); err != nil {

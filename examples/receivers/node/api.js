@@ -1,5 +1,5 @@
 /**
- * Reads from Sursa's API. It returns null for a 404.
+ * Reads from Sursa's API. Any answer but a 2xx is an error, with the status as its cause.
  * @param {string} path
  * @returns {Promise<unknown>}
  */
@@ -11,7 +11,22 @@ export async function get(path) {
     signal: AbortSignal.timeout(10_000),
   });
   const body = await response.text();
-  if (response.status === 404) return null;
-  if (!response.ok) throw new Error(`GET ${path} answered ${response.status}`);
+  if (!response.ok) throw new Error(`GET ${path} answered ${response.status}`, { cause: response.status });
   return JSON.parse(body);
+}
+
+/**
+ * Returns a card as it is now, or null if Sursa no longer has it.
+ * @param {string} id
+ * @returns {Promise<unknown>}
+ */
+export async function getCard(id) {
+  try {
+    return await get(`/v1/cards/${encodeURIComponent(id)}`);
+  } catch (error) {
+    if (!(error instanceof Error) || error.cause !== 404) throw error;
+    // A wrong SURSA_API_URL gives 404 too, so believe it only if the feed is there.
+    await get("/v1/webhook-events?limit=1");
+    return null;
+  }
 }

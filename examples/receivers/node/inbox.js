@@ -21,10 +21,12 @@ const insert = db.prepare("INSERT INTO inbox (id, body) VALUES (?, ?) ON CONFLIC
 
 /**
  * Stores an event, and reports whether it is a new one for the worker.
- * @param {SursaEvent} event
+ * @param {string} body the event's JSON, which is kept as it came
  * @returns {boolean}
  */
-export function store(event) {
+export function store(body) {
+  /** @type {SursaEvent} */
+  const event = JSON.parse(body);
   if (event.test || !TYPES.has(event.type)) return false;
-  return insert.run(event.id, JSON.stringify(event)).changes > 0;
+  return insert.run(event.id, body).changes > 0;
 }

@@ -8,6 +8,7 @@ if (!secret) throw new Error("set SURSA_WEBHOOK_SECRET");
 const keys = previous ? [keyOf(secret), keyOf(previous)] : [keyOf(secret)];
 
 const app = express();
+app.set("env", "production"); // or an error's stack trace is sent to whoever caused it
 
 // Keep this route ahead of any express.json(): the signature covers the raw bytes.
 app.post("/sursa", express.raw({ type: "application/json", limit: "10mb" }), (req, res) => {
@@ -15,12 +16,11 @@ app.post("/sursa", express.raw({ type: "application/json", limit: "10mb" }), (re
     res.status(400).send("invalid signature or timestamp");
     return;
   }
-  const event = JSON.parse(req.body.toString());
   try {
-    store(event);
+    store(req.body.toString());
   } catch (error) {
     console.error("cannot store an event:", error);
-    res.set("Retry-After", "60").sendStatus(503);
+    res.sendStatus(503); // Sursa will send it again
     return;
   }
   res.sendStatus(204);

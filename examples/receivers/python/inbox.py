@@ -19,13 +19,14 @@ def connect() -> sqlite3.Connection:
     return db
 
 
-def store(db: sqlite3.Connection, event: Event) -> bool:
-    """Stores an event, and reports whether it is a new one for the worker."""
+def store(db: sqlite3.Connection, body: str) -> bool:
+    """Stores an event's JSON as it came, and reports whether it is a new one for the worker."""
+    event: Event = json.loads(body)
     if event.get("test") or event.get("type") not in TYPES:
         return False
     with db:
         added = db.execute(
             "INSERT INTO inbox (id, body) VALUES (?, ?) ON CONFLICT (id) DO NOTHING",
-            (event["id"], json.dumps(event)),
+            (event["id"], body),
         )
     return added.rowcount > 0

@@ -1,5 +1,6 @@
 """Copies into the inbox whatever the feed has and the inbox lacks. Run it hourly."""
 
+import json
 from contextlib import closing
 from urllib.parse import urlencode
 
@@ -13,9 +14,7 @@ def main() -> None:
     with closing(inbox.connect()) as db:
         while True:
             page = api.get("/v1/webhook-events?" + urlencode(query))
-            if page is None:
-                raise SystemExit("there is no feed at SURSA_API_URL")
-            missed += sum(inbox.store(db, event) for event in page["data"])
+            missed += sum(inbox.store(db, json.dumps(event)) for event in page["data"])
             if not page.get("next_cursor"):
                 break
             query["cursor"] = page["next_cursor"]

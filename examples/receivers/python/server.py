@@ -1,6 +1,5 @@
 """Verifies each delivery, stores it, and only then answers."""
 
-import json
 import os
 import sqlite3
 import threading
@@ -36,10 +35,10 @@ def receive() -> Response:
         return Response("invalid signature or timestamp", 400)
     try:
         with closing(inbox.connect()) as db:
-            inbox.store(db, json.loads(body))
+            inbox.store(db, body.decode())
     except sqlite3.Error:
         app.logger.exception("cannot store an event")
-        return Response(status=503, headers={"Retry-After": "60"})
+        return Response(status=503)  # Sursa will send it again
     return Response(status=204)
 
 
