@@ -1,9 +1,10 @@
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 ACTIONLINT ?= go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 GOVULNCHECK ?= go run golang.org/x/vuln/cmd/govulncheck@v1.10.0
+PYTHON ?= /usr/bin/python3
 BIN := $(CURDIR)/bin/sursa-sim
 
-.PHONY: build test race lint fuzz examples interop bench bench-go picture vuln dist check-dist
+.PHONY: build test race lint fuzz examples interop faults faults-servers bench bench-go picture vuln dist check-dist
 
 build:
 	CGO_ENABLED=0 go build -o $(BIN) .
@@ -32,6 +33,15 @@ examples: build
 
 interop: build
 	SURSA_SIM=$(BIN) interop/run.sh
+
+# Breaks real PostgreSQL and Redis servers under test receivers. For one row: make faults ARGS=node/lease
+faults: build
+	cd interop/faults && npm ci --no-audit --no-fund
+	SURSA_SIM=$(BIN) $(PYTHON) interop/faults/run.py $(ARGS)
+
+# Starts those servers and prints their URLs, until Ctrl-C.
+faults-servers:
+	@$(PYTHON) interop/faults/servers.py
 
 # Takes k6, vegeta and wrk from the PATH.
 bench: build
