@@ -86,7 +86,7 @@ func (a *app) initialise(f receiverFlags) error {
 	}
 	flag := ""
 	if a.envFile != "" {
-		flag = " --env-file " + record.ShellQuote(a.envFile)
+		flag = " --env-file " + record.Argument(a.envFile)
 	}
 	_, err = fmt.Fprintf(a.stdout, "%s\nKeep %s out of version control. Start your receiver with its %s, then:\n  sursa-sim check%s\n  sursa-sim run %s%[4]s\n",
 		said.String(), text.Safe(env.path), envSecret, flag, filepath.Dir(starterPath))

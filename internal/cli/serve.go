@@ -168,7 +168,7 @@ func (a *app) announce(f *serveFlags, listener net.Listener, url, madeKey string
 	if !f.output.quiet && !f.output.json {
 		server := ""
 		if url != serveURL {
-			server = " --server " + record.ShellQuote(url)
+			server = " --server " + record.Argument(url)
 		}
 		fmt.Fprintf(a.stderr, "Make an event happen with:\n  sursa-sim trigger card.published%s\n", server)
 	}

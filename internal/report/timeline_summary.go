@@ -136,6 +136,6 @@ func (t *timeline) advise(undelivered bool) {
 	if !explained {
 		why = "tests the rest of what production does"
 	}
-	t.printf("\n%s%s", t.paint(bold, "Next      "), "sursa-sim check --to "+record.ShellQuote(t.run.URL))
+	t.printf("\n%s%s", t.paint(bold, "Next      "), "sursa-sim check --to "+record.Argument(t.run.URL))
 	t.printf("          %s", t.paint(dim, why))
 }
