@@ -68,12 +68,14 @@ func TestTheManualListsEveryProbe(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, sc := range probes {
-		id := "`" + sc.ID + "`"
+		topic, name, _ := strings.Cut(sc.ID, "/")
+		id := "`" + name + "`"
 		if sc.Advised {
 			id = "*" + id + "*"
 		}
-		if row := "| " + id + " | " + sc.Name + " |"; !strings.Contains(page, row) {
-			t.Errorf("docs/probes.md lacks %s", row)
+		_, row, _ := strings.Cut(page, "\n| `"+topic+"/` |")
+		if row, _, _ = strings.Cut(row, "\n"); !strings.Contains(row, " "+id) {
+			t.Errorf("docs/probes.md lacks %s among the probes of %s", id, topic)
 		}
 	}
 }

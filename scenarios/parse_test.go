@@ -2,10 +2,8 @@ package scenarios
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -66,6 +64,45 @@ var faults = []struct {
 	{"name: " + strings.Repeat("[", 1<<20), `1: the nesting is over the limit`, false},
 	{"name:\n" + strings.Repeat("- ", 1<<19), `2: the nesting is over the limit`, false},
 	{"a: &a [x,x,x,x,x,x,x,x,x]\n" + laughs(), `7: with its aliases written out`, false},
+	{"needs: [databse]", `1: unknown needs "databse"`, true},
+	{"stage: -1", `1: stage takes a whole number`, true},
+	{"steps:\n- {send: default, order: every}", `2: "order" goes with request`, false},
+	{"steps:\n- {request: default, order: random}", `2: unknown order "random"`, true},
+	{"steps:\n- {send: default, as: a}\n- {request: a, count: 2}", `3: "count" is for a new event`, false},
+	{"steps:\n- {send: default, after: every}", `2: after takes one event`, false},
+	{"steps:\n- {send: default, after: card.publised}", `2: unknown event "card.publised"`, false},
+	{"steps:\n- {send: default, after: default, card: a}", `2: "after" makes new cards`, false},
+	{"steps:\n- {send: default, vary: [nul]}", `2: unknown vary "nul": did you mean "null"?`, true},
+	{"steps:\n- {send: default, vary: empty, card: a}", `2: "vary" makes new cards`, false},
+	{"steps:\n- {send: default, vary: [null, empty, absent], pad: 1MiB, count: 100}", `2: the scenario's events are over the limit`, false},
+	{"steps:\n- {send: [default, default], count: 100001}", `2: the scenario is over the limit of 200000 deliveries`, false},
+	{"steps:\n- {request: default, fault: {do: cut}}", `2: "fault" goes with send`, false},
+	{"steps:\n- {send: every, fault: {do: cut}}", `2: a fault goes with a send of one event`, false},
+	{"steps:\n- {send: default, fault: {do: cut}, wait: false}", `2: a fault makes its own cards`, false},
+	{"steps:\n- {send: default, fault: {do: cut}, card: new}", `2: a fault makes its own cards`, false},
+	{"steps:\n- {send: default, fault: {at: 2}}", `2: a fault needs "do"`, true},
+	{"steps:\n- {send: default, fault: {do: kil}}", `2: unknown do "kil": did you mean "kill"?`, true},
+	{"steps:\n- {send: default, fault: {do: 99}}", `2: "99" is not an answer`, true},
+	{"steps:\n- {send: default, fault: {do: [cut, 503]}}", `2: cut, down and kill cannot go with`, false},
+	{"steps:\n- {send: default, fault: {do: 503, at: 2}}", `2: an outbound service's answer takes no "at"`, false},
+	{"steps:\n- {send: default, fault: {do: [cut, kill]}}", `2: kill together with cut or down needs "at"`, false},
+	{"steps:\n- {send: default, fault: {do: kill, at: start}}", `2: a kill cannot be at start`, false},
+	{"steps:\n- {send: default, fault: {do: cut, at: answer}}", `2: "at: answer" goes only with kill`, false},
+	{"steps:\n- {send: default, fault: {do: down, at: 2ms}}", `2: "at: 2ms" goes only with kill`, false},
+	{"steps:\n- {send: default, fault: {do: cut, at: 0}}", `2: at takes a whole number from 1`, false},
+	{"steps:\n- {send: default, fault: {do: cut, in: hooks}}", `2: hooks can only take a dependency down`, false},
+	{"steps:\n- sleep: 61m", `2: a sleep is at most 1h`, false},
+	{"steps:\n- hook: ''", `2: hook takes a name`, false},
+	{"steps:\n- delete: a", `2: unknown name "a"`, false},
+	{"steps:\n- api: {page: 0}", `2: page takes a whole number`, true},
+	{"steps:\n- restart: false", `2: restart takes true, not "false"`, true},
+	{"steps:\n- restart: hup", `2: restart takes true, term, worker, or a map`, true},
+	{"steps:\n- restart: {signal: hup}", `2: unknown signal "hup"`, true},
+	{"steps:\n- restart: {worker: 0}", `2: worker takes a whole number`, true},
+	{"steps:\n- resume: no", `2: resume takes true, not "no"`, true},
+	{"steps:\n- expect: {calls: 1}", `2: no event has been sent yet`, false},
+	{"steps:\n- expect: {state: none}", `2: no event has been sent yet`, false},
+	{"steps:\n- expect: {whole_run: fine}", `2: unknown whole_run "fine"`, true},
 	{manyKeys(), `1001: a map is over the limit of 1000 keys`, false},
 }
 
@@ -93,8 +130,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 }
 
 func TestValuesKeepTheirOrderAndDigits(t *testing.T) {
-	r := newRig(t)
-	r.run(`
+	sc := parse(t, `
 steps:
 - &first
   send: Card.Published
@@ -102,10 +138,20 @@ steps:
 - <<: *first
   send: card.updated`)
 	for i, eventType := range []string{"card.published", "card.updated"} {
-		if a := r.attempts[i]; a.EventType != eventType || !strings.Contains(a.Request.Body, `"x":{"z":1.50,"a":12345678901234567890123,"b":"007","c":"1","d":[null,true]}`) {
-			t.Error(a.Request.Body)
+		e := sc.Steps[i].Stories[0][0].Template.New()
+		if e.Type != eventType || !strings.Contains(e.Data, `"x":{"z":1.50,"a":12345678901234567890123,"b":"007","c":"1","d":[null,true]}`) {
+			t.Error(e.Type, e.Data)
 		}
 	}
+}
+
+func parse(t *testing.T, source string) *Scenario {
+	t.Helper()
+	sc, err := Library{}.Parse("f.yaml", []byte(source))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return sc
 }
 
 func TestLoad(t *testing.T) {
@@ -127,7 +173,7 @@ func TestLoad(t *testing.T) {
 	all, err := Library{}.Load(dir, filepath.Join(dir, "bom.yaml"))
 	var got []string
 	for _, sc := range all {
-		got = append(got, fmt.Sprint(sc.ID, " ", sc.Name, " ", sc.steps[0].line))
+		got = append(got, fmt.Sprint(sc.ID, " ", sc.Name, " ", sc.Steps[0].Line))
 	}
 	if want := []string{"bom Возврат 4", "sub/crlf Возврат 4", "utf16 Возврат 4"}; err != nil || !slices.Equal(got, want) {
 		t.Errorf("%q, %v", got, err)
@@ -155,17 +201,15 @@ func shipped(tb testing.TB) map[string][]byte {
 }
 
 // testdata/v1.yaml uses every key of the first release, and is never edited.
-func TestAFileOfTheFirstReleaseStillRuns(t *testing.T) {
-	r := newRig(t)
-	r.Process = r
-	got := r.run(string(shipped(t)["scenarios/testdata/v1.yaml"]))
-	if len(got.Findings) != 1 || !slices.Equal(got.Needs, []string{"--reconcile"}) {
-		t.Errorf("%+v", got)
+func TestAFileOfTheFirstReleaseStillOpens(t *testing.T) {
+	sc := parse(t, string(shipped(t)["scenarios/testdata/v1.yaml"]))
+	if want := []Need{NeedHandled, NeedState, NeedExec, NeedReconcile}; len(sc.Steps) != 21 || !slices.Equal(sc.Uses(), want) {
+		t.Errorf("%d steps, which use %v", len(sc.Steps), sc.Uses())
 	}
 }
 
 func TestSchemaAgreesWithTheParser(t *testing.T) {
-	doc, err := jsonschema.UnmarshalJSON(strings.NewReader(Schema))
+	doc, err := jsonschema.UnmarshalJSON(strings.NewReader(Schema()))
 	compiler := jsonschema.NewCompiler()
 	if err != nil || compiler.AddResource("schema.json", doc) != nil {
 		t.Fatal(err)
@@ -189,35 +233,15 @@ func TestSchemaAgreesWithTheParser(t *testing.T) {
 			t.Errorf("the schema accepts %q", c.source)
 		}
 	}
-
-	type definition struct {
-		Properties map[string]definition
-		Enum       []string
-		AnyOf      []definition
-		Defs       map[string]definition `json:"$defs"`
-	}
-	var top definition
-	if err := json.Unmarshal([]byte(Schema), &top); err != nil {
-		t.Fatal(err)
-	}
-	properties := func(d definition) []string { return slices.Collect(maps.Keys(d.Properties)) }
-	step, expect := top.Defs["step"], top.Defs["expectation"]
-	for _, pair := range [][2][]string{
-		{properties(top), slices.Collect(maps.Keys(scenarioKeys))},
-		{properties(step), slices.Collect(maps.Keys(stepKeys))},
-		{properties(expect), slices.Collect(maps.Keys(expectKeys))},
-		{properties(top.Defs["webhook"]), slices.Collect(maps.Keys(webhookKeys))},
-		{properties(top.Defs["rotate"]), slices.Collect(maps.Keys(rotateKeys))},
-		{properties(top.Defs["signature"]), slices.Collect(maps.Keys(signatureKeys))},
-		{top.Defs["signatureKind"].Enum, slices.Collect(maps.Keys(signatureKinds))},
-		{top.Defs["status"].AnyOf[0].Enum, statusWords},
-		{step.Properties["body"].Enum, bodyTamperings},
-		{step.Properties["header_case"].Enum, headerCases},
-		{expect.Properties["delivery"].Enum, deliveryStates},
-		{expect.Properties["webhook"].Enum, webhookStates},
+	for _, step := range []string{
+		"resume: yes", "resume: 'True'", "rotate: Yes", "restart: yes", "restart: {worker: yes}", "restart: SIGTERM",
+		"send: default, lost: no", "send: default, wait: NO", "expect: {handled: yes, serving: yes}", "answers: 429:30",
+		"send: default, vary: null", "send: default, expect: {waits: 0}",
 	} {
-		if inSchema, inParser := slices.Sorted(slices.Values(pair[0])), slices.Sorted(slices.Values(pair[1])); !slices.Equal(inSchema, inParser) {
-			t.Errorf("the schema has %v\nthe parser has %v", inSchema, inParser)
+		source := "plain: yes\nsteps:\n- test: true\n- {" + step + "}"
+		parse(t, source)
+		if err := validate([]byte(source)); err != nil {
+			t.Errorf("%s: %v", step, err)
 		}
 	}
 }
@@ -234,8 +258,14 @@ func FuzzParse(f *testing.F) {
 	located := regexp.MustCompile(`^f\.yaml:\d+: \S`)
 	f.Fuzz(func(t *testing.T, source []byte) {
 		sc, err := Library{}.Parse("f.yaml", source)
-		if err != nil && !located.MatchString(err.Error()) || err == nil && len(sc.steps) == 0 {
-			t.Fatalf("got %+v, %v", sc, err)
+		if err != nil {
+			if !located.MatchString(err.Error()) {
+				t.Fatal(err)
+			}
+			return
+		}
+		if _, err := (Library{}).Parse("written.yaml", sc.YAML()); err != nil {
+			t.Fatalf("%v in\n%s", err, sc.YAML())
 		}
 	})
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,13 +26,14 @@ type Library struct {
 
 func (l Library) catalog() *fixtures.Catalog { return cmp.Or(l.Catalog, fixtures.Builtin()) }
 
-func (l Library) control() (*fixtures.Template, error) {
+// ControlTemplate returns the fixture that "default" stands for.
+func (l Library) ControlTemplate() (*fixtures.Template, error) {
 	return l.catalog().Get(cmp.Or(l.Control, "card.published"))
 }
 
 // Parse reads and checks a scenario. An error starts with file:line.
 func (l Library) Parse(file string, source []byte) (*Scenario, error) {
-	p := &parser{Library: l, sc: &Scenario{File: file}, names: map[string]*step{}}
+	p := &parser{Library: l, sc: &Scenario{File: file}, names: map[string]int{}, latest: -1}
 	root, err := tree.Parse(string(source))
 	if err == nil {
 		p.scenario(root)
@@ -53,12 +53,16 @@ type parser struct {
 	err error
 	// key is the one whose value is being read, for errors.
 	key string
-	// names holds the steps that named their events with "as".
-	names map[string]*step
+	// names holds the index of each step that named its events with "as".
+	names map[string]int
 	// made counts the events that the steps so far make, and bytes their padding.
 	made, bytes int
-	// latest is the last step that had events of its own.
-	latest *step
+	// latest is the index of the last step that had events of its own, or -1.
+	latest int
+	// Steps depend on the rest of the file, and events on the rest of their step,
+	// so these are kept and read last. changeNodes has the path of each change.
+	stepsNode, eventsNode, afterNode *tree.Node
+	changeNodes                      []*tree.Node
 }
 
 func (p *parser) fail(n *tree.Node, format string, args ...any) {
@@ -77,45 +81,11 @@ func (p *parser) wrong(n *tree.Node, want string) {
 	p.fail(n, "%s takes %s, not %s", p.key, want, n.Describe())
 }
 
-// keys maps each key that a map may have to the function that reads its value.
-type keys[T any] map[string]func(p *parser, into T, n *tree.Node)
-
-// read reads the map n, which errors call what, and returns its keys by name.
-func (k keys[T]) read(p *parser, what string, into T, n *tree.Node) map[string]*tree.Node {
-	given := map[string]*tree.Node{}
-	if n.Kind != tree.Map {
-		p.fail(n, "%s is a map of keys and values, not %s", what, n.Describe())
-	}
-	for i, key := range n.Keys {
-		name := strings.ToLower(key.Text)
-		switch {
-		case p.err != nil:
-		case k[name] == nil:
-			p.fail(key, "in %s: %s", what, text.Unknown("key", key.Text, slices.Sorted(maps.Keys(k))))
-		case given[name] != nil:
-			p.fail(key, "the key %q is given twice", name)
-		default:
-			given[name], p.key = key, name
-			k[name](p, into, n.Items[i])
-		}
-	}
-	return given
-}
-
 func (p *parser) text(n *tree.Node) string {
 	if n.Kind == tree.Null || n.Kind >= tree.List {
 		p.wrong(n, "text")
 	}
 	return strings.TrimSpace(n.Text)
-}
-
-// texts reads one text or a list of them.
-func (p *parser) texts(n *tree.Node) []string {
-	var all []string
-	for _, item := range p.some(n) {
-		all = append(all, p.text(item))
-	}
-	return all
 }
 
 // some returns the items of a list that is not empty, or else the node alone.
@@ -134,19 +104,29 @@ func (p *parser) word(n *tree.Node, words ...string) string {
 	return word
 }
 
-func (p *parser) flag(n *tree.Node) bool {
-	word := strings.ToLower(n.Text)
-	if !slices.Contains([]string{"true", "false", "yes", "no"}, word) {
-		p.wrong(n, "true or false")
-	}
-	return word == "true" || word == "yes"
+// truths holds the ways to write true and false.
+var truths = map[string]bool{"true": true, "yes": true, "false": false, "no": false}
+
+// truth returns what n says, and whether it says true or false at all.
+func truth(n *tree.Node) (isTrue, ok bool) {
+	isTrue, ok = truths[strings.ToLower(n.Text)]
+	return isTrue, ok
 }
 
-// yes reads the value of an action that has no settings.
-func (p *parser) yes(n *tree.Node) {
-	if word := strings.ToLower(n.Text); word != "true" && word != "yes" {
+func (p *parser) flag(n *tree.Node) bool {
+	isTrue, ok := truth(n)
+	if !ok {
+		p.wrong(n, "true or false")
+	}
+	return isTrue
+}
+
+// yes reads a value that can only be true.
+func (p *parser) yes(n *tree.Node) bool {
+	if isTrue, _ := truth(n); !isTrue {
 		p.wrong(n, "true")
 	}
+	return true
 }
 
 func (p *parser) number(n *tree.Node, least, most int) int {
@@ -169,8 +149,16 @@ func (p *parser) durationIn(n *tree.Node, s string) time.Duration {
 // name reads the name of an earlier event.
 func (p *parser) name(n *tree.Node) string {
 	name := p.text(n)
-	if p.err == nil && p.names[name] == nil {
-		p.fail(n, "%s; an earlier step gives one with \"as\"", text.Unknown("name", name, slices.Sorted(maps.Keys(p.names))))
+	if p.err == nil && !p.isName(name) {
+		p.fail(n, "%s; an earlier step gives one with \"as\"", text.Unknown("name", name, sortedKeys(p.names)))
 	}
 	return name
 }
+
+func (p *parser) isName(name string) bool {
+	_, ok := p.names[name]
+	return ok
+}
+
+// current returns the index of the step that is being read.
+func (p *parser) current() int { return len(p.sc.Steps) - 1 }

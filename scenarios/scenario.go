@@ -2,116 +2,56 @@ package scenarios
 
 import (
 	"slices"
-	"time"
-
-	"github.com/sursa-sim/sursa-sim/fixtures"
-	"github.com/sursa-sim/sursa-sim/sender"
 )
 
-// Scenario is a checked scenario file.
+// Scenario is a scenario file as plain data. Parse fills in the fields that are
+// marked as derived, and YAML passes over them.
 type Scenario struct {
-	ID, Name string
-	// File is empty for a built-in scenario.
+	ID, Name, Description string
+	// File is empty for a built-in scenario. Derived.
 	File string
-	// Advised is set when a failure only warns, unless the run is strict.
-	Advised bool
+	// Comment is written above the scenario, and not read back.
+	Comment string
 	// Rule is the requirement, and Cost what breaking it does in production.
-	Rule, Cost string
+	Rule, Cause, Fix, Cost string
+	// Advised makes a failure only warn, unless the run is strict.
+	Advised bool
+	// Plain writes the built-in fixtures in ASCII.
+	Plain bool
+	// Invariants holds every event to what must always be so, where a source can
+	// show it: accepted means handled, and once unless it met a fault.
+	Invariants bool
+	// OnlyWith is the payload, "full" or "thin", without which it is skipped.
+	OnlyWith string
+	// Needs is what the run must have for it to be played at all.
+	Needs []Need
 
-	advice   advice
-	plain    bool
-	onlyWith string // the payload without which it is skipped
-	webhooks []webhookSpec
-	steps    []*step
-	// seconds is how many distinct created_at its events need.
-	seconds int
-	// Whether any step asks for --handled or for --state.
-	asksHandled, asksState bool
+	// Stage and Order place a probe in a check. Those of one stage share their waits.
+	Stage, Order int
+	// Control marks the probe that must pass before any other is sent.
+	Control bool
+	// Follows lists the probes whose failure, if of the same kind, explains this one's.
+	Follows []string
+	// Requires lists the probes after whose failure this one could show nothing.
+	Requires []string
+	// Suspect marks a probe that is known to leave receivers broken.
+	Suspect bool
+
+	// Webhooks has one called "main" if the file lists none.
+	Webhooks []Webhook
+	Steps    []*Step
 }
 
-// advice is what a scenario's author says of a failure.
-type advice struct{ cause, fix string }
-
-type webhookSpec struct {
-	name, path string
-	events     []string
-	payload    string
-	// otherSecret starts it on a secret that the receiver does not hold.
-	otherSecret bool
+// Webhook is one of a scenario's webhooks.
+type Webhook struct {
+	Name, Path string
+	Events     []string
+	Payload    string
+	// OtherSecret starts it on a secret that the receiver does not hold.
+	OtherSecret bool
 }
 
-// The actions of a step. A step without one only expects, or says, something.
-const (
-	doSend      = "send"
-	doRequest   = "request"
-	doCreate    = "create"
-	doTest      = "test"
-	doRedeliver = "redeliver"
-	doOutage    = "outage"
-	doAnswers   = "answers"
-	doAdvance   = "advance"
-	doDrain     = "drain"
-	doPause     = "pause"
-	doResume    = "resume"
-	doRotate    = "rotate"
-	doRevoke    = "revoke"
-	doRestart   = "restart"
-	doReconcile = "reconcile"
-)
-
-type step struct {
-	line   int
-	action string
-	say    string
-	advice advice
-	// to names the webhooks acted on; none means all.
-	to []string
-
-	// The events of the step: new ones from templates, or the earlier one called of.
-	templates []*fixtures.Template
-	of        string
-	as, card  string
-	count     int
-	age       *time.Duration
-	// sameSecond and sameData name the event whose created_at, or data, is used again.
-	sameSecond, sameData string
-	gap                  int
-	// titled is set when the step chooses the title.
-	titled bool
-
-	inject  sender.Injections
-	noWait  bool
-	lost    bool
-	tamper  tamper
-	answers []sender.Answer
-	// length is that of an outage, an advance or an overlap.
-	length time.Duration
-	// toReceiver rotates to the secret that the receiver holds.
-	toReceiver bool
-
-	expects []*expectation
-}
-
-// has reports whether any step does one of actions.
-func (sc *Scenario) has(actions ...string) bool {
-	return slices.ContainsFunc(sc.steps, func(s *step) bool { return slices.Contains(actions, s.action) })
-}
-
-// The flags that let a run observe more.
-const (
-	flagHandled   = "--handled"
-	flagState     = "--state"
-	flagExec      = "--exec"
-	flagReconcile = "--reconcile"
-)
-
-// Needs lists the flags without which some of the scenario stays unverified.
-func (sc *Scenario) Needs() []string {
-	var flags []string
-	for i, needed := range []bool{sc.asksHandled, sc.asksState, sc.has(doRestart), sc.has(doReconcile)} {
-		if needed {
-			flags = append(flags, []string{flagHandled, flagState, flagExec, flagReconcile}[i])
-		}
-	}
-	return flags
+// Has reports whether any step does one of actions.
+func (sc *Scenario) Has(actions ...Action) bool {
+	return slices.ContainsFunc(sc.Steps, func(s *Step) bool { return slices.Contains(actions, s.Action) })
 }

@@ -17,7 +17,6 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/internal/hide"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
 	"github.com/sursa-sim/sursa-sim/sender/simtime"
 	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
@@ -148,12 +147,6 @@ func (e *Engine) Emit(r record.Record) {
 // Hider takes more to keep out of every later record. Any goroutine may use it,
 // and so may a sink.
 func (e *Engine) Hider() *hide.Hider { return e.hider }
-
-// Hide adds secrets that no webhook has yet, and returns text as a record would hold it.
-func (e *Engine) Hide(text string, secrets ...*signature.Secret) string {
-	e.hider.AddSecret(secrets...)
-	return e.hider.Text(text)
-}
 
 // Err returns why the engine has stopped, or nil while it runs.
 func (e *Engine) Err() error { return context.Cause(e.ctx) }

@@ -92,7 +92,7 @@ func (e *Engine) probe(ctx context.Context, h *hook, p Probe) (*record.Attempt, 
 			return nil, err
 		}
 		a := e.attempt(d, req, v.secrets, answer)
-		a.Injected, a.Expected = p.Name, p.Want.Words
+		a.Injected, a.Expected, a.Counterfeit = p.Name, p.Want.Words, p.Counterfeit
 
 		wall = e.lock()
 		if err := e.Err(); err != nil { // the summary may have been written

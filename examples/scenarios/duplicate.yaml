@@ -1,4 +1,3 @@
-# yaml-language-server: $schema=../../scenarios/schema.json
 name: A repeated event is handled once
 steps:
   - send: card.published

@@ -1,4 +1,3 @@
-# yaml-language-server: $schema=../../scenarios/schema.json
 name: Catches up after a four-day outage
 steps:
   - outage: 4d

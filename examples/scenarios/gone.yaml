@@ -1,4 +1,3 @@
-# yaml-language-server: $schema=../../scenarios/schema.json
 name: A stray 410 disables the webhook, and the receiver catches up
 steps:
   - answers: [410]

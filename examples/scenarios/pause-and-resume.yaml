@@ -1,4 +1,3 @@
-# yaml-language-server: $schema=../../scenarios/schema.json
 name: The backlog after a pause arrives in order
 steps:
   - pause: true

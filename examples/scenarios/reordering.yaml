@@ -1,4 +1,3 @@
-# yaml-language-server: $schema=../../scenarios/schema.json
 name: The newest state is kept, whatever the order
 steps:
   - send: [card.published, card.updated]

@@ -1,4 +1,3 @@
-# yaml-language-server: $schema=../../scenarios/schema.json
 name: An event held back by Retry-After is still accepted
 steps:
   - answers: [429:2h, 503:3d]   # as a rate limiter in front of the receiver might

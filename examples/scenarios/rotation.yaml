@@ -1,4 +1,3 @@
-# yaml-language-server: $schema=../../scenarios/schema.json
 name: A rotation loses no delivery
 steps:
   - rotate: 24h

@@ -1,4 +1,3 @@
-# yaml-language-server: $schema=../../scenarios/schema.json
 name: A replayed request is refused, and the genuine one is not
 steps:
   - request: card.published

@@ -1,4 +1,3 @@
-# yaml-language-server: $schema=../../scenarios/schema.json
 name: A thin webhook beside a full one, which is down
 webhooks:
   - { name: full, events: card.* }

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
 
+	"github.com/sursa-sim/sursa-sim/internal/check"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -18,11 +20,13 @@ func (a *app) checkCommand() *cobra.Command {
 		Long: `Sends genuine, forged, stale, repeated and reordered deliveries, and judges each
 answer by Sursa's guide. Every failure comes with its cause, its fix and its cost.
 
-Status codes show much, but not whether an event was handled twice. For that, give
---handled and --state: text in which the receiver shows what it did. With --exec the
-receiver is also crashed and restarted. What cannot be seen is "unverified".`,
+Status codes cannot show that an event was lost, or handled twice. For that, give
+--outbound, --handled or --state, which show what the receiver did. With --exec it is
+also killed and restarted, and with --dependency its database fails at each point of
+an event's handling. What cannot be seen is "unverified".`,
 		Example: `  sursa-sim check --to localhost:3000/sursa
   sursa-sim check --exec 'node server.js' --handled handled.log --state 'cmd:sqlite3 app.db "select * from cards"'
+  sursa-sim check --exec 'npm start' --worker 'npm run worker' --dependency DATABASE_URL --outbound SLACK_URL
   sursa-sim check --only signature,timestamp/stale --strict
   sursa-sim check --show duplicate/retry > my-probe.yaml`,
 		Args: cobra.NoArgs,
@@ -55,11 +59,17 @@ func (a *app) check(cmd *cobra.Command, f *suiteFlags) error {
 		return err
 	}
 	summary, err := a.runSuite(cmd, f, suite{
-		library: library, all: probes, play: (*scenarios.Runner).Check,
+		library: library, all: probes, probing: true,
+		play: func(ctx context.Context, s *check.Suite, chosen []*scenarios.Scenario) error {
+			return s.Check(ctx, probes, chosen)
+		},
 		alone: func(sc *scenarios.Scenario) string { return "--only " + sc.ID },
 	})
-	if err == nil && summary != nil && summary.Verdict == record.VerdictUnverified {
-		return errors.New("nothing could be verified, so there is no verdict")
+	switch {
+	case err != nil || summary == nil || summary.Verdict != record.VerdictUnverified:
+		return err
+	case f.complete:
+		return errors.New("some probes are unverified, which --complete does not allow")
 	}
-	return err
+	return errors.New("what was tried could not all be verified, so there is no verdict")
 }

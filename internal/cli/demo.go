@@ -2,22 +2,19 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"net"
-	"net/http"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sursa-sim/sursa-sim/fixtures"
-	"github.com/sursa-sim/sursa-sim/internal/receiver"
+	"github.com/sursa-sim/sursa-sim/internal/check"
+	"github.com/sursa-sim/sursa-sim/internal/play"
 	"github.com/sursa-sim/sursa-sim/internal/report"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 	"github.com/sursa-sim/sursa-sim/sender/signature"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 // demoSequence is short enough to read out; the receiver is new in every run.
@@ -58,7 +55,7 @@ func (a *app) demo(ctx context.Context, name string, f *senderFlags, output outp
 	if err != nil {
 		return err
 	}
-	o := scenarios.Options{Library: scenarios.Library{Catalog: catalog}, Secret: signature.Generate(), Sequence: demoSequence}
+	o := play.Config{Library: scenarios.Library{Catalog: catalog}, Secret: signature.Generate(), Sequence: demoSequence}
 	story, err := o.Story(name)
 	if err != nil {
 		return err
@@ -67,41 +64,29 @@ func (a *app) demo(ctx context.Context, name string, f *senderFlags, output outp
 	if err != nil {
 		return err
 	}
-	builtIn, err := receiver.New(receiver.Config{Secrets: []string{o.Secret.Reveal()}})
+	stage, err := openDemoStage(ctx, story, o.Secret)
 	if err != nil {
 		return err
 	}
-	defer builtIn.Close()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return fmt.Errorf("cannot start the built-in receiver: %w", err)
-	}
-	server := &http.Server{Handler: builtIn, ReadHeaderTimeout: sender.DefaultTimeout}
-	go func() { _ = server.Serve(l) }() // ends with Close
-	defer server.Close()
-	if o.Target, err = wire.ParseTarget(l.Addr().String() + "/sursa"); err != nil {
-		return err
-	}
-	o.Process, o.Script = redeployed{builtIn}, builtIn.Script
+	defer stage.Close()
+	o.Subject, o.Script = stage.Subject, stage.receivers[0].Script
 	if a.showsScreen(output) {
 		o.Dwell = func(caption string) time.Duration {
 			return min(time.Duration(len(caption))*readingTime, 3*min(time.Duration(f.pace), time.Minute))
 		}
 	}
-	runner := scenarios.NewRunner(o)
+	teller, err := check.New(check.Options{Config: o})
+	if err != nil {
+		return err
+	}
 	_, err = a.play(ctx, session{
-		run:    record.Run{Command: "demo", URL: o.Target.URL},
-		config: config, output: output, printer: report.Timeline, sinks: []record.Sink{runner.Record},
-		catalog: catalog, answer: builtIn.Always,
-		job: func(ctx context.Context, engine *sender.Engine) error { return runner.Tell(ctx, engine, story) },
+		run:    record.Run{Command: "demo", URL: o.Subject.Target.URL},
+		config: config, output: output, printer: report.Timeline, first: teller.Record,
+		catalog: catalog, answer: stage.always,
+		job: func(ctx context.Context, engine *sender.Engine) error {
+			teller.Attach(engine)
+			return teller.Tell(ctx, story)
+		},
 	})
 	return err
 }
-
-// redeployed is the built-in receiver as a scenarios.Process: a restart only
-// gives it its new secrets.
-type redeployed struct{ *receiver.Receiver }
-
-func (r redeployed) Start(_ context.Context, secrets ...string) error { return r.SetSecrets(secrets) }
-func (redeployed) Kill() error                                        { return nil }
-func (redeployed) Output() string                                     { return "" }

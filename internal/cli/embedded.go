@@ -7,27 +7,30 @@ import (
 	"github.com/sursa-sim/sursa-sim/fixtures"
 	"github.com/sursa-sim/sursa-sim/internal/api"
 	"github.com/sursa-sim/sursa-sim/sender"
-	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
 // embeddedFeedPage is small enough that a reconciler under test must follow a cursor.
 const embeddedFeedPage = 200
 
-// embeddedAPI is Sursa's API inside run and check. Whoever owns the engine adds
-// the webhooks and drives the clock, and should put Key in Config.Hide.
+// embeddedAPI is Sursa's API inside run, check and soak. Whoever owns the engine
+// adds the webhooks and drives the clock.
 type embeddedAPI struct {
+	*api.Server
 	// URL has no trailing slash and no /v1.
 	URL, Key string
-	server   *api.Server
 	listener net.Listener
+	// onCall, if set before serve, is told of each call.
+	onCall func(method, path string, status int)
 }
 
 // listenAPI opens the API's port: a free one on loopback if listen is empty. An
 // empty key is made. Requests wait until serve is called.
 func (a *app) listenAPI(listen, key string, catalog *fixtures.Catalog) (*embeddedAPI, error) {
-	e := &embeddedAPI{Key: cmp.Or(key, newAPIKey())}
+	e := &embeddedAPI{Key: cmp.Or(key, newAPIKey()), onCall: func(string, string, int) {}}
+	config := api.Config{AdminKey: e.Key, Catalog: catalog, FeedPage: embeddedFeedPage}
+	config.OnCall = func(method, path string, status int) { e.onCall(method, path, status) }
 	var err error
-	if e.server, err = api.New(api.Config{AdminKey: e.Key, Catalog: catalog, FeedPage: embeddedFeedPage}); err != nil {
+	if e.Server, err = api.New(config); err != nil {
 		return nil, err
 	}
 	if e.listener, e.URL, err = listenForAPI(cmp.Or(listen, "0")); err != nil {
@@ -36,25 +39,16 @@ func (a *app) listenAPI(listen, key string, catalog *fixtures.Catalog) (*embedde
 	return e, nil
 }
 
-// record is a sink, which must get every record of the engine.
-func (e *embeddedAPI) record(r record.Record) error { return e.server.Record(r) }
-
 // serve starts answering. It comes before AddToFeed.
 func (e *embeddedAPI) serve(engine *sender.Engine) {
-	_ = e.server.Start(engine, e.listener) // only a store or an initial webhook can fail it
+	_ = e.Start(engine, e.listener) // only a store or an initial webhook can fail it
 }
 
-// AddToFeed puts events in the feed and notes their objects, with no delivery.
-func (e *embeddedAPI) AddToFeed(events []*sender.Event) error { return e.server.AddToFeed(events) }
-
-// AddObjects notes the objects of events, for thin receivers to read.
-func (e *embeddedAPI) AddObjects(events []*sender.Event) error {
-	e.server.AddObjects(events)
-	return nil
-}
+// SetFeedPage sets the size of the feed's pages; zero is the usual one.
+func (e *embeddedAPI) SetFeedPage(n int) { e.Server.SetFeedPage(cmp.Or(n, embeddedFeedPage)) }
 
 // Close stops answering.
 func (e *embeddedAPI) Close() {
-	e.server.Close()
+	e.Server.Close()
 	_ = e.listener.Close() // the server has closed it, unless it never started
 }

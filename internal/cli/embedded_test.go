@@ -25,7 +25,7 @@ func TestTheEmbeddedAPIShowsWhatIsDoneStraightOnTheEngine(t *testing.T) {
 	embedded, err := new(app).listenAPI("", "", fixtures.Builtin())
 	ok(err)
 	defer embedded.Close()
-	engine := sender.New(t.Context(), sender.Config{Sink: embedded.record})
+	engine := sender.New(t.Context(), sender.Config{Sink: embedded.Record})
 	defer engine.Close()
 	embedded.serve(engine)
 	call := func(method, path, want string, times int) {
@@ -54,7 +54,7 @@ func TestTheEmbeddedAPIShowsWhatIsDoneStraightOnTheEngine(t *testing.T) {
 	hook, err := engine.AddWebhook(sender.Webhook{Target: target, Secret: signature.Generate(), Thin: true})
 	ok(err)
 	events := []*sender.Event{template.New()}
-	ok(embedded.AddObjects(events))
+	embedded.AddObjects(events)
 	deliveries, err := engine.Publish(events, nil)
 	ok(err)
 	ok(engine.Drain(t.Context()))

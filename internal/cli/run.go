@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/sursa-sim/sursa-sim/internal/check"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -28,7 +30,7 @@ with the flags given. "sursa-sim init" writes a scenario to start from.`,
   sursa-sim run --schema > scenario.schema.json`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if schema {
-				_, err := fmt.Fprint(a.stdout, scenarios.Schema)
+				_, err := fmt.Fprint(a.stdout, scenarios.Schema())
 				return err
 			}
 			return a.run(cmd, &f, paths, dryRun)
@@ -59,7 +61,10 @@ func (a *app) run(cmd *cobra.Command, f *suiteFlags, paths []string, dryRun bool
 		return err
 	}
 	summary, err := a.runSuite(cmd, f, suite{
-		library: library, all: all, play: (*scenarios.Runner).Run,
+		library: library, all: all,
+		play: func(ctx context.Context, s *check.Suite, chosen []*scenarios.Scenario) error {
+			return s.Run(ctx, chosen)
+		},
 		alone: func(sc *scenarios.Scenario) string { return record.Argument(sc.File) },
 	})
 	if err != nil || summary == nil || summary.Verdict == record.VerdictPassed {

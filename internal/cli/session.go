@@ -28,7 +28,8 @@ type session struct {
 	printer func(*report.Console) record.Sink
 	// unattended is set for a server, which goes on when nobody reads its output.
 	unattended bool
-	// sinks also take every record.
+	// first, if set, takes every record before any output does, and sinks after.
+	first record.Sink
 	sinks []record.Sink
 	// job is the command's work.
 	job func(context.Context, *sender.Engine) error
@@ -87,6 +88,9 @@ func (a *app) playTo(ctx context.Context, s session, out io.Writer) (summary *re
 		defer func() { err = cmp.Or(err, outputError(spool.Close())) }()
 		// Messages may go to the same unread pipe. Main writes the last, and closes this.
 		out, a.stderr = spool, report.NewSpool(a.stderr, report.TextNotice)
+	}
+	if s.first != nil {
+		attach(s.first)
 	}
 	var journal *record.Writer
 	if s.output.journal != "" {

@@ -5,19 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/sursa-sim/sursa-sim/internal/process"
+	"github.com/sursa-sim/sursa-sim/internal/check"
+	"github.com/sursa-sim/sursa-sim/internal/play"
 	"github.com/sursa-sim/sursa-sim/internal/report"
+	"github.com/sursa-sim/sursa-sim/internal/subject"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender"
@@ -33,7 +32,8 @@ const execWait = time.Minute
 type suite struct {
 	library scenarios.Library
 	all     []*scenarios.Scenario
-	play    func(*scenarios.Runner, context.Context, *sender.Engine, []*scenarios.Scenario) error
+	probing bool
+	play    func(ctx context.Context, s *check.Suite, chosen []*scenarios.Scenario) error
 	// alone returns the arguments that run one scenario.
 	alone func(*scenarios.Scenario) string
 }
@@ -51,14 +51,8 @@ func (a *app) runSuite(cmd *cobra.Command, f *suiteFlags, s suite) (*record.Summ
 	if err != nil {
 		return nil, err
 	}
-	repeat := a.repeatable(cmd.Flags(), f.sender.seed)
-	o := scenarios.Options{
-		Library: s.library, Thin: f.payload == "thin", Settle: max(f.settle, 1), Strict: f.strict, Known: known,
-		Repeat: func(sc *scenarios.Scenario) string {
-			return "sursa-sim " + cmd.Name() + " " + s.alone(sc) + " " + repeat
-		},
-	}
-	if o.Target, o.Secret, err = a.suiteReceiver(f); err != nil {
+	o, err := a.suiteOptions(cmd, f, s)
+	if err != nil {
 		return nil, err
 	}
 	api, err := a.suiteAPI(f, s.library)
@@ -66,30 +60,38 @@ func (a *app) runSuite(cmd *cobra.Command, f *suiteFlags, s suite) (*record.Summ
 		return nil, err
 	}
 	defer api.Close()
-	o.Feed = api
-	a.hider.AddSecret(o.Secret)
 	a.hider.AddNamed("SURSA_API_KEY", api.Key)
-	if stop := f.observers(&o, api, config); stop != nil {
-		defer stop()
+	receiver, err := a.openSubject(cmd.Context(), f, o.Config, api, config)
+	if err != nil {
+		return nil, err
 	}
+	defer receiver.Close()
+	o.Subject, o.API, o.Known = receiver.Subject, api, known
+	runner, err := check.New(o)
+	if err != nil {
+		return nil, err
+	}
+	api.onCall = runner.NoteAPICall
 	reports, err := a.openReports(f)
 	if err != nil {
 		return nil, err
 	}
 
-	runner := scenarios.NewRunner(o)
 	summary, err := a.play(cmd.Context(), session{
-		run:    record.Run{Command: cmd.Name(), URL: o.Target.URL, Scenarios: len(chosen)},
+		run:    record.Run{Command: cmd.Name(), URL: o.Subject.Target.URL, Scenarios: len(chosen)},
 		config: config, output: f.output, printer: report.Results, summarise: runner.Summarise,
-		sinks: append(reports.sinks(), runner.Record, api.record),
+		first: runner.Record, sinks: append(reports.sinks(), api.Record),
 		job: func(ctx context.Context, engine *sender.Engine) error {
+			runner.Attach(engine)
 			api.serve(engine)
+			// Its processes end before the summary, which must be the last record.
+			defer receiver.Close()
 			if f.wait > 0 && f.exec == "" {
-				if err := process.Await(ctx, o.Target, f.wait); err != nil {
+				if err := subject.Await(ctx, o.Subject.Target, f.wait); err != nil {
 					return err
 				}
 			}
-			return s.play(runner, ctx, engine, chosen)
+			return cmp.Or(s.play(ctx, runner, chosen), engine.Err())
 		},
 	})
 	if err = cmp.Or(err, reports.write(summary != nil)); err == nil && summary.Verdict == record.VerdictFailed {
@@ -98,11 +100,36 @@ func (a *app) runSuite(cmd *cobra.Command, f *suiteFlags, s suite) (*record.Summ
 	return summary, err
 }
 
+// suiteOptions reads the flags that need nothing to be opened.
+func (a *app) suiteOptions(cmd *cobra.Command, f *suiteFlags, s suite) (check.Options, error) {
+	flags := a.repeatable(cmd.Flags(), f.sender.seed)
+	o := check.Options{
+		Config: play.Config{Library: s.library, Thin: f.payload == "thin", Settle: f.settle, Wait: f.wait, Probing: s.probing},
+		Once:   f.once, Strict: f.strict, Complete: f.complete,
+		Repeat: func(sc *scenarios.Scenario) string {
+			if sc == nil {
+				return "sursa-sim " + cmd.Name() + " " + flags
+			}
+			return "sursa-sim " + cmd.Name() + " " + s.alone(sc) + " " + flags
+		},
+	}
+	if f.exec != "" {
+		o.Wait = cmp.Or(f.wait, execWait)
+	}
+	var err error
+	if o.Events, err = f.handledFixtures(s.library.Catalog); err != nil {
+		return o, err
+	}
+	o.Subject.Target, o.Secret, err = a.suiteReceiver(f)
+	a.hider.AddSecret(o.Secret)
+	return o, err
+}
+
 // suiteReceiver returns whom to test. With --exec, what is not given is made up.
 func (a *app) suiteReceiver(f *suiteFlags) (wire.Target, *signature.Secret, error) {
 	target, err := a.target(f.receiver.to)
 	if errors.Is(err, errNoTarget) && f.exec != "" {
-		target, err = freeTarget()
+		target, err = subject.FreeTarget()
 	}
 	if err = cmp.Or(err, f.sender.checkTarget(target)); err != nil {
 		return target, nil, err
@@ -114,20 +141,38 @@ func (a *app) suiteReceiver(f *suiteFlags) (wire.Target, *signature.Secret, erro
 	return target, secret, err
 }
 
-// freeTarget picks a port below those that the system hands out, or another
-// program could be given it while the receiver starts, and be tested instead.
-func freeTarget() (target wire.Target, err error) {
-	const lowest, choices, tries = 20000, 10000, 50
-	for range tries {
-		port := strconv.Itoa(lowest + rand.IntN(choices))
-		var l net.Listener
-		if l, err = net.Listen("tcp", "127.0.0.1:"+port); err == nil {
-			target, err = wire.ParseTarget(port + "/sursa")
-			return target, cmp.Or(err, l.Close())
-		}
+// openSubject sets up the user's commands, sources and proxies. It starts no process.
+func (a *app) openSubject(ctx context.Context, f *suiteFlags, c play.Config, api *embeddedAPI, config sender.Config) (*subject.Opened, error) {
+	target := c.Subject.Target
+	opened, err := subject.Open(ctx, subject.Config{
+		Target:       target,
+		TLS:          config.TLS,
+		Exec:         f.exec,
+		Workers:      f.workers,
+		Wait:         c.Wait,
+		Environment:  append(os.Environ(), "PORT="+target.Port, "SURSA_API_URL="+api.URL, "SURSA_API_KEY="+api.Key),
+		Secret:       c.Secret.Reveal(),
+		Set:          f.env,
+		Handled:      f.handled,
+		State:        f.state,
+		Reconcile:    f.reconcile,
+		Hooks:        f.hooks,
+		Dependencies: f.dependencies,
+		Outbound:     f.outbound,
+		CommandLimit: max(f.settle, commandLimit),
+		Variable: func(name string) (string, error) {
+			value, _, err := a.variable(name)
+			return value, err
+		},
+	})
+	if err == nil {
+		a.hider.Add(opened.Credentials()...)
 	}
-	return target, fmt.Errorf("cannot find a free port: %w", err)
+	return opened, err
 }
+
+// commandLimit is the least time that a hook or a reconciliation is given.
+const commandLimit = time.Minute
 
 // suiteAPI opens the API. Its key is made for the run, unless a receiver started
 // elsewhere has to know it.
@@ -145,37 +190,6 @@ func (a *app) suiteAPI(f *suiteFlags, library scenarios.Library) (*embeddedAPI, 
 	return a.listenAPI(f.apiListen, key, library.Catalog)
 }
 
-// observers sets up the user's commands and sources. It returns what ends the
-// receiver, if there is to be one.
-func (f *suiteFlags) observers(o *scenarios.Options, api *embeddedAPI, config sender.Config) (stop func()) {
-	base := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, envSecret+"_PREVIOUS=") })
-	base = append(base, "PORT="+o.Target.Port, "SURSA_API_URL="+api.URL, "SURSA_API_KEY="+api.Key)
-	env := process.SecretEnv(base, o.Secret.Reveal())
-	source := func(flag, value string) scenarios.Source {
-		command, isCommand := strings.CutPrefix(value, "cmd:")
-		switch lower := strings.ToLower(value); {
-		case value == "":
-			return nil
-		case isCommand:
-			return process.Source(flag, command, env)
-		case strings.HasPrefix(lower, "http://"), strings.HasPrefix(lower, "https://"):
-			// Without --to, only we know the port.
-			return scenarios.URLSource(strings.NewReplacer("${PORT}", o.Target.Port, "$PORT", o.Target.Port).Replace(value), config.TLS)
-		}
-		return scenarios.FileSource(value)
-	}
-	o.Handled, o.State = source("--handled", f.handled), source("--state", f.state)
-	if f.reconcile != "" {
-		o.Reconcile = func(ctx context.Context) error { return process.Run(ctx, "--reconcile", f.reconcile, env) }
-	}
-	if f.exec == "" {
-		return nil
-	}
-	receiver := &process.Receiver{Command: f.exec, Env: base, Target: o.Target, Wait: cmp.Or(f.wait, execWait)}
-	o.Process = receiver
-	return receiver.Stop
-}
-
 func (a *app) listScenarios(all []*scenarios.Scenario) error {
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	for _, sc := range all {
@@ -183,7 +197,11 @@ func (a *app) listScenarios(all []*scenarios.Scenario) error {
 		if sc.Advised {
 			level = "advised"
 		}
-		if flags := sc.Needs(); len(flags) > 0 {
+		var flags []string
+		for _, need := range sc.Uses() {
+			flags = append(flags, need.Flag())
+		}
+		if flags = slices.Compact(flags); len(flags) > 0 {
 			needs = " (" + strings.Join(flags, ", ") + ")"
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s%s\n", text.Safe(sc.ID), level, text.Safe(sc.Name), needs)

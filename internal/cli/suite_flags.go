@@ -17,39 +17,73 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
+// subjectFlags say what the receiver is made of, and where it shows its work. They
+// are shared by check, run and soak.
+type subjectFlags struct {
+	receiver                        receiverFlags
+	exec, handled, state, reconcile string
+	workers, env, hooks             []string
+	dependencies, outbound, events  []string
+	wait, settle                    time.Duration
+	once                            int
+	payload, apiListen              string
+}
+
+func (f *subjectFlags) add(cmd *cobra.Command, fixtureDir *string) {
+	flags := cmd.Flags()
+	f.receiver.add(cmd)
+	flags.StringVar(&f.exec, "exec", "", "start the receiver with this shell `COMMAND`, and end it afterwards")
+	flags.StringArrayVar(&f.workers, "worker", nil, "start this `COMMAND` too, as a process of the receiver that has no port")
+	flags.StringArrayVar(&f.env, "env", nil, "set `NAME=VALUE` for those; $SURSA_WEBHOOK_SECRET, $SURSA_API_URL, $SURSA_API_KEY and $PORT are filled in")
+	valueFlag(cmd, &f.wait, "wait", "", simtime.Parse, "wait up to `DURATION` for the receiver to be up (with --exec, 60s)")
+	flags.StringSliceVar(&f.dependencies, "dependency", nil, "break the server whose address is in the variable `NAME`, such as DATABASE_URL; or LISTEN=HOST:PORT")
+	flags.StringSliceVar(&f.outbound, "outbound", nil, "stand in for the HTTP service whose URL is in the variable `NAME`, and count its calls as work")
+	flags.StringArrayVar(&f.hooks, "hook", nil, "`NAME=COMMAND` for the step hook; break and mend take a store away and back, and hurry makes timers fall due")
+	flags.StringVar(&f.handled, "handled", "", "a `SOURCE` (file, URL or cmd:COMMAND) that shows an event's id or title each time it was handled")
+	valueFlag(cmd, &f.once, "once", "", between(1, 1000), "one handling shows `N` times in --handled (default: as often as a control event does)")
+	flags.StringVar(&f.state, "state", "", "a `SOURCE` that shows each card's current title or event id")
+	flags.StringVar(&f.reconcile, "reconcile", "", "the shell `COMMAND` that reconciles with the event feed")
+	valueFlag(cmd, &f.settle, "settle", "", parseSettle, "the real `DURATION` that a handled event may take to show (default 10s, and 75s after a fault or a kill)")
+	flags.StringSliceVar(&f.events, "events", nil, "the `TYPES` that the receiver must handle; the first is the control (default card.published)")
+	completeFlag(cmd, "events", func() []string { return eventNames(*fixtureDir) })
+	payloadFlag(cmd, &f.payload)
+	flags.StringVar(&f.apiListen, "api-listen", "", "serve Sursa's API at `ADDRESS`, under $"+envAdminKey+", for a receiver started elsewhere")
+}
+
+// parseSettle keeps a zero that was given apart from none, which means the defaults.
+func parseSettle(s string) (time.Duration, error) {
+	d, err := simtime.Parse(s)
+	return max(d, 1), err
+}
+
 // suiteFlags are those of check and run.
 type suiteFlags struct {
-	receiver                        receiverFlags
-	sender                          senderFlags
-	output                          outputFlags
-	exec, handled, state, reconcile string
-	wait, settle                    time.Duration
-	only, skip, known, events       []string
-	payload, junit, html, apiListen string
-	list, strict                    bool
+	subjectFlags
+	sender                 senderFlags
+	output                 outputFlags
+	only, skip, known      []string
+	junit, html            string
+	list, strict, complete bool
 }
 
 func (f *suiteFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	f.receiver.add(cmd)
-	flags.StringVar(&f.exec, "exec", "", "start the receiver with this shell `COMMAND`, and end it afterwards")
-	valueFlag(cmd, &f.wait, "wait", "", simtime.Parse, "wait up to `DURATION` for the receiver to listen (with --exec, 60s)")
-	flags.StringVar(&f.handled, "handled", "", "a `SOURCE` (file, URL or cmd:COMMAND) that shows an event's id each time it was handled")
-	flags.StringVar(&f.state, "state", "", "a `SOURCE` that shows each card's current title or event id")
-	flags.StringVar(&f.reconcile, "reconcile", "", "the shell `COMMAND` that reconciles with the event feed")
-	valueFlag(cmd, &f.settle, "settle", "10s", simtime.Parse, "the real `DURATION` that a handled event may take to show")
-	flags.StringSliceVar(&f.events, "events", nil, "the `TYPES` that the receiver handles; the first is the control (default card.published)")
-	completeFlag(cmd, "events", func() []string { return eventNames(f.sender.fixtures) })
-	payloadFlag(cmd, &f.payload)
+	f.subjectFlags.add(cmd, &f.sender.fixtures)
 	flags.StringSliceVar(&f.only, "only", nil, "run only these `IDS`; a topic or a * does too")
 	flags.StringSliceVar(&f.skip, "skip", nil, "leave out these `IDS`")
 	flags.StringSliceVar(&f.known, "known-failure", nil, "let `ID` fail with a warning, and fail if it passes")
-	flags.BoolVar(&f.strict, "strict", false, "make every warning a failure")
+	flags.BoolVar(&f.complete, "complete", false, "exit with 2 if anything is left unverified")
 	flags.BoolVar(&f.list, "list", false, "list what would run, and send nothing")
+	f.addReports(cmd)
+}
+
+// addReports adds the flags that say how results are graded and where they go.
+func (f *suiteFlags) addReports(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.BoolVar(&f.strict, "strict", false, "make every warning a failure")
 	flags.StringVar(&f.junit, "junit", "", "write a JUnit XML report to `FILE`")
 	flags.StringVar(&f.html, "html", "", "write a self-contained HTML report to `FILE`")
-	flags.StringVar(&f.apiListen, "api-listen", "", "serve Sursa's API at `ADDRESS`, under $"+envAdminKey+", for a receiver started elsewhere")
 	f.output.addWithUI(cmd)
 	f.sender.add(cmd, "instant")
 }
@@ -60,18 +94,26 @@ func (f *suiteFlags) library() (scenarios.Library, error) {
 	if err != nil {
 		return scenarios.Library{}, err
 	}
-	library := scenarios.Library{Catalog: catalog}
+	names, err := f.handledFixtures(catalog)
+	return scenarios.Library{Catalog: catalog, Control: cmp.Or(names...)}, err
+}
+
+// handledFixtures returns the fixtures that --events names, in its order.
+func (f *suiteFlags) handledFixtures(catalog *fixtures.Catalog) ([]string, error) {
+	var names []string
 	for _, pattern := range f.events {
 		pattern = strings.ToLower(strings.TrimSpace(pattern))
-		i := slices.IndexFunc(catalog.Names(), func(name string) bool { return sender.Match(pattern, name) })
-		if i < 0 {
-			return library, fmt.Errorf("--events: %w; a type of your own needs a file in --fixtures", text.Unknown("event", pattern, catalog.Names()))
+		matched := slices.DeleteFunc(catalog.Names(), func(name string) bool { return !sender.Match(pattern, name) })
+		if len(matched) == 0 {
+			return nil, fmt.Errorf("--events: %w; a type of your own needs a file in --fixtures", text.Unknown("event", pattern, catalog.Names()))
 		}
-		if name := catalog.Names()[i]; name != sender.TestType {
-			library.Control = cmp.Or(library.Control, name)
+		// Of those that a pattern stands for, a card's first event makes the best control.
+		if i := slices.Index(matched, "card.published"); i > 0 {
+			matched[0], matched[i] = matched[i], matched[0]
 		}
+		names = append(names, slices.DeleteFunc(matched, func(name string) bool { return name == sender.TestType })...)
 	}
-	return library, nil
+	return names, nil
 }
 
 // choose applies --only and --skip, and reads --known-failure.

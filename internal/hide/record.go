@@ -16,6 +16,8 @@ var kept = []string{
 	"Run.Command", "Run.Pace", "Run.StartedAt", "Clock.Pace", "Summary.Verifies",
 	"Webhook.Name", "Webhook.State", "Webhook.Reason", "Delivery.State",
 	"Attempt.Error", "Attempt.Injected", "Attempt.Leaked", "Request.Body",
+	"Progress.Stage", "Progress.Sentinel", "Event.ObjectID", "Event.Mark", "Process.Name", "Process.Change", "Reading.Source",
+	"Fault.Change", "Fault.Do", "Fault.In", "Fault.At", "Call.Service", "Call.EventIDs", "Finding.Problem", "Result.Reproduce",
 }
 
 // Record returns r without what is hidden, whatever its kind. It copies the parts

@@ -11,8 +11,11 @@ type expectation struct {
 	warns bool
 	// grave is set when even an advised probe fails.
 	grave bool
-	exec  bool
-	flags string
+	// undecided is set when the probe can give no verdict.
+	undecided bool
+	// exec and services ask for more set-up than the flaw's probe would get.
+	exec, services bool
+	flags          string
 }
 
 const (
@@ -21,17 +24,16 @@ const (
 )
 
 var expectations = map[string]expectation{
-	"drop-events":         {},
+	"drop-archived":       {flags: "--events card.published,card.archived"},
+	"wears-out":           {cause: "wore out after 60 requests"},
+	"bans-sender":         {undecided: true, cause: "ban"},
+	"throttles":           {undecided: true, cause: "throttling.*no Retry-After"},
 	"hang":                {cause: "no answer", flags: "--timeout 300ms"},
 	"redirect":            {cause: "redirects.*/sursa/"},
 	"csrf":                {cause: "CSRF"},
 	"gone":                {cause: "410"},
 	"local-time":          {cause: "-3 h"},
-	"missing-handler":     {},
 	"slow-handler":        {warns: true},
-	"test-event-fails":    {},
-	"header-case":         {},
-	"created-at-window":   {},
 	"crash-on-disconnect": {exec: true},
 
 	"other-secret":       {cause: "different secrets"},
@@ -56,53 +58,35 @@ var expectations = map[string]expectation{
 	"store-before-verify":   {also: "signature/changed-* signature/missing signature/malformed signature/downgrade timestamp/fallback timestamp/stale timestamp/future timestamp/not-a-number", cause: "all the same"},
 	"empty-previous-secret": {cause: "empty"},
 	"length-only":           {also: "signature/*"},
-	"unsigned-timestamp":    {},
-	"optional-signature":    {},
-	"prefix-match":          {},
-	"no-v1-passes":          {},
 	"crash-on-length":       {exec: true},
 	"unchecked-fallback":    {also: "signature/missing timestamp/fallback"},
-	"trust-test-events":     {},
-	"dedupe-before-verify":  {},
 
-	"no-timestamp-check":   {also: "timestamp/future timestamp/fallback timestamp/not-a-number signature/changed-timestamp"},
-	"wide-window":          {},
-	"ageless-fallback":     {},
-	"accept-future":        {also: "timestamp/not-a-number"},
-	"narrow-window":        {},
-	"nan-timestamp":        {},
-	"last-signature-only":  {},
-	"first-signature-only": {},
+	"no-timestamp-check": {also: "timestamp/future timestamp/fallback timestamp/not-a-number signature/changed-timestamp"},
+	"accept-future":      {also: "timestamp/not-a-number"},
 
-	"reserialised-body":  {},
-	"latin1-body":        {also: "body/split"},
-	"decode-each-chunk":  {},
-	"unknown-type-fails": {},
-	"strict-fields":      {},
-	"small-body-limit":   {},
-	"nul-fails":          {},
-	"nul-wedges":         {grave: true, cause: "from here on"},
-	"drop-non-ascii":     {also: "body/split", cause: "never handles"},
-	"worker-dies":        {cause: "worker"},
-	"int32-org":          {},
-	"needs-data":         {flags: "--payload thin"},
+	"latin1-body":    {also: "body/split"},
+	"nul-wedges":     {grave: true, cause: "from here on"},
+	"drop-non-ascii": {also: "body/split", cause: "never handles"},
+	"worker-dies":    {cause: "worker"},
+	"needs-data":     {flags: "--payload thin"},
 
 	"no-dedupe":             {also: duplicates},
 	"dedupe-by-signature":   {also: duplicates},
 	"conflict-on-duplicate": {also: "duplicate/redelivery"},
-	"dedupe-by-delivery":    {},
-	"racy-dedupe":           {},
-	"mark-before-verify":    {},
-	"dedupe-by-content":     {},
-	"dedupe-by-header":      {},
-	"last-write-wins":       {},
-	"strictly-newer":        {},
-	"global-sequence":       {},
-	"no-gaps":               {},
-	"update-needs-card":     {},
-	"ack-before-store":      {exec: true, flags: "--settle 3s"},
-	"worker-crashes":        {exec: true, cause: "died of this probe", flags: "--settle 3s"},
-	"dedupe-in-memory":      {exec: true},
-	"first-page-only":       {exec: true},
-	"feed-duplicates":       {exec: true},
+	"ack-before-store":      {cause: "only in memory"},
+	"worker-crashes":        {exec: true, cause: "died of this probe"},
+	"feed-duplicates":       {also: "dependency/repeat"},
+
+	"leak-stack-trace": {warns: true, cause: "stack trace"},
+	"unset-secret":     {exec: true},
+	"empty-secret":     {exec: true},
+	"retries-404":      {grave: true, cause: "stuck on one event"},
+
+	"gone-on-error":      {also: "dependency/cut", cause: "410"},
+	"swallow-errors":     {also: "dependency/cut", cause: "swallows"},
+	"unchecked-commit":   {cause: "COMMIT|swallows"},
+	"seen-before-store":  {also: "crash/mid-work", cause: "marked as seen"},
+	"drop-failed-job":    {cause: "marks it done"},
+	"never-reconnects":   {also: "dependency/cut", cause: "never opened again"},
+	"ignore-call-status": {cause: "SURSA_DEMO_CHAT failed"},
 }

@@ -21,6 +21,7 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/internal/cli"
 	"github.com/sursa-sim/sursa-sim/internal/receiver"
+	"github.com/sursa-sim/sursa-sim/internal/receiver/demodb"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
@@ -57,14 +58,34 @@ func inProcess(t *testing.T, config receiver.Config) *subject {
 	return &subject{T: t, flags: observing(l.Addr().String(), secret)}
 }
 
-// underExec leaves the receiver to check, which can then run every probe.
+var reconciler = []string{"--reconcile", "sursa-sim receive --reconcile"}
+
+func (s *subject) with(flags ...string) *subject {
+	s.flags = append(s.flags, flags...)
+	return s
+}
+
+// underExec leaves the receiver to check, which can then kill it.
 func underExec(t *testing.T, flags string) *subject {
+	return started(t, "--store "+record.ShellQuote(filepath.Join(t.TempDir(), "inbox"))+" "+flags)
+}
+
+// withServices gives it a database and a chat service, for check to break.
+func withServices(t *testing.T, flags string) *subject {
+	db, err := demodb.Start()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(db.Close)
+	return started(t, flags).with("--env", "SURSA_DEMO_DB="+db.Address(), "--dependency", "SURSA_DEMO_DB", "--outbound", "SURSA_DEMO_CHAT")
+}
+
+func started(t *testing.T, flags string) *subject {
 	if _, err := exec.LookPath("sh"); err != nil {
 		t.Skip("needs sh")
 	}
-	store := record.ShellQuote(filepath.Join(t.TempDir(), "inbox"))
-	return &subject{T: t, flags: append(observing(idleAddress(t), signature.Generate().Reveal()),
-		"--exec", "sursa-sim receive --quiet --store "+store+" "+flags, "--reconcile", "sursa-sim receive --reconcile")}
+	s := &subject{T: t, flags: observing(idleAddress(t), signature.Generate().Reveal())}
+	return s.with("--exec", "exec sursa-sim receive --quiet "+flags)
 }
 
 var portsTaken atomic.Int32
@@ -112,20 +133,16 @@ func (s *subject) check(flags ...string) (v verdict) {
 			s.Fatal(err)
 		}
 	}
-	if v.exit > 1 || len(v.results) == 0 {
+	if v.summary.Error != "" || len(v.results) == 0 {
 		s.Fatalf("exit %d with %d results: %s", v.exit, len(v.results), &stderr)
 	}
 	return v
 }
 
-func (v verdict) faults() []record.Result {
-	return slices.DeleteFunc(slices.Clone(v.results), func(r record.Result) bool { return r.Status != record.Fail && r.Status != record.Warn })
-}
-
 func (v verdict) String() string {
 	var b strings.Builder
 	for _, r := range v.results {
-		if r.Status != record.Pass && r.Status != record.Skip {
+		if r.Status != record.Pass && r.Status != record.Skip && r.Needs == nil {
 			fmt.Fprintf(&b, "\n%s %s: %s", r.Status, r.ID, r.Cause)
 		}
 	}
@@ -146,38 +163,58 @@ func sideBySide(t *testing.T, traits []receiver.Trait, run func(*testing.T, rece
 	all.Wait()
 }
 
-// flawsWithProbes leaves out the flaws that check has no probe for yet.
-func flawsWithProbes() []receiver.Trait {
-	return slices.DeleteFunc(receiver.Flaws(), func(flaw receiver.Trait) bool {
-		_, expected := expectations[flaw.Name]
-		return !expected
-	})
+// flawsOfCheck leaves out those that need a soak.
+func flawsOfCheck() []receiver.Trait {
+	return slices.DeleteFunc(receiver.Flaws(), func(flaw receiver.Trait) bool { return flaw.Probe == "soak" })
+}
+
+// withFlaw returns a flawed receiver, with just the set-up that its probe needs.
+func withFlaw(t *testing.T, flaw receiver.Trait, want expectation) *subject {
+	traits := "--flaw " + flaw.Name
+	switch topic, _, _ := strings.Cut(flaw.Probe, "/"); {
+	case topic == "feed":
+		return underExec(t, traits).with(reconciler...).with("--skip", "crash,secret/unset")
+	case topic == "thin":
+		return underExec(t, traits).with("--payload", "thin", "--skip", "crash,secret/unset")
+	case topic == "dependency", topic == "outbound", want.services:
+		return withServices(t, traits)
+	case topic == "crash", want.exec:
+		return underExec(t, traits)
+	}
+	return inProcess(t, receiver.Config{Flaws: []string{flaw.Name}})
 }
 
 func TestEachFlawFailsExactlyItsProbes(t *testing.T) {
 	t.Parallel()
-	sideBySide(t, flawsWithProbes(), func(t *testing.T, flaw receiver.Trait) {
+	sideBySide(t, flawsOfCheck(), func(t *testing.T, flaw receiver.Trait) {
 		want := expectations[flaw.Name]
-		var s *subject
-		if want.exec {
-			s = underExec(t, "--flaw "+flaw.Name)
-		} else {
-			s = inProcess(t, receiver.Config{Flaws: []string{flaw.Name}})
+		s := withFlaw(t, flaw, want)
+		// In our own process an event is handled before its answer, so there is nothing to wait for.
+		settle := "300ms"
+		if slices.Contains(s.flags, "--exec") {
+			settle = "3s"
 		}
-		// These receivers handle an event before they answer, so there is nothing to wait for.
-		v := s.check(append([]string{"--settle", "300ms"}, strings.Fields(want.flags)...)...)
+		v := s.check(append([]string{"--settle", settle}, strings.Fields(want.flags)...)...)
 
 		patterns, exit := append(strings.Fields(want.also), flaw.Probe), 0
+		matches := func(id string) bool {
+			return slices.ContainsFunc(patterns, func(pattern string) bool { ok, _ := path.Match(pattern, id); return ok })
+		}
 		for _, r := range v.results {
-			expected := slices.ContainsFunc(patterns, func(pattern string) bool { ok, _ := path.Match(pattern, r.ID); return ok })
 			status := record.Fail
 			if r.Advised && !want.grave || want.warns {
 				status = record.Warn
 			}
 			switch {
-			case !expected && (r.Status == record.Fail || r.Status == record.Warn):
+			case want.undecided && r.ID == flaw.Probe:
+				status, exit = record.Unverified, 2
+			case r.Status == record.Fail:
+				exit = 1
+			}
+			switch {
+			case !matches(r.ID) && !matches(r.Follows) && (r.Status == record.Fail || r.Status == record.Warn):
 				t.Errorf("false alarm: %s %s: %s", r.Status, r.ID, r.Cause)
-			case !expected:
+			case !matches(r.ID):
 			case r.Status != status:
 				t.Errorf("%s is %s, want %s", r.ID, r.Status, status)
 			case r.Cause == "" || r.Fix == "":
@@ -185,11 +222,8 @@ func TestEachFlawFailsExactlyItsProbes(t *testing.T) {
 			case r.ID == flaw.Probe && !regexp.MustCompile(want.cause).MatchString(r.Cause):
 				t.Errorf("the cause of %s does not match %q: %s", r.ID, want.cause, r.Cause)
 			}
-			if expected && status == record.Fail {
-				exit = 1
-			}
 		}
-		if v.exit != exit || len(v.faults()) == 0 {
+		if v.exit != exit {
 			t.Errorf("exit %d, want %d: %s", v.exit, exit, v)
 		}
 	})
@@ -198,13 +232,11 @@ func TestEachFlawFailsExactlyItsProbes(t *testing.T) {
 func TestEachCorrectVariantPassesTwiceOverOneStore(t *testing.T) {
 	t.Parallel()
 	verifies := map[string]string{"standard-only": "standard", "legacy-only": "legacy", "both-headers": "both", "margin": "either"}
+	flags := map[string]string{"some-types": "--events card.updated,card.verified", "at-least-once": "--skip dependency/repeat"}
 	sideBySide(t, receiver.Variants(), func(t *testing.T, variant receiver.Trait) {
-		s, flags := underExec(t, "--variant "+variant.Name), []string{"--strict"}
-		if variant.Name == "some-types" {
-			flags = append(flags, "--events", "card.updated,card.verified")
-		}
+		s := underExec(t, "--variant "+variant.Name).with(reconciler...).with(strings.Fields(flags[variant.Name])...)
 		for _, payload := range []string{"full", "thin"} {
-			v := s.check(append(flags, "--payload", payload)...)
+			v := s.check("--strict", "--skip", "dependency/cut,dependency/down,dependency/recovers,outbound", "--payload", payload)
 			if v.exit != 0 || v.summary.Verdict != record.VerdictPassed {
 				t.Errorf("%s payloads: exit %d, %s: %s", payload, v.exit, v.summary.Verdict, v)
 			}
@@ -215,13 +247,23 @@ func TestEachCorrectVariantPassesTwiceOverOneStore(t *testing.T) {
 	})
 }
 
+func TestAReceiverWithADatabaseAndACallIsVerifiedCompletely(t *testing.T) {
+	t.Parallel()
+	sideBySide(t, []receiver.Trait{{Name: "margin"}, {Name: "lease"}}, func(t *testing.T, variant receiver.Trait) {
+		v := withServices(t, "--variant "+variant.Name).with(reconciler...).check("--strict", "--complete")
+		if v.exit != 0 || v.summary.Verdict != record.VerdictPassed {
+			t.Errorf("exit %d, %s: %s", v.exit, v.summary.Verdict, v)
+		}
+	})
+}
+
 func TestEveryProbeHasAFlawAimedAtIt(t *testing.T) {
 	t.Parallel()
 	probes := map[string]bool{}
 	for _, r := range inProcess(t, receiver.Config{}).check("--payload", "thin").results {
 		probes[r.ID] = false
 	}
-	for _, flaw := range flawsWithProbes() {
+	for _, flaw := range flawsOfCheck() {
 		if _, ok := probes[flaw.Probe]; !ok {
 			t.Errorf("%s is aimed at %s, which is no probe", flaw.Name, flaw.Probe)
 		}

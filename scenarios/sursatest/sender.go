@@ -93,7 +93,7 @@ func NewSender(tb testing.TB, handler http.Handler, secret string, options ...Op
 	}
 	s.engine = sender.New(tb.Context(), sender.Config{Seed: s.settings.seed, RealWait: sender.None, Sink: s.record})
 	tb.Cleanup(s.engine.Close)
-	s.webhook = must(s.engine.AddWebhook(sender.Webhook{Target: s.settings.Target, Secret: s.settings.Secret, Thin: s.settings.Thin}))(tb).ID
+	s.webhook = must(s.engine.AddWebhook(sender.Webhook{Target: s.settings.Subject.Target, Secret: s.settings.Secret, Thin: s.settings.Thin}))(tb).ID
 	return s
 }
 
@@ -123,7 +123,11 @@ func (s *Sender) Send(event string, set ...string) string {
 	if next := s.createdAt.Add(time.Second); next.Before(time.Now()) {
 		s.createdAt = next
 	}
-	e := t.Event(sender.NewEventID(), s.objects[t.ObjectType()], s.createdAt)
+	at := s.createdAt
+	if t.Pinned() {
+		at = time.Now() // the handler may know the card from an earlier run
+	}
+	e := t.Event(sender.NewEventID(), s.objects[t.ObjectType()], at)
 	deliveries, err := s.engine.Publish([]*sender.Event{e}, nil)
 	for _, d := range deliveries {
 		s.deliveries[e.ID] = d

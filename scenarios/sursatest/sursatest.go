@@ -20,7 +20,9 @@ import (
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/fixtures"
+	"github.com/sursa-sim/sursa-sim/internal/check"
 	"github.com/sursa-sim/sursa-sim/internal/report"
+	"github.com/sursa-sim/sursa-sim/internal/subject"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -35,7 +37,7 @@ func Secret() string { return signature.Generate().Reveal() }
 type Option func(*settings)
 
 type settings struct {
-	scenarios.Options
+	check.Options
 	path, fixtures string
 	skip           []string
 	seed           uint64
@@ -44,17 +46,39 @@ type settings struct {
 // Path sets the path that is posted to. The default is /sursa.
 func Path(path string) Option { return func(s *settings) { s.path = path } }
 
-// Handled gives the text in which an event's id appears each time it was handled.
-func Handled(read func() string) Option { return func(s *settings) { s.Handled = source(read) } }
-
-// State gives the text that shows each card's current title or event id.
-func State(read func() string) Option { return func(s *settings) { s.State = source(read) } }
-
-func source(read func() string) scenarios.Source {
-	return func(context.Context) (string, error) { return read(), nil }
+// Handled gives the text in which an event's id or title appears each time it was handled.
+func Handled(read func() string) Option {
+	return func(s *settings) { s.Subject.Handled = subject.TextSource(read) }
 }
 
-// Settle sets how long a handled event may take to show. The default is 10 s.
+// State gives the text that shows each card's current title or event id.
+func State(read func() string) Option {
+	return func(s *settings) { s.Subject.State = subject.TextSource(read) }
+}
+
+// Once says how often one handling shows in Handled. The default is as often as a control event does.
+func Once(times int) Option { return func(s *settings) { s.Once = times } }
+
+// Break gives the function that takes the handler's store away. With Mend, it lets
+// Check see whether events are lost meanwhile.
+func Break(do func()) Option { return Hook("break", do) }
+
+// Mend gives the function that undoes Break.
+func Mend(do func()) Option { return Hook("mend", do) }
+
+// Hook gives the function for a scenario's step "hook: name".
+func Hook(name string, do func()) Option {
+	name = strings.ToLower(name)
+	return func(s *settings) {
+		s.Subject.Hooks[name] = func(context.Context) (*record.Process, error) {
+			do()
+			return &record.Process{Name: "hook " + name, Change: record.Finished}, nil
+		}
+	}
+}
+
+// Settle sets how long a handled event may take to show. The default is 10 s,
+// and 75 s after Break.
 func Settle(d time.Duration) Option { return func(s *settings) { s.Settle = d } }
 
 // Strict makes every warning a failure.
@@ -96,8 +120,12 @@ func ok(tb testing.TB, err error) {
 func serve(tb testing.TB, handler http.Handler, secret string, options []Option) *settings {
 	tb.Helper()
 	s := &settings{seed: rand.Uint64N(1_000_000)}
+	s.Subject.Hooks = map[string]subject.Command{}
 	for _, option := range options {
 		option(s)
+	}
+	if (s.Subject.Hooks["break"] == nil) != (s.Subject.Hooks["mend"] == nil) {
+		tb.Fatal("sursatest: Break and Mend go together")
 	}
 	server := httptest.NewServer(handler)
 	tb.Cleanup(func() {
@@ -106,7 +134,7 @@ func serve(tb testing.TB, handler http.Handler, secret string, options []Option)
 	})
 	s.Secret = must(signature.Parse(secret))(tb)
 	s.Catalog = must(fixtures.Load(s.fixtures))(tb)
-	s.Target = must(must(wire.ParseTarget(server.URL))(tb).WithPath(cmp.Or(s.path, "/sursa")))(tb)
+	s.Subject.Target = must(must(wire.ParseTarget(server.URL))(tb).WithPath(cmp.Or(s.path, "/sursa")))(tb)
 	return s
 }
 
@@ -115,7 +143,11 @@ func serve(tb testing.TB, handler http.Handler, secret string, options []Option)
 func Check(t *testing.T, handler http.Handler, secret string, options ...Option) {
 	t.Helper()
 	s := serve(t, handler, secret, options)
-	s.play(t, must(s.Probes())(t), (*scenarios.Runner).Check)
+	s.Probing = true
+	probes := must(s.Probes())(t)
+	s.play(t, probes, func(suite *check.Suite, chosen []*scenarios.Scenario) error {
+		return suite.Check(t.Context(), probes, chosen)
+	})
 }
 
 // Run runs a scenario file, or a folder of them, each as a subtest. One that
@@ -123,19 +155,22 @@ func Check(t *testing.T, handler http.Handler, secret string, options ...Option)
 func Run(t *testing.T, handler http.Handler, secret, path string, options ...Option) {
 	t.Helper()
 	s := serve(t, handler, secret, options)
-	s.play(t, must(s.Load(path))(t), (*scenarios.Runner).Run)
+	s.play(t, must(s.Load(path))(t), func(suite *check.Suite, chosen []*scenarios.Scenario) error {
+		return suite.Run(t.Context(), chosen)
+	})
 }
 
 // inOptions rewrites the runner's advice for this package.
 var inOptions = strings.NewReplacer("--handled", "sursatest.Handled", "--state", "sursatest.State",
 	"--settle", "sursatest.Settle", "--events", "sursatest.Control", "--fixtures", "sursatest.Fixtures",
-	"--exec", "the command's --exec", "--reconcile", "the command's --reconcile", "--payload thin", "sursatest.Thin")
+	"--exec", "the command's --exec", "--reconcile", "the command's --reconcile", "--payload thin", "sursatest.Thin",
+	"--once", "sursatest.Once", "--outbound", "the command's --outbound", "--dependency", "sursatest.Break and Mend, or the command's --dependency")
 
-func (s *settings) play(t *testing.T, all []*scenarios.Scenario, play func(*scenarios.Runner, context.Context, *sender.Engine, []*scenarios.Scenario) error) {
+func (s *settings) play(t *testing.T, all []*scenarios.Scenario, play func(*check.Suite, []*scenarios.Scenario) error) {
 	t.Helper()
 	skipped := must(scenarios.Matching(all, s.skip))(t)
-	all = slices.DeleteFunc(all, func(sc *scenarios.Scenario) bool { return skipped[sc] })
-	runner := scenarios.NewRunner(s.Options)
+	chosen := slices.DeleteFunc(slices.Clone(all), func(sc *scenarios.Scenario) bool { return skipped[sc] })
+	runner := must(check.New(s.Options))(t)
 	var results []*record.Result
 	engine := sender.New(t.Context(), sender.Config{Seed: s.seed, Sink: func(r record.Record) error {
 		if result, isResult := r.(*record.Result); isResult {
@@ -143,7 +178,8 @@ func (s *settings) play(t *testing.T, all []*scenarios.Scenario, play func(*scen
 		}
 		return runner.Record(r)
 	}})
-	err := play(runner, t.Context(), engine, all)
+	runner.Attach(engine)
+	err := play(runner, chosen)
 	engine.Close()
 	for _, r := range results {
 		t.Run(r.ID, func(t *testing.T) {
@@ -158,9 +194,12 @@ func (s *settings) play(t *testing.T, all []*scenarios.Scenario, play func(*scen
 			}
 		})
 	}
-	ok(t, err)
+	if err != nil {
+		t.Fatal("sursatest: " + inOptions.Replace(engine.Hider().Error(err)))
+	}
 	var summary record.Summary
-	if runner.Summarise(&summary); summary.Verdict == record.VerdictUnverified {
-		t.Error("sursatest: nothing could be verified")
+	runner.Summarise(&summary)
+	if summary.Verdict == record.VerdictUnverified {
+		t.Error("sursatest: what was tried could not all be verified, so there is no verdict")
 	}
 }

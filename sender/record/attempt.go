@@ -31,6 +31,8 @@ type Attempt struct {
 	Failures int `json:"failures,omitempty"`
 	// Injected names the injection that made, or acted on, this request.
 	Injected string `json:"injected,omitempty"`
+	// Counterfeit marks an extra request that no receiver may act on.
+	Counterfeit bool `json:"counterfeit,omitempty"`
 	// Expected is the right answer to an extra request, in words.
 	Expected string    `json:"expected,omitempty"`
 	Scenario string    `json:"scenario,omitempty"`

@@ -12,7 +12,7 @@ type Progress struct {
 	Stage    Stage  `json:"stage"`
 	// Step counts the scenario's steps from 0.
 	Step int `json:"step,omitempty"`
-	// WaitedS is the longest real time that the sources were given, with Observed.
+	// WaitedS is set on an Observed whose wait was given up: the real time it took.
 	WaitedS float64 `json:"waited_s,omitempty"`
 	// Sentinel is the later event that was sent to mark the end of the receiver's
 	// work, with Observed.
@@ -27,9 +27,18 @@ const (
 	Began Stage = "began"
 	// Played follows each step.
 	Played Stage = "played"
-	// Observed ends a wait for the sources, before Step or after the last one.
+	// Lacked takes its place for a step that needs a flag which was not given.
+	Lacked Stage = "lacked"
+	// Observed ends a wait for the sources, before Step or after Ended.
 	Observed Stage = "observed"
-	Ended    Stage = "ended"
+	// Ended follows the last step that was played.
+	Ended Stage = "ended"
+	// Halted: the receiver was found not to serve while this trial was in hand.
+	Halted Stage = "halted"
+	// Proven: a fresh receiver broke of this trial alone, and not of ordinary
+	// deliveries. Suspected: it broke here, and that could not be tried.
+	Proven    Stage = "proven"
+	Suspected Stage = "suspected"
 )
 
 // Event says that a trial, or a control, has made an event.
@@ -110,6 +119,9 @@ type Showing struct {
 	Lines []string `json:"lines,omitempty"`
 }
 
+// Cut stands where a quoted line goes on.
+const Cut = "…"
+
 // Fault says that something behind the receiver was broken, or mended.
 type Fault struct {
 	Change   FaultChange `json:"change"`
@@ -140,6 +152,8 @@ const (
 	Missed FaultChange = "missed"
 	// Unused: an ordinary event caused no traffic there, so nothing was tried.
 	Unused FaultChange = "unused"
+	// Pointless: there was traffic, and none of it held the event's id or mark.
+	Pointless FaultChange = "pointless"
 	// Encrypted: the traffic there shows no ids, so its points have no words.
 	Encrypted FaultChange = "encrypted"
 	// LeftOut: Cases kills were not tried, since restarts are slow.
@@ -159,6 +173,8 @@ type Call struct {
 	Path string `json:"path,omitempty"`
 	// Status is zero if the connection was closed instead.
 	Status int `json:"status,omitempty"`
+	// Scripted is set if an api step chose that answer.
+	Scripted bool `json:"scripted,omitempty"`
 	// EventIDs lists the events whose id or mark it held.
 	EventIDs []string `json:"event_ids,omitempty"`
 	// Key and Digest are hashes of its Idempotency-Key, and of its address and body.
@@ -185,3 +201,15 @@ func (*Fault) Kind() string { return "fault" }
 
 // Kind implements Record.
 func (*Call) Kind() string { return "call" }
+
+// Values of an attempt's Injected, for the requests of check, run and soak.
+const (
+	// ByStep is a scenario's own request.
+	ByStep = "probe"
+	// ByControl is an ordinary event, sent to see how the receiver is.
+	ByControl = "control"
+	// These three are sent to learn which signatures the receiver verifies.
+	ForgedLegacy   = "format: legacy forged"
+	ForgedStandard = "format: standard forged"
+	ForgedBoth     = "format: both forged"
+)

@@ -65,7 +65,7 @@ func Parse(source string) (root *Node, err error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := parser.Parse(tokens, 0)
+	file, err := parser.Parse(repair(tokens), 0)
 	if err != nil {
 		return nil, syntaxError(err)
 	}
@@ -109,7 +109,7 @@ func (b *builder) build(from ast.Node) (*Node, error) {
 		n.Kind = Number
 	case *ast.StringNode, *ast.InfinityNode, *ast.NanNode, *ast.MergeKeyNode:
 		// The library takes a number that is too large for it for a word.
-		if n.Kind = String; from.GetToken().Type == token.StringType && json.Unmarshal([]byte(n.Text), new(json.Number)) == nil {
+		if n.Kind = String; from.GetToken().Type == token.StringType && isNumber(n.Text) {
 			n.Kind = Number
 		}
 	case *ast.LiteralNode:

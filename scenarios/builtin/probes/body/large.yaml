@@ -10,8 +10,9 @@ cost: >-
   webhook's queue for 65 hours.
 plain: true
 only_with: full
+invariants: true
+stage: 1
+order: 410
 steps:
   - request: default
     pad: 512KiB
-  - expect: { handled: if-observed }
-    cause: The receiver answers 2xx to a large event, and never handles it.

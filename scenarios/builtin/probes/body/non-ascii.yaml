@@ -9,8 +9,9 @@ cost: >-
   webhook's queue for 65 hours.
 plain: true
 only_with: full
+invariants: true
+stage: 1
+order: 200
 steps:
   - request: default
-    set: { title: Возврат товара — «ёлка» 🎄 }
-  - expect: { handled: if-observed }
-    cause: The receiver answers 2xx to an event with Cyrillic or emoji, and never handles it.
+    set: { title: "{{mark}} Возврат товара — «ёлка» 🎄" }

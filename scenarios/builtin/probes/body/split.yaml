@@ -9,9 +9,11 @@ fix: >-
 cost: Deliveries fail at random, depending on where the network cuts them.
 plain: true
 only_with: full
+invariants: true
+follows: [body/non-ascii]
+stage: 1
+order: 210
 steps:
   - request: default
-    set: { title: Возврат товара — «ёлка» 🎄 }
+    set: { title: "{{mark}} Возврат товара — «ёлка» 🎄" }
     body: split
-  - expect: { handled: if-observed }
-    cause: The receiver answers 2xx to an event with Cyrillic that came in two parts, and never handles it.

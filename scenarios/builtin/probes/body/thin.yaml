@@ -9,6 +9,9 @@ cost: >-
   Every delivery fails: the first blocks the queue for 65 hours, and the next pauses the webhook.
 plain: true
 only_with: thin
+invariants: true
+stage: 1
+order: 420
 webhooks:
   - payload: thin
 steps:

@@ -6,6 +6,9 @@ fix: >-
   FAIL_ON_UNKNOWN_PROPERTIES.
 cost: The day Sursa adds a field, every delivery fails and the webhook pauses.
 plain: true
+invariants: true
+stage: 1
+order: 250
 steps:
   - request: default
     add:
@@ -33,5 +36,3 @@ steps:
       data.card.new_null: null
       data.card.new_list: [1, a]
       data.card.new_map: { a: 1 }
-  - expect: { handled: if-observed }
-    cause: The receiver answers 2xx to an event with fields that it does not know, and never handles it.

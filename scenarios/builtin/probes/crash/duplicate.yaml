@@ -3,6 +3,11 @@ rule: >-
   One event can arrive more than once: keep its id and skip those already seen (guide §6).
 cost: A retry that comes after a deployment does the work a second time.
 plain: true
+invariants: true
+needs: [handled, exec]
+follows: [duplicate/retry]
+stage: 4
+order: 30
 steps:
   - request: default
     as: event

@@ -7,6 +7,9 @@ fix: >-
   client is gone, and an uncaught rejection ends the process.
 cost: One dropped connection, from anyone, takes the receiver down.
 plain: true
+suspect: true
+stage: 4
+order: 70
 steps:
   - request: default
     body: half

@@ -3,13 +3,14 @@ rule: Store a genuine event and answer 2xx within 10 seconds (guide §4).
 cost: >-
   Every delivery fails: the first blocks the queue for 65 hours, and the next pauses the webhook.
 plain: true
+control: true
 steps:
   - request: default
     expect: { status: 2xx }
   - expect: { handled: true }
     cause: >-
-      The receiver answers 2xx, but the event's id never appears in --handled. It may answer 2xx
-      even when its verification fails, or the source may not show event ids.
+      The receiver answers 2xx, but the event never shows as handled. It may answer 2xx even when
+      its verification fails, or the source may show neither ids nor titles.
     fix: >-
       Look in the receiver's log, and run the --handled source by hand. If the receiver handles
       only some types, name them with --events.

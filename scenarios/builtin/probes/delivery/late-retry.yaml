@@ -6,9 +6,10 @@ cause: >-
 fix: Apply the 5-minute window to webhook-timestamp (or t=) only.
 cost: After an outage of a few minutes every retry is refused, and the webhook pauses.
 plain: true
+invariants: true
+stage: 1
+order: 50
 steps:
   - request: default
     age: 65h
     attempt: 9
-  - expect: { handled: if-observed }
-    cause: The receiver answers 2xx to an event created 65 hours ago, and never handles it.

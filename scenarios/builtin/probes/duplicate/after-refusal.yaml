@@ -5,6 +5,10 @@ cost: >-
   Once a wrong secret is mended, the retries are dropped as duplicates: events are lost while
   Sursa counts them as delivered.
 plain: true
+invariants: true
+follows: [signature/wrong-secret]
+stage: 1
+order: 270
 steps:
   - request: default
     as: event

@@ -3,6 +3,10 @@ rule: >-
   One event can arrive more than once: keep its id and skip those already seen (guide §6).
 cost: When a retry overlaps a slow handler, the work is done twice.
 plain: true
+invariants: true
+follows: [duplicate/retry]
+stage: 1
+order: 80
 steps:
   - request: default
     copies: 8

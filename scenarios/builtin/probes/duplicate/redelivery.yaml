@@ -3,6 +3,10 @@ rule: >-
   One event can arrive more than once: keep its id and skip those already seen (guide §6).
 cost: Each manual redelivery does the work a second time.
 plain: true
+invariants: true
+follows: [duplicate/retry]
+stage: 1
+order: 70
 steps:
   - request: default
     as: event

@@ -4,6 +4,9 @@ rule: >-
 cost: >-
   Whenever an answer is lost or late, the work is done twice: two emails, two rows, two charges.
 plain: true
+invariants: true
+stage: 1
+order: 60
 steps:
   - request: default
     as: event
@@ -16,7 +19,8 @@ steps:
   - expect: { handled: 1 }
     cause: >-
       The receiver does not recognise an event that it has seen, or knows it by something that
-      changes with each attempt, such as the timestamp or the signature.
+      changes with each attempt, such as the timestamp or the signature. Or it runs as several
+      processes, each with the ids in its own memory.
     fix: >-
       Store each event under its id with a unique key, and do the work only when the insert adds a
       row.

@@ -2,6 +2,9 @@ name: Two like events for one card are both handled
 rule: Only the event's id tells a duplicate (guide §6).
 cost: Later changes to a card are silently dropped.
 plain: true
+invariants: true
+stage: 1
+order: 90
 steps:
   - request: default
     as: first

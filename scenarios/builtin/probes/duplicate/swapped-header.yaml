@@ -4,6 +4,10 @@ rule: >-
   One event can arrive more than once: keep its id and skip those already seen (guide §6).
 cost: Anyone who has recorded a delivery can have it handled again and again for 5 minutes.
 plain: true
+invariants: true
+follows: [duplicate/retry]
+stage: 1
+order: 100
 steps:
   - request: default
     as: event

@@ -2,6 +2,11 @@ name: A reconciliation handles each lost event once
 rule: Reconcile with the event feed on a schedule, skipping the events already seen (guide §7).
 cost: What an outage of over three days loses stays lost, or is done again every hour.
 plain: true
+invariants: true
+needs: [handled, reconcile]
+follows: [duplicate/retry]
+stage: 2
+order: 20
 steps:
   - send: default
     as: delivered

@@ -2,6 +2,9 @@ name: A gap in the sequence is accepted
 rule: After an exhausted delivery, the next one goes out (guide §5, §6).
 cost: After one exhausted delivery every later one is refused, and the webhook pauses.
 plain: true
+invariants: true
+stage: 1
+order: 10
 steps:
   - request: default
   - request: default

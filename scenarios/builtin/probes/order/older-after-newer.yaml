@@ -4,6 +4,10 @@ rule: >-
   (guide §6).
 cost: A redelivery or a reconciliation rolls a card back, and nothing tells you.
 plain: true
+invariants: true
+requires: [order/gap]
+stage: 1
+order: 110
 steps:
   - create: default
     as: older

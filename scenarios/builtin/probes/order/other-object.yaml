@@ -4,6 +4,10 @@ rule: >-
   (guide §6).
 cost: A manual redelivery is dropped, while Sursa shows it as delivered.
 plain: true
+invariants: true
+requires: [order/gap]
+stage: 1
+order: 130
 steps:
   - create: default
     as: older

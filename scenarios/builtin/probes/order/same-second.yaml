@@ -4,6 +4,9 @@ rule: >-
   (guide §6).
 cost: Of two quick edits the second is lost, and the card stays wrong until it changes again.
 plain: true
+invariants: true
+stage: 1
+order: 120
 steps:
   - request: default
     as: first

@@ -6,5 +6,9 @@ cost: >-
   A card that is older than the webhook is enough. The event fails all nine attempts and is lost,
   and blocks this webhook's queue for 65 hours.
 plain: true
+invariants: true
+follows: [delivery/every-type]
+stage: 1
+order: 140
 steps:
   - request: card.updated

@@ -10,8 +10,9 @@ fix: >-
   matches.
 cost: For the 24 hours of a rotation every delivery fails.
 plain: true
+invariants: true
+stage: 1
+order: 170
 steps:
   - request: default
     signature: first
-  - expect: { handled: if-observed }
-    cause: The receiver answers 2xx to an event with two signatures, and never handles it.

@@ -10,8 +10,9 @@ fix: >-
   matches.
 cost: From the moment of a rotation until you deploy the new secret, every delivery fails.
 plain: true
+invariants: true
+stage: 1
+order: 180
 steps:
   - request: default
     signature: last
-  - expect: { handled: if-observed }
-    cause: The receiver answers 2xx to an event with two signatures, and never handles it.

@@ -6,6 +6,9 @@ fix: >-
   differs.
 cost: Anyone who has seen one delivery can send any content under its signature.
 plain: true
+follows: [signature/wrong-secret]
+stage: 1
+order: 280
 steps:
   - request: default
     body: changed

@@ -3,6 +3,9 @@ advised: true
 rule: Verify a signature of every delivery over the raw body before trusting it (guide §3).
 cost: Anyone can learn which events you hold, and a 2xx no longer proves that the secret is right.
 plain: true
+follows: [signature/wrong-secret]
+stage: 1
+order: 340
 steps:
   - request: default
     as: genuine

@@ -7,6 +7,10 @@ cost: >-
   Anyone who knows the URL can send events. With a wrong secret deployed, Sursa counts lost events
   as delivered.
 plain: true
+follows: [signature/wrong-secret]
+suspect: true
+stage: 1
+order: 310
 steps:
   - request: default
     signature: empty

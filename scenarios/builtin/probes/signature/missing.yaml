@@ -6,6 +6,9 @@ cost: >-
   Anyone who knows the URL can send events. With a wrong secret deployed, Sursa counts lost events
   as delivered.
 plain: true
+follows: [signature/wrong-secret]
+stage: 1
+order: 300
 steps:
   - request: default
     signature: missing

@@ -5,6 +5,9 @@ fix: >-
   Verify first: Sursa signs test events too.
 cost: Anyone can get past the verification by setting "test":true.
 plain: true
+follows: [signature/wrong-secret]
+stage: 1
+order: 330
 steps:
   - request: webhook.test
     signature: forged

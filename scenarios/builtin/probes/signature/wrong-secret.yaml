@@ -6,10 +6,13 @@ cost: >-
   Anyone who knows the URL can send events. With a wrong secret deployed, Sursa counts lost events
   as delivered.
 plain: true
+stage: 1
+order: 260
 steps:
   - request: default
     signature: forged
   - request: default
     signature: empty-key
+    alone: true
     cause: The receiver accepts a signature made with an empty key, as from a previous secret that is not set.
     fix: Leave unset and empty secrets out of those that you try.

@@ -8,6 +8,9 @@ fix: >-
   seconds.
 cost: A request signed for a future time stays valid until then, so the window protects nothing.
 plain: true
+follows: [signature/wrong-secret]
+stage: 1
+order: 360
 steps:
   - request: default
     timestamp: +6m

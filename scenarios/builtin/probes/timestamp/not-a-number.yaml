@@ -8,6 +8,9 @@ fix: >-
   beyond".
 cost: The window is skipped for a value that cannot be read.
 plain: true
+follows: [signature/wrong-secret]
+stage: 1
+order: 390
 steps:
   - request: default
     timestamp: text:NaN

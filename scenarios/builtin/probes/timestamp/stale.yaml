@@ -6,6 +6,9 @@ fix: >-
   seconds.
 cost: Anyone who has recorded a delivery can replay it later.
 plain: true
+follows: [signature/wrong-secret]
+stage: 1
+order: 350
 steps:
   - request: default
     timestamp: -6m

@@ -1,0 +1,138 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
+	"github.com/sursa-sim/sursa-sim/internal/play"
+	"github.com/sursa-sim/sursa-sim/scenarios"
+	"github.com/sursa-sim/sursa-sim/sender"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+// experimentsFor bounds the experiments on a receiver that refuses slowly.
+const experimentsFor = 10 * time.Second
+
+// playControl plays the control, and reports whether the other probes can follow.
+// Asking for its result makes that count towards the verdict.
+func (c *checkup) playControl(ctx context.Context, sc *scenarios.Scenario) (result func() *record.Result, passed bool, err error) {
+	up, err := c.Ready(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	if !up {
+		return c.explained(ctx, c.Judge().NotStarted(sc))
+	}
+	t, err := c.playAlone(ctx, sc)
+	if err == nil && c.Thin && c.Judge().Problem(sc.ID) == diagnosis.TurnedAway {
+		t, err = c.tryFullPayload(ctx, t)
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	if !c.Judge().Passes(t.Number) {
+		return c.explained(ctx, c.resultOf(t))
+	}
+	return func() *record.Result { return c.resultOf(t) }, true, nil
+}
+
+func (c *checkup) playAlone(ctx context.Context, sc *scenarios.Scenario) (*play.Trial, error) {
+	trials, err := c.Play(ctx, play.Round{Scenarios: []*scenarios.Scenario{sc}})
+	if errors.Is(err, play.ErrHalted) {
+		// A request that was refused is better explained by its own answer.
+		if !c.Judge().WasRefused(trials[0].Number) {
+			c.Blame(trials[0], record.Suspected)
+		}
+		err = nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return trials[0], nil
+}
+
+// tryFullPayload plays the control again with its data. If only thin payloads fail,
+// that is for the probe of thin payloads to say.
+func (c *checkup) tryFullPayload(ctx context.Context, thin *play.Trial) (*play.Trial, error) {
+	c.Thin = false
+	full, err := c.playAlone(ctx, thin.Scenario)
+	if err != nil || !c.Judge().Passes(full.Number) {
+		c.Thin = true
+		return thin, err
+	}
+	c.Judge().Note("The receiver refused a thin delivery, so the other probes used full payloads.")
+	return full, nil
+}
+
+// explained gives the result of a control that failed the best cause that can be found.
+func (c *checkup) explained(ctx context.Context, result *record.Result) (func() *record.Result, bool, error) {
+	first := result.Findings[0]
+	advice := diagnosis.Advice{Cause: result.Cause, Fix: result.Fix}
+	var err error
+	switch diagnosis.Problem(first.Problem) {
+	case diagnosis.NotStarted:
+		if diagnosis.MentionsSecret(result.Output) {
+			advice, err = c.tryStandardSecret(ctx, advice)
+		}
+	case diagnosis.TurnedAway, diagnosis.Hangs, diagnosis.Gone:
+		result.Output = c.Output(ctx, 0)
+		advice, err = c.diagnose(ctx, first.Attempt, result.Output)
+	}
+	result.Cause, result.Fix = advice.Cause, advice.Fix
+	return func() *record.Result { return result }, false, err
+}
+
+// diagnose finds out why a genuine request was refused, by copying one mistake at a
+// time until the receiver accepts.
+func (c *checkup) diagnose(ctx context.Context, refused *record.Attempt, output string) (diagnosis.Advice, error) {
+	d := diagnosis.OfAnswer(refused)
+	if diagnosis.RefusedBase64(output) {
+		return diagnosis.UnreadSecret().Advice(), nil
+	}
+	if refused.Error != "" || refused.Status < http.StatusBadRequest || refused.Status == http.StatusGone || refused.Status == http.StatusTooManyRequests {
+		return d.Advice(), nil
+	}
+	// The mistake is the cause only if a genuine delivery is still refused.
+	if _, a, err := c.Control(ctx, play.Experiment{}); err != nil || a.Accepted() {
+		return diagnosis.Advice{
+			Cause: fmt.Sprintf("The receiver answered the first delivery with %s, and accepted a later one like it.", refused.Answer()),
+			Fix:   "If it was still starting, have it listen only once it is ready. Otherwise look in its log for what failed.",
+		}, err
+	}
+	began := time.Now()
+	for _, x := range diagnosis.Experiments(c.Secret, &refused.Request) {
+		_, a, err := c.Control(ctx, play.Experiment{Name: "experiment: " + x.Name, Tamper: x.Tamper})
+		switch {
+		case err != nil, a.Error != "", sender.NamesTime(a), time.Since(began) > experimentsFor:
+			return d.Advice(), err
+		case a.Accepted():
+			return x.Explain(refused).Advice(), nil
+		}
+	}
+	if !d.Open {
+		return d.Advice(), nil
+	}
+	return c.tryStandardSecret(ctx, diagnosis.Unexplained(d, c.Secret).Advice())
+}
+
+// tryStandardSecret starts the receiver with the secret as stock libraries need it.
+// If that mends it, the cause is certain; if not, it returns otherwise.
+func (c *checkup) tryStandardSecret(ctx context.Context, otherwise diagnosis.Advice) (diagnosis.Advice, error) {
+	if c.Subject.Processes == nil || c.Secret.Standard() == c.Secret.Reveal() {
+		return otherwise, nil
+	}
+	if up, err := c.RestartWith(ctx, c.Secret.Standard()); err != nil || !up {
+		return otherwise, context.Cause(ctx) // it fails this way too, which adds nothing
+	}
+	_, a, err := c.Control(ctx, play.Experiment{Name: "experiment: standard-secret"})
+	if err != nil || !a.Accepted() {
+		return otherwise, err
+	}
+	certain := diagnosis.UnreadSecret().Advice()
+	certain.Cause += " Started with the same secret in standard base64, the receiver accepts the delivery."
+	return certain, nil
+}

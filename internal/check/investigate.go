@@ -1,0 +1,154 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
+	"github.com/sursa-sim/sursa-sim/internal/play"
+	"github.com/sursa-sim/sursa-sim/scenarios"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+// comeBackWithin is how long a receiver is given to serve again, under a supervisor of its own.
+const comeBackWithin = 2 * time.Second
+
+const (
+	stayedDown = "The receiver stopped serving, and stayed so. With --exec it would be started again."
+	notRevived = "The receiver stopped serving, and a restart did not mend it."
+	woreOut    = "The receiver stopped serving, for no one probe's fault."
+)
+
+// investigate finds out which probe, if any, has stopped the receiver from serving,
+// and returns the trials that may be reported, the culprit's first. If the check
+// cannot go on, it sets blocked.
+func (c *checkup) investigate(ctx context.Context, trials []*play.Trial) ([]*play.Trial, error) {
+	inHand, outage := c.InHand(), c.Judge().Outage()
+	if outage.Problem == diagnosis.Banned || outage.Problem == diagnosis.Throttled {
+		c.blocked = woreOut
+		return trials, nil
+	}
+	if c.Subject.Processes == nil {
+		return trials, c.guess(ctx, inHand, outage.Problem)
+	}
+	serving, err := c.revive(ctx)
+	if err != nil || !serving {
+		c.blocked = notRevived
+		if inHand != nil && inHand.Scenario.Suspect {
+			c.Blame(inHand, record.Suspected)
+		}
+		return trials, err
+	}
+	culprit, err := c.findCulprit(ctx, inHand, trials)
+	if err != nil || culprit == nil {
+		c.blocked = woreOut
+		return trials, err
+	}
+	// Its first trial may have been answered rightly, by a receiver that died later.
+	trials = slices.DeleteFunc(slices.Clone(trials), func(t *play.Trial) bool { return t.Scenario == culprit.Scenario })
+	if serving, err = c.revive(ctx); !serving {
+		c.blocked = notRevived
+	}
+	return append([]*play.Trial{culprit}, trials...), err
+}
+
+// guess blames without experiments. A death is laid at the probe in hand, but a
+// receiver that refuses everything has more likely worn out.
+func (c *checkup) guess(ctx context.Context, inHand *play.Trial, problem diagnosis.Problem) error {
+	if inHand == nil || problem != diagnosis.Died && !inHand.Scenario.Suspect {
+		c.blocked = woreOut
+		return nil
+	}
+	c.Blame(inHand, record.Suspected)
+	id, err := c.AwaitServing(ctx, min(comeBackWithin, c.Patience()))
+	if id == "" {
+		c.blocked = stayedDown
+	}
+	return err
+}
+
+// revive starts the receiver afresh, and reports whether it serves, and goes on doing so.
+func (c *checkup) revive(ctx context.Context) (bool, error) {
+	up, err := c.Restart(ctx)
+	if err != nil || !up {
+		return false, err
+	}
+	err = c.Survives(ctx)
+	if errors.Is(err, play.ErrHalted) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// findCulprit looks for a probe that breaks a fresh receiver by itself, where as many
+// ordinary deliveries do not. It tries the one in hand, and then halves of the others:
+// an event that was answered long ago may kill the receiver from its queue.
+func (c *checkup) findCulprit(ctx context.Context, inHand *play.Trial, trials []*play.Trial) (*play.Trial, error) {
+	var suspects []*scenarios.Scenario
+	for _, t := range trials {
+		if t != inHand {
+			suspects = append(suspects, t.Scenario)
+		}
+	}
+	var culprit *play.Trial
+	var err error
+	if inHand != nil {
+		if culprit, err = c.breaks(ctx, inHand.Scenario); err != nil {
+			return nil, err
+		}
+	}
+	for culprit == nil && len(suspects) > 0 {
+		half := (len(suspects) + 1) / 2
+		last, err := c.breaks(ctx, suspects[:half]...)
+		switch {
+		case err != nil:
+			return nil, err
+		case last == nil:
+			suspects = suspects[half:]
+		case half == 1:
+			culprit = last
+		default:
+			suspects = suspects[:half]
+		}
+	}
+	if culprit == nil {
+		return nil, nil
+	}
+	if worn, err := c.wearsOut(ctx, c.Judge().Outage().Requests+1); err != nil || worn {
+		return nil, err
+	}
+	c.Blame(culprit, record.Proven)
+	return culprit, nil
+}
+
+// breaks plays probes on a fresh receiver. If it stops serving, it returns the last trial.
+func (c *checkup) breaks(ctx context.Context, probes ...*scenarios.Scenario) (*play.Trial, error) {
+	if up, err := c.Restart(ctx); err != nil || !up {
+		return nil, err
+	}
+	trials, err := c.Play(ctx, play.Round{Scenarios: probes, Rehearsal: true})
+	if errors.Is(err, play.ErrHalted) {
+		return trials[len(trials)-1], nil
+	}
+	return nil, err
+}
+
+// wearsOut reports whether so many ordinary deliveries stop a fresh receiver from serving.
+func (c *checkup) wearsOut(ctx context.Context, requests int) (bool, error) {
+	up, err := c.Restart(ctx)
+	if err != nil || !up {
+		return true, err
+	}
+	for i := 0; i < requests && err == nil; i++ {
+		err = c.Confirm(ctx)
+	}
+	if err == nil {
+		err = c.Survives(ctx)
+	}
+	if errors.Is(err, play.ErrHalted) {
+		return true, nil
+	}
+	return false, err
+}

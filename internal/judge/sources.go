@@ -1,0 +1,265 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+// sources is what has been learnt of the places where the receiver shows its work.
+type sources struct {
+	// works holds the sources that have shown an event, and blind those that were
+	// waited for in vain before that.
+	works, blind map[string]bool
+	// handledTypes holds the types of event that were seen handled.
+	handledTypes map[string]bool
+	showsIDs     bool
+	// firstControl and lastSentinel met no fault, and so show what "once" looks like.
+	firstControl, lastSentinel *event
+	// gone counts the events that --handled has shown and now does not.
+	gone int
+	// shown counts the events that have shown in any source.
+	shown int
+	restart
+	// stalled says why nothing more can be observed, once that is so.
+	stalled string
+}
+
+// restart follows --handled across a restart, since a log may be begun anew.
+type restart struct {
+	phase restartPhase
+	// gapped is set if it was begun anew before its end could be read.
+	gapped bool
+}
+
+type restartPhase int
+
+const (
+	running restartPhase = iota
+	stoppedUnread
+	stoppedRead
+	startedUnread
+	startedRead
+)
+
+func newSources() sources {
+	return sources{works: map[string]bool{}, blind: map[string]bool{}, handledTypes: map[string]bool{}}
+}
+
+func (r *restart) stopped() { r.phase = stoppedUnread }
+
+func (r *restart) started() {
+	switch r.phase {
+	case stoppedUnread:
+		r.phase = startedUnread
+	case stoppedRead:
+		r.phase = startedRead
+	}
+}
+
+func (s *sources) stall(why string) {
+	if s.stalled == "" {
+		s.stalled = why
+	}
+}
+
+// shrunk reports whether an event's absence from --handled proves nothing.
+func (s *sources) shrunk() bool { return s.gone > 0 || s.gapped }
+
+// Stalled says why the receiver's work can no longer be observed, or returns "".
+func (j *Judge) Stalled() string { return j.sources.stalled }
+
+// work is how an event has shown as handled.
+type work struct {
+	// now is what --handled shows, last what it showed before the event went from
+	// it, and carried what it showed before it was begun anew.
+	now, last, carried record.Showing
+	calls              []*record.Call
+}
+
+func shows(s record.Showing) bool { return s.IDs > 0 || s.Marks > 0 }
+
+func (w *work) vanished() bool { return shows(w.last) && !shows(w.now) }
+
+// showing returns all that --handled has shown of the event.
+func (w *work) showing() record.Showing {
+	return record.Showing{
+		IDs:   w.carried.IDs + w.last.IDs,
+		Marks: w.carried.Marks + w.last.Marks,
+		Lines: slices.Concat(w.carried.Lines, w.last.Lines),
+	}
+}
+
+// count returns how often its id, or else its mark, has appeared.
+func (w *work) count(byID bool) int {
+	if byID {
+		return w.carried.IDs + w.last.IDs
+	}
+	return w.carried.Marks + w.last.Marks
+}
+
+func (j *Judge) addReading(r *record.Reading) {
+	s := &j.sources
+	for id, showing := range r.Shows {
+		e := j.events[id]
+		if e == nil {
+			continue
+		}
+		s.works[r.Source] = s.works[r.Source] || shows(showing)
+		if r.Source == record.SourceState {
+			s.noteShown(e)
+			e.setState(showing)
+		} else {
+			s.setWork(e, showing)
+		}
+	}
+	if r.Source != record.SourceHandled {
+		return
+	}
+	switch s.phase {
+	case stoppedUnread:
+		s.phase = stoppedRead
+	case startedUnread, startedRead:
+		s.phase = running
+	}
+}
+
+func (s *sources) setWork(e *event, showing record.Showing) {
+	w := &e.work
+	if w.vanished() {
+		s.gone--
+	}
+	if !shows(showing) && (s.phase == startedUnread || s.phase == startedRead) {
+		w.carried, w.last = w.showing(), record.Showing{}
+		s.gapped = s.gapped || s.phase == startedUnread
+	}
+	w.now = showing
+	if shows(showing) {
+		w.last = showing
+		s.showsIDs = s.showsIDs || showing.IDs > 0
+		s.noteHandled(e)
+	}
+	if w.vanished() {
+		s.gone++
+	}
+}
+
+func (s *sources) noteShown(e *event) {
+	if !e.hasShown {
+		e.hasShown = true
+		s.shown++
+	}
+}
+
+func (s *sources) noteHandled(e *event) {
+	s.noteShown(e)
+	if e.refusal == nil {
+		s.handledTypes[e.EventType] = true
+	}
+}
+
+func (j *Judge) addCall(c *record.Call) {
+	if c.Service == record.ServiceAPI {
+		if c.Scripted {
+			j.disturb()
+		}
+		if t := j.current; t != nil {
+			t.inHand.apiCalls = append(t.inHand.apiCalls, c)
+			t.metAPIError = t.metAPIError || c.Scripted
+		}
+		return
+	}
+	for _, id := range c.EventIDs {
+		if e := j.events[id]; e != nil && c.Status/100 == 2 {
+			e.work.calls = append(e.work.calls, c)
+			j.sources.works[c.Service] = true
+			j.sources.noteHandled(e)
+		}
+	}
+}
+
+// effects returns the calls for an event that a service took, or all if service is
+// empty. Those that share an Idempotency-Key count once.
+func (w *work) effects(service string) []*record.Call {
+	var effects []*record.Call
+	for _, c := range w.calls {
+		repeats := func(other *record.Call) bool {
+			return c.Key != "" && c.Key == other.Key && c.Service == other.Service
+		}
+		if (service == "" || c.Service == service) && !slices.ContainsFunc(effects, repeats) {
+			effects = append(effects, c)
+		}
+	}
+	return effects
+}
+
+// times returns how often a source shows that an event was handled.
+func (j *Judge) times(e *event, source string) int {
+	byID := e.work.count(true) > 0
+	count := func(e *event) int {
+		if source == record.SourceHandled {
+			return e.work.count(byID)
+		}
+		return len(e.work.effects(source))
+	}
+	n := count(e)
+	if n == 0 {
+		return 0
+	}
+	once := j.Once
+	if once == 0 || source != record.SourceHandled {
+		once = j.sources.once(count)
+	}
+	return (n + once - 1) / once
+}
+
+// once returns how many appearances mean one handling. It takes the fewer of two
+// controls', since the newest event may stand in one more place, as "last seen".
+func (s *sources) once(count func(*event) int) int {
+	once := 0
+	for _, control := range []*event{s.firstControl, s.lastSentinel} {
+		if control == nil {
+			continue
+		}
+		if n := count(control); n > 0 && (once == 0 || n < once) {
+			once = n
+		}
+	}
+	return max(once, 1)
+}
+
+// mostTimes returns how often an event was handled, by the source that shows it most.
+func (j *Judge) mostTimes(e *event) int {
+	most := 0
+	for _, source := range j.Sources {
+		most = max(most, j.times(e, source))
+	}
+	return most
+}
+
+// missingFrom returns a source that should show an event's work and does not, or "".
+// A receiver may call a service for some events only, so any source will do, but
+// an event that met a fault must show wherever a control like it does.
+func (j *Judge) missingFrom(e *event) string {
+	if j.mostTimes(e) == 0 {
+		return j.Sources[0]
+	}
+	control := j.sources.firstControl
+	if !e.disturbed || control == nil || control.EventType != e.EventType || e.rank > 0 {
+		return ""
+	}
+	for _, source := range j.Sources {
+		if j.times(control, source) > 0 && j.times(e, source) == 0 {
+			return source
+		}
+	}
+	return ""
+}
+
+// flagOf names a source as the user gave it.
+func flagOf(source string) string {
+	if source == record.SourceHandled || source == record.SourceState {
+		return "--" + source
+	}
+	return "--outbound " + source
+}

@@ -1,0 +1,239 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
+	"github.com/sursa-sim/sursa-sim/internal/sighting"
+	"github.com/sursa-sim/sursa-sim/internal/text"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+// A receiver may archive a card by deleting it.
+const archivedType = "card.archived"
+
+// onState is part of each claim about which event a card holds.
+type onState struct{}
+
+func (onState) source() string    { return record.SourceState }
+func (onState) final(*event) bool { return false }
+
+func (e *event) setState(s record.Showing) {
+	e.state = s
+	if shows(s) {
+		e.wasHeld, e.card.shown[e] = true, true
+	} else {
+		delete(e.card.shown, e)
+	}
+}
+
+// holds returns the events that --state shows as the card's current one, oldest
+// first. An id counts for more than a title.
+func (c *card) holds() []*event {
+	shown := slices.SortedFunc(maps.Keys(c.shown), func(a, b *event) int { return cmp.Compare(a.rank, b.rank) })
+	byID := slices.DeleteFunc(slices.Clone(shown), func(e *event) bool { return e.state.IDs == 0 })
+	if len(byID) > 0 {
+		return byID
+	}
+	return shown
+}
+
+// notHeld is the standing of an event that its card should hold and does not. A
+// sentinel can overtake it by any time, so it is awaited until it has been seen somewhere.
+func (j *Judge) notHeld(e *event) Standing {
+	unseen := !e.wasHeld && j.mostTimes(e) == 0
+	if e.accepted > 0 && (unseen || len(e.card.shown) == 0) {
+		return Awaited
+	}
+	return Wrong
+}
+
+func wrongState(l *look, e *event, expected string) finding {
+	var labels, lines []string
+	for _, other := range e.card.holds() {
+		labels, lines = append(labels, other.label()), append(lines, other.state.Lines...)
+	}
+	actual := "--state shows " + text.Clip(strings.Join(labels, " and "), 400)
+	if len(labels) == 0 {
+		actual = "--state shows no event of " + e.ObjectID
+	}
+	f := newFinding(record.Fail, diagnosis.WrongState, "", expected, actual)
+	f.Advice, f.Lines = e.trial.authored(l.step), lines
+	return f
+}
+
+// held is "state: NAME".
+type held struct {
+	onState
+	name string
+}
+
+func (c held) expected() string { return "the state of " + c.name }
+
+// final is true if the receiver has had no other event for the card since its
+// state was last judged.
+func (held) final(e *event) bool {
+	return e.EventType != archivedType && (len(e.card.stirred) == 0 || len(e.card.stirred) == 1 && e.card.stirred[e])
+}
+
+func (held) test(j *Judge, e *event) Standing {
+	holds := e.card.holds()
+	// Another event with the very same title cannot be told from it.
+	differs := func(other *event) bool {
+		return other != e && (other.state.IDs > 0 || other.Mark != e.Mark || other.Title != e.Title)
+	}
+	if slices.Contains(holds, e) && !slices.ContainsFunc(holds, differs) {
+		return Met
+	}
+	if len(holds) == 0 && e.EventType == archivedType {
+		return Met
+	}
+	return j.notHeld(e)
+}
+
+func (held) explain(_ *Judge, l *look, e *event, _ string) finding {
+	return wrongState(l, e, "the state of "+e.label())
+}
+
+// absent is "state: none".
+type absent struct{ onState }
+
+func (absent) expected() string { return "no state" }
+
+func (absent) test(j *Judge, e *event) Standing {
+	if len(e.card.shown) == 0 {
+		return Met
+	}
+	return j.notHeld(e)
+}
+
+func (absent) explain(_ *Judge, l *look, e *event, _ string) finding {
+	return wrongState(l, e, "no event of "+e.ObjectID)
+}
+
+// newest is "state: newest".
+type newest struct {
+	onState
+	// teachers are the last events of the shuffled cards that came in order. A type
+	// that leaves no trace in --state even then cannot be expected to in another order.
+	teachers []*event
+}
+
+func (newest) expected() string { return "the newest event of each card" }
+
+func teachers(t *trial) []*event {
+	if !t.shuffled {
+		return nil
+	}
+	return slices.DeleteFunc(lastOfEachCard(t.events), func(e *event) bool {
+		return len(e.card.events) < 2 || !slices.IsSortedFunc(e.card.events, byArrival)
+	})
+}
+
+func byArrival(a, b *event) int { return cmp.Compare(a.arrived, b.arrived) }
+
+// isSilent reports whether events of a type leave no trace in --state.
+func (c newest) isSilent(j *Judge, eventType string) bool {
+	return eventType != j.Handles[0] && slices.ContainsFunc(c.teachers, func(e *event) bool {
+		return e.EventType == eventType && held{}.test(j, e) != Met
+	})
+}
+
+// due returns the oldest event that a card may hold, or nil if it need hold none.
+// An event is not due if it is silent, or came after a newer one that is.
+func (c newest) due(j *Judge, of *card) *event {
+	var firstSilent moment
+	for _, e := range slices.Backward(of.events) {
+		switch {
+		case e.accepted == 0:
+		case c.isSilent(j, e.EventType):
+			if firstSilent == 0 || e.arrived < firstSilent {
+				firstSilent = e.arrived
+			}
+		case firstSilent == 0 || e.arrived < firstSilent:
+			return e
+		}
+	}
+	return nil
+}
+
+func (c newest) test(j *Judge, last *event) Standing {
+	due := c.due(j, last.card)
+	if due == nil || last.card.deleted || due.Mark == "" && due.Title == "" {
+		return Met
+	}
+	holds := last.card.holds()
+	archived := slices.ContainsFunc(last.card.events[due.rank:], func(e *event) bool { return e.EventType == archivedType })
+	if len(holds) == 0 && archived || len(holds) > 0 && holds[0].rank >= due.rank {
+		return Met
+	}
+	return j.notHeld(due)
+}
+
+func (c newest) explain(j *Judge, l *look, last *event, _ string) finding {
+	due := c.due(j, last.card)
+	f := wrongState(l, due, "the state of "+due.label())
+	f.Advice = f.Or(diagnosis.Advice{Cause: diagnosis.Rewound.Cause, Fix: diagnosis.Rewound.Fix})
+	if last.trial.scenario.Cost == "" {
+		f.Cost = diagnosis.Rewound.Cost
+	}
+	arrived := slices.DeleteFunc(slices.Clone(last.card.events), func(e *event) bool { return e.arrived == 0 })
+	slices.SortFunc(arrived, byArrival)
+	var order []string
+	for _, e := range arrived {
+		order = append(order, fmt.Sprintf("%s (no. %d)", e.EventType, e.rank+1))
+	}
+	f.Sent = text.Clip("a card's events, in this order: "+strings.Join(order, ", "), 400)
+	return f
+}
+
+// intact is "intact: true".
+type intact struct{ in string }
+
+func (c intact) source() string  { return c.in }
+func (intact) final(*event) bool { return false }
+func (intact) expected() string  { return "the title as it was sent" }
+
+// titleLines returns the lines in which the sources show an event's title.
+func titleLines(e *event) []string {
+	lines := slices.Concat(e.state.Lines, e.work.showing().Lines)
+	for _, c := range e.work.calls {
+		lines = append(lines, c.Excerpt)
+	}
+	return slices.DeleteFunc(lines, func(line string) bool {
+		return e.Mark == "" || !strings.Contains(strings.ToLower(line), e.Mark)
+	})
+}
+
+// brokenText matches what a wrong decoding leaves of Cyrillic or emoji, in lower
+// case: the replacement character, UTF-8 read as Latin-1, or question marks. A source
+// may shorten or escape a title, so a mere difference would prove nothing.
+var brokenText = regexp.MustCompile(`\x{FFFD}|[ðñ][^\x00-\x7f]| \?+ `)
+
+func garbledLines(e *event) []string {
+	return slices.DeleteFunc(titleLines(e), func(line string) bool {
+		_, title, _ := strings.Cut(sighting.Plain(line), e.Mark)
+		return !brokenText.MatchString(title)
+	})
+}
+
+func (intact) test(_ *Judge, e *event) Standing {
+	if len(garbledLines(e)) > 0 {
+		return Wrong
+	}
+	return Met
+}
+
+func (c intact) explain(_ *Judge, l *look, e *event, _ string) finding {
+	if len(titleLines(e)) == 0 {
+		return untried(diagnosis.NoTitle, "", c.expected(), "no source shows it")
+	}
+	f := newFinding(record.Fail, diagnosis.Garbled, "", "the title "+e.Title, "it is garbled")
+	f.Advice, f.Lines, f.Sent = f.Then(e.trial.authored(l.step)), garbledLines(e), describe(e.step(), e)
+	return f
+}

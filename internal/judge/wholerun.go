@@ -1,0 +1,63 @@
+package judge
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
+	"github.com/sursa-sim/sursa-sim/scenarios"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+// reviewed lists the lapses that each value of whole_run reports.
+var reviewed = map[scenarios.WholeRun][]diagnosis.Problem{
+	scenarios.KeptServing: {diagnosis.Limiter, diagnosis.Slowed},
+	scenarios.KeptSecret:  {diagnosis.LeaksSecret, diagnosis.LeaksSignature, diagnosis.LeaksTrace, diagnosis.PrintsSecret},
+	scenarios.NoRepeats:   {diagnosis.RepeatsOnFault},
+}
+
+// judgeWholeRun reports what has gone wrong in the run that was no one step's fault.
+func (j *Judge) judgeWholeRun(t *trial, x *scenarios.Expectation) {
+	var found []finding
+	if x.WholeRun == scenarios.KeptServing && j.health.unexplained != nil {
+		found = append(found, j.health.unexplained.finding())
+	}
+	for _, f := range j.health.lapses {
+		if slices.Contains(reviewed[x.WholeRun], f.problem) {
+			found = append(found, f)
+		}
+	}
+	if x.WholeRun == scenarios.NoRepeats && j.faults.judged == 0 {
+		const why = "No event of this run met a fault or a kill."
+		found = append(found, untried(diagnosis.PassedOver, why, "a fault", "none was made"))
+	}
+	for _, f := range found {
+		f.Line = x.Line
+		if x.Advised && f.Status == record.Fail {
+			f.Status = record.Warn
+		}
+		t.add(f)
+	}
+}
+
+// Troubled reports whether the receiver stopped serving for no trial's fault.
+func (j *Judge) Troubled() bool { return j.health.unexplained != nil }
+
+// stackTrace matches a frame as Node, Python, Java, Ruby, PHP, .NET and Go print it.
+var stackTrace = regexp.MustCompile(`\bat \S.*\.\w+:(line )?\d+|Traceback \(most recent call last\)|\.rb:\d+:in |#\d+ \S+\.php\(\d+\)|goroutine \d+ \[`)
+
+func (j *Judge) noteLeaks(a *record.Attempt) {
+	status, problem, actual := record.Fail, diagnosis.LeaksSecret, "it holds the secret, hidden here"
+	switch {
+	case a.Leaked == "secret":
+	case a.Leaked == "signature":
+		problem, actual = diagnosis.LeaksSignature, "it holds a valid signature, hidden here"
+	case a.Counterfeit && a.Response != nil && !j.health.has(diagnosis.LeaksTrace) && stackTrace.MatchString(diagnosis.Gist(a.Response)):
+		status, problem, actual = record.Warn, diagnosis.LeaksTrace, "it holds a stack trace"
+	default:
+		return
+	}
+	f := newFinding(status, problem, "", "an answer that gives nothing away", a.Answer()+", and "+actual)
+	f.Attempt, f.Sent = a, a.EventType+", in "+a.Scenario
+	j.health.lapse(f)
+}

@@ -1,0 +1,109 @@
+package play
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/sender"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+	"github.com/sursa-sim/sursa-sim/sender/simtime"
+)
+
+// drain makes every attempt that is still to come. Nine skipped waits take 8 ms, in
+// which no pool reconnects and no limiter refills, so a receiver that needs real
+// time is given that before each retry.
+func (p *Player) drain(ctx context.Context) error {
+	output := p.outputPosition()
+	for {
+		failed, err := p.attemptWhatIsDue(ctx)
+		if err != nil {
+			return err
+		}
+		if failed == nil || failed.Outcome != record.Retry {
+			break
+		}
+		waited, err := p.awaitRetry(ctx, failed)
+		if err != nil {
+			return err
+		}
+		if !waited {
+			break
+		}
+		p.engine.Skip()
+	}
+	if err := p.engine.Drain(ctx); err != nil {
+		return err
+	}
+	if a := p.latestAttempt(); a != nil && !a.Simulated() && (a.Status/100 == 5 || a.Error != "") {
+		p.recordOutput(ctx, output)
+	}
+	return nil
+}
+
+// attemptWhatIsDue returns the last attempt, if that failed at the receiver.
+func (p *Player) attemptWhatIsDue(ctx context.Context) (*record.Attempt, error) {
+	if err := p.engine.Settle(ctx); err != nil {
+		return nil, err
+	}
+	a := p.latestAttempt()
+	if a == nil || a.Accepted() || a.Simulated() {
+		return nil, nil
+	}
+	// A paused webhook makes no retry.
+	if w, ok := p.engine.Webhook(a.WebhookID); !ok || w.State != record.Active {
+		return nil, nil
+	}
+	return a, nil
+}
+
+func (p *Player) latestAttempt() *record.Attempt {
+	p.mu.Lock()
+	a, fresh := p.latest, p.latest != p.noted
+	p.noted = a
+	p.mu.Unlock()
+	if fresh {
+		p.noteAnswers(a)
+	}
+	return a
+}
+
+// awaitRetry gives the receiver real time before the attempt after failed, and
+// reports whether it did.
+func (p *Player) awaitRetry(ctx context.Context, failed *record.Attempt) (bool, error) {
+	if err := p.springBack(ctx); err != nil {
+		return false, err
+	}
+	r := &p.receiver
+	if !r.faulted && r.recovering.IsZero() && p.armed() == nil {
+		// Only a 502 is surely a proxy's, where a scenario may expect the receiver's own 503.
+		limit := p.patienceFor(failed)
+		if limit == 0 || !p.Probing && failed.Status != http.StatusBadGateway {
+			return false, nil
+		}
+		return true, sleep(ctx, shareOf(limit, failed.Attempt))
+	}
+	if len(p.broken) > 0 || r.unrecovered || p.hasDied() && !r.faulted {
+		return false, nil
+	}
+	if err := p.reviveAfterFault(ctx); err != nil || failed.Attempt == 1 {
+		return true, err // the fault drew that answer, and its Retry-After with it
+	}
+	began := time.Now()
+	id, err := p.AwaitServing(ctx, p.settle(true))
+	if err != nil || id == "" {
+		r.unrecovered = true
+		return false, err
+	}
+	if err := p.hurry(ctx); err != nil {
+		return false, err
+	}
+	asked := min(simtime.FromSeconds(failed.RetryAfterS), p.settle(true)/2)
+	return true, sleep(ctx, max(shareOf(p.settle(true), failed.Attempt), asked)-time.Since(began))
+}
+
+// shareOf returns the pause after an attempt, such that each is about four times
+// the one before, and all eight add up to limit.
+func shareOf(limit time.Duration, attempt int) time.Duration {
+	return limit * 3 / 4 >> (2 * (sender.MaxAttempts - 1 - attempt))
+}

@@ -1,0 +1,244 @@
+package play
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/sender"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+	"github.com/sursa-sim/sursa-sim/sender/wire"
+)
+
+const (
+	// gatherFor is the longest that a copy waits for the others to connect: a
+	// server that takes one connection at a time would never let them.
+	gatherFor = 50 * time.Millisecond
+	// smallBacklog is how many connections Python's http.server lets wait. One more
+	// is dropped and takes a second to be tried again, so in a check the further
+	// copies follow as answers make room, or after makeRoom.
+	smallBacklog = 6
+	makeRoom     = 20 * time.Millisecond
+	// refill lets a rate limiter get over the control event that it let through.
+	refill = 50 * time.Millisecond
+)
+
+// request sends a step's events outside the queue.
+func (m move) request(ctx context.Context) (err error) {
+	events := m.trial.named[m.Of]
+	if m.Of == "" {
+		if events, err = m.makeEvents(ctx, m.Count); err != nil {
+			return err
+		}
+	}
+	if m.EveryOrder {
+		if err := m.number(events); err != nil {
+			return err
+		}
+		events = inEveryOrder(events)
+	}
+	shown := false
+	for _, e := range events {
+		for _, id := range m.ids {
+			output := m.outputPosition()
+			wrong, err := m.requestOne(ctx, e, id)
+			if err != nil {
+				return err
+			}
+			if wrong == nil {
+				continue
+			}
+			m.gapless = m.gapless || m.Probing && m.Gap > 0 && wrong.Error == ""
+			if !shown && (wrong.Status/100 == 5 || wrong.Error != "") {
+				shown = true
+				m.recordOutput(ctx, output)
+			}
+			// More of the same would only wait for the same silence, or the same limiter.
+			if wrong.Error != "" || wrong.Outcome == record.Unverified || sender.Throttled(wrong) {
+				return nil
+			}
+		}
+	}
+	return nil
+}
+
+// requestOne sends one event to one webhook, and returns a wrong answer if there was one.
+func (m move) requestOne(ctx context.Context, e *event, webhookID string) (*record.Attempt, error) {
+	probe, err := m.probeFor(e, webhookID)
+	if err != nil {
+		return nil, err
+	}
+	answers, err := m.askPastProxies(ctx, func() ([]*record.Attempt, error) { return m.volley(ctx, webhookID, probe) })
+	if err != nil {
+		return nil, err
+	}
+	m.noteAnswers(answers...)
+	if i := slices.IndexFunc(answers, func(a *record.Attempt) bool { return a.Outcome != record.Right }); i >= 0 {
+		return answers[i], nil
+	}
+	return nil, nil
+}
+
+// askPastProxies asks until the answer is the receiver's own, and not that of a rate
+// limiter or of a proxy in front of a receiver that is starting. Control events tell
+// which it is.
+func (p *Player) askPastProxies(ctx context.Context, ask func() ([]*record.Attempt, error)) ([]*record.Attempt, error) {
+	began, pause, passed := time.Now(), refill, 0
+	for {
+		answers, err := ask()
+		if err != nil || slices.ContainsFunc(answers, func(a *record.Attempt) bool { return p.patienceFor(a) == 0 }) {
+			return answers, err
+		}
+		_, control, err := p.Control(ctx, Experiment{})
+		if err != nil {
+			return nil, err
+		}
+		limit := p.patienceFor(control)
+		if limit == 0 {
+			passed++
+		} else {
+			passed, pause = 0, min(2*pause, time.Second)
+		}
+		if limit > 0 && time.Since(began) > limit {
+			p.receiver.outlasted = true
+		}
+		if passed > 1 || p.receiver.outlasted || time.Since(began) > 2*max(p.Wait, p.settle(false)) {
+			return answers, nil
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// patienceFor returns how long to wait for a better answer than a, which is zero
+// unless something in front of the receiver may have given it.
+func (p *Player) patienceFor(a *record.Attempt) time.Duration {
+	unavailable := a.Status == http.StatusBadGateway || a.Status == http.StatusServiceUnavailable && sender.Throttled(a)
+	switch {
+	case p.receiver.outlasted, len(p.broken) > 0, p.receiver.unconfigured:
+		return 0
+	case unavailable && !p.receiver.ready && p.Wait > 0:
+		return p.Wait
+	case sender.Throttled(a) && p.Probing && p.receiver.served:
+		return p.settle(false)
+	}
+	return 0
+}
+
+func (m move) probeFor(e *event, webhookID string) (sender.Probe, error) {
+	d, err := m.numbered(e, webhookID)
+	if err == nil && m.Tamper.NewDelivery {
+		*d, err = m.engine.PrepareRedelivery(*d)
+	}
+	if err != nil {
+		return sender.Probe{}, err
+	}
+	want := m.Tamper.RightAnswer()
+	for _, x := range m.Expect {
+		if x.About == m.trial.step && !x.Advised && x.Status != nil {
+			want = x.Status
+		}
+	}
+	if e.alias == "" && m.Tamper.NeedsAlias() {
+		e.alias = sender.NewEventID()
+		if m.marks() {
+			m.index().Alias(e.alias, e.ID)
+		}
+	}
+	probe := sender.Probe{
+		Name:        record.ByStep,
+		Event:       e.Event,
+		Sequence:    d.Sequence,
+		DeliveryID:  d.ID,
+		Attempt:     cmp.Or(m.Tamper.Attempt, min(d.Attempts+1, sender.MaxAttempts)),
+		Counterfeit: m.Tamper.Counterfeit(),
+		Tamper:      func(r *sender.Request) { m.Tamper.Apply(r, e.alias) },
+		Want:        sender.Want{Words: want.String(), Met: want.Match},
+	}
+	if !probe.Counterfeit {
+		d.Attempts = probe.Attempt
+		m.makeKnown(e)
+	}
+	return probe, nil
+}
+
+// volley sends the step's copies of a probe so that they arrive at the same moment,
+// and returns their answers.
+func (m move) volley(ctx context.Context, webhookID string, probe sender.Probe) ([]*record.Attempt, error) {
+	copies := m.Tamper.Copies
+	if copies <= 1 {
+		a, err := m.engine.Probe(ctx, webhookID, probe)
+		return []*record.Attempt{a}, err
+	}
+	enough := errors.New("every copy has been answered")
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	together := copies
+	if m.Probing {
+		together = min(copies, smallBacklog)
+	}
+	probe.Tamper = gathering(probe.Tamper, together)
+	if !probe.Counterfeit {
+		probe.Want = forOneCopy(probe.Want, copies, func() { stop(enough) })
+	}
+	answers, errs := make([]*record.Attempt, copies), make([]error, copies)
+	room := make(chan struct{}, copies)
+	var wg sync.WaitGroup
+	for i := range copies {
+		wg.Go(func() {
+			defer func() { room <- struct{}{} }()
+			if i >= together {
+				select {
+				case <-room:
+				case <-time.After(makeRoom):
+				}
+			}
+			answers[i], errs[i] = m.engine.Probe(ctx, webhookID, probe)
+		})
+	}
+	wg.Wait()
+	errs = slices.DeleteFunc(errs, func(err error) bool { return errors.Is(err, enough) })
+	return slices.DeleteFunc(answers, func(a *record.Attempt) bool { return a == nil }), cmp.Or(errs...)
+}
+
+// gathering holds back the last byte of each request until so many have connected.
+func gathering(tamper func(*sender.Request), together int) func(*sender.Request) {
+	var connected atomic.Int32
+	gathered := make(chan struct{})
+	return func(r *sender.Request) {
+		tamper(r)
+		if r.Cut != nil {
+			return
+		}
+		r.Cut = &wire.Cut{At: len(r.Body) - 1, Resume: func() {
+			if int(connected.Add(1)) == together {
+				close(gathered)
+			}
+			select {
+			case <-gathered:
+			case <-time.After(gatherFor):
+			}
+		}}
+	}
+}
+
+// forOneCopy asks the right answer of only one copy. Once all have been answered
+// and one rightly, it calls enough, so that none waits out a Retry-After.
+func forOneCopy(want sender.Want, copies int, enough func()) sender.Want {
+	var answered, right atomic.Int32
+	return sender.Want{Words: want.Words + " for one copy or more, and no 410", Met: func(a *record.Attempt) bool {
+		if want.Met(a) {
+			right.Add(1)
+		}
+		if int(answered.Add(1)) >= copies && right.Load() > 0 {
+			enough()
+		}
+		return want.Met(a) || a.Error == "" && a.Status != http.StatusGone && !sender.NamesTime(a)
+	}}
+}

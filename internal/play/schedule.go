@@ -1,0 +1,239 @@
+package play
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/internal/judge"
+	"github.com/sursa-sim/sursa-sim/scenarios"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+// Trial is one playing of a scenario.
+type Trial struct {
+	Number   int
+	Scenario *scenarios.Scenario
+	// Took is the real time of its steps.
+	Took time.Duration
+}
+
+// trial is a Trial under way.
+type trial struct {
+	*Trial
+	// step is the next to be played.
+	step  int
+	ended bool
+	// webhooks holds ids by name.
+	webhooks map[string]string
+	cast
+	// trusted counts the steps in a row before which nothing had to be waited for.
+	trusted int
+}
+
+// Round is some scenarios that share their waits.
+type Round struct {
+	Scenarios []*scenarios.Scenario
+	// Admit, if set, is asked just before each scenario whether to play it.
+	Admit func(*scenarios.Scenario) bool
+	// Rehearsal only makes the requests, and waits for no source.
+	Rehearsal bool
+}
+
+// Play plays a round, and returns the trials that it began. After ErrHalted some
+// of them have not been played, or observed, to their end.
+func (p *Player) Play(ctx context.Context, round Round) (begun []*Trial, err error) {
+	var trials []*trial
+	defer func() {
+		for _, t := range trials {
+			begun = append(begun, t.Trial)
+			err = cmp.Or(err, p.retireAll(t))
+		}
+		// A receiver that we leave broken would be blamed for it, now or by its next user.
+		err = cmp.Or(p.mendAll(context.WithoutCancel(ctx)), err, p.engine.Err())
+		p.receiver.faulted, p.watch.inVain = false, 0
+	}()
+	for _, sc := range round.Scenarios {
+		alone := p.gapless || disturbs(sc)
+		if alone {
+			if err := p.finishSteps(ctx, trials); err != nil {
+				return nil, err
+			}
+		}
+		if round.Admit != nil && !round.Admit(sc) {
+			continue
+		}
+		t, err := p.begin(ctx, sc)
+		if err != nil {
+			return nil, err
+		}
+		trials = append(trials, t)
+		if err := p.advance(ctx, t, !round.Rehearsal); err != nil {
+			return nil, err
+		}
+		if alone {
+			if err := p.finishSteps(ctx, trials); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if err := p.finishSteps(ctx, trials); err != nil || len(trials) == 0 {
+		return nil, err
+	}
+	if round.Rehearsal {
+		return nil, p.awaitAftermath(ctx, trials[len(trials)-1])
+	}
+	return nil, p.observe(ctx, trials)
+}
+
+// disturbs reports whether a scenario does what other trials under way could suffer from.
+func disturbs(sc *scenarios.Scenario) bool {
+	return slices.ContainsFunc(sc.Steps, func(s *scenarios.Step) bool {
+		return actions[s.Action].disturbs || s.Fault != nil || s.Tamper.Body == scenarios.BodyHalf
+	})
+}
+
+// finishSteps takes trials that are waiting through the rest of their steps.
+func (p *Player) finishSteps(ctx context.Context, trials []*trial) error {
+	for {
+		waiting := slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.ended })
+		if len(waiting) == 0 {
+			return nil
+		}
+		if err := p.observe(ctx, waiting); err != nil {
+			return err
+		}
+		for _, t := range waiting {
+			if !p.Judge().Over(t.Number) {
+				if err := p.playStep(ctx, t); err != nil {
+					return err
+				}
+			}
+			if err := p.advance(ctx, t, true); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// advance plays a trial's steps until it has to wait for a source, or they end.
+func (p *Player) advance(ctx context.Context, t *trial, waits bool) error {
+	for t.step < len(t.Scenario.Steps) && !p.Judge().Over(t.Number) {
+		if waits && p.Judge().Outlook(judge.Wait{Trial: t.Number, Step: t.step}).Reads() {
+			return nil
+		}
+		if err := p.playStep(ctx, t); err != nil {
+			return err
+		}
+	}
+	return p.end(ctx, t)
+}
+
+func (p *Player) begin(ctx context.Context, sc *scenarios.Scenario) (*trial, error) {
+	p.trials++
+	t := &trial{Trial: &Trial{Number: p.trials, Scenario: sc}, webhooks: map[string]string{}}
+	p.Judge().Learn(sc)
+	p.Emit(&record.Step{Scenario: sc.ID})
+	p.mark(t, record.Began)
+	t.cast = p.newCast(sc)
+	p.discountTitles(ctx, sc)
+	for _, spec := range sc.Webhooks {
+		id, err := p.addWebhook(sc.ID, spec)
+		if err != nil {
+			return nil, err
+		}
+		t.webhooks[spec.Name] = id
+	}
+	return t, nil
+}
+
+// mark records how far a trial has come.
+func (p *Player) mark(t *trial, stage record.Stage) {
+	p.Emit(&record.Progress{Trial: t.Number, Scenario: t.Scenario.ID, Stage: stage, Step: t.step})
+}
+
+// Blame records that the last halt is a trial's doing: proven, or only suspected.
+func (p *Player) Blame(t *Trial, stage record.Stage) {
+	p.Emit(&record.Progress{Trial: t.Number, Scenario: t.Scenario.ID, Stage: stage})
+}
+
+// playStep plays a trial's next step, and makes sure that a wrong answer was its own.
+func (p *Player) playStep(ctx context.Context, t *trial) error {
+	began := time.Now()
+	defer func() {
+		t.step++
+		t.Took += time.Since(began)
+	}()
+	step := t.Scenario.Steps[t.step]
+	switch {
+	case len(p.judge.Lacks(step.Needs)) > 0:
+		return nil
+	case len(p.judge.Lacks(step.ActionNeeds())) > 0:
+		p.mark(t, record.Lacked)
+		return nil
+	case p.refusesToStart() && step.Action != scenarios.Restart:
+		return nil
+	}
+	if err := p.act(ctx, t, step); err != nil {
+		return err
+	}
+	p.mark(t, record.Played)
+	if p.Judge().Doubts(t.Number) || p.hasDied() {
+		_, err := p.confirm(ctx, t)
+		return err
+	}
+	return nil
+}
+
+func (p *Player) end(ctx context.Context, t *trial) error {
+	owes := slices.ContainsFunc(t.Scenario.Steps, func(s *scenarios.Step) bool { return s.NoWait })
+	if owes && !p.Judge().Over(t.Number) {
+		if err := p.drain(ctx); err != nil {
+			return err
+		}
+	}
+	// An error that no call has met yet must not be left for another trial's.
+	if t.Scenario.Has(scenarios.API) {
+		if err := p.awaitAPIErrors(ctx, t); err != nil {
+			return err
+		}
+	}
+	t.step, t.ended = len(t.Scenario.Steps), true
+	p.mark(t, record.Ended)
+	err := errors.Join(p.retireAll(t), p.mendAll(ctx))
+	if err == nil && p.receiver.unconfigured {
+		_, err = p.Restart(ctx)
+	}
+	return err
+}
+
+// Tell plays a story. Its failures are scripted, so nothing is judged, and its
+// webhooks stay, for whoever watches to play with.
+func (p *Player) Tell(ctx context.Context, story *scenarios.Scenario) error {
+	t, err := p.begin(ctx, story)
+	for ; err == nil && t.step < len(story.Steps); t.step++ {
+		err = p.act(ctx, t, story.Steps[t.step])
+		// A call belongs under the caption that speaks of it.
+		if a := p.latestAttempt(); err == nil && a != nil && a.Accepted() && len(p.Subject.Outbound) > 0 {
+			err = p.awaitHandled(ctx, a.EventID, 2*noticeCrash, p.hasDied)
+		}
+	}
+	return err
+}
+
+// Review plays only those steps of a scenario that expect something of the run so far.
+func (p *Player) Review(ctx context.Context, sc *scenarios.Scenario) (*Trial, error) {
+	t, err := p.begin(ctx, sc)
+	if err != nil {
+		return nil, err
+	}
+	for ; t.step < len(sc.Steps); t.step++ {
+		if sc.Steps[t.step].Action == "" {
+			p.mark(t, record.Played)
+		}
+	}
+	p.mark(t, record.Ended)
+	return t.Trial, p.retireAll(t)
+}

@@ -1,0 +1,15 @@
+name: The events in hand survive a deployment
+rule: Answer 2xx only once the event is safely stored (guide §4).
+cause: On SIGTERM the receiver drops events that it had accepted.
+fix: Store each event before you answer, and remove a job only after its work.
+cost: Every deployment loses the events in hand, and Sursa never sends them again.
+plain: true
+invariants: true
+needs: [handled, exec]
+follows: [crash/after-ack, crash/mid-work]
+stage: 4
+order: 20
+steps:
+  - send: default
+    count: 20
+  - restart: { signal: term }

@@ -1,0 +1,21 @@
+name: Two events for one card, back to back, end in the newer
+rule: >-
+  Compare created_at or sequence with what you hold for the same object, and skip an older event
+  (guide §6).
+cost: After two quick edits a card sometimes keeps the first, until it changes again.
+plain: true
+invariants: true
+needs: [state]
+follows: [order/older-after-newer, order/same-second]
+stage: 1
+order: 150
+steps:
+  - request: [default, default]
+    count: 30
+  - expect: { state: newest }
+    cause: >-
+      The events came in order, so two workers raced: each read the card before the other wrote it,
+      or the check of age is missing.
+    fix: >-
+      Compare and write in one statement (UPDATE ... WHERE sequence <= ?), or lock the card, or give
+      each card to one worker.

@@ -1,0 +1,110 @@
+package scenarios
+
+import (
+	"slices"
+)
+
+// Need is something that a flag gives a run.
+type Need string
+
+// The needs.
+const (
+	NeedHandled    Need = "handled"
+	NeedState      Need = "state"
+	NeedExec       Need = "exec"
+	NeedReconcile  Need = "reconcile"
+	NeedDependency Need = "dependency"
+	// NeedBreakable is met by a dependency, or by the hooks break and mend.
+	NeedBreakable Need = "breakable"
+	NeedOutbound  Need = "outbound"
+	NeedHook      Need = "hook"
+	NeedWorker    Need = "worker"
+	// NeedService is met by whatever a step can break: those, or an outbound service.
+	NeedService Need = "service"
+)
+
+var allNeeds = []Need{
+	NeedHandled, NeedState, NeedExec, NeedReconcile, NeedDependency, NeedBreakable, NeedOutbound, NeedHook, NeedWorker, NeedService,
+}
+
+// Flag returns the flag that meets the need.
+func (n Need) Flag() string {
+	if n == NeedBreakable || n == NeedService {
+		return NeedDependency.Flag()
+	}
+	return "--" + string(n)
+}
+
+// Uses lists what a run must have to verify the whole scenario. A step with
+// needs of its own adds nothing, since a run that lacks them passes it over.
+func (sc *Scenario) Uses() []Need {
+	used := slices.Clone(sc.Needs)
+	for _, s := range sc.Steps {
+		if len(s.Needs) == 0 {
+			used = append(used, s.uses()...)
+		}
+	}
+	var inOrder []Need
+	for _, need := range allNeeds {
+		if slices.Contains(used, need) {
+			inOrder = append(inOrder, need)
+		}
+	}
+	return inOrder
+}
+
+var actionNeeds = map[Action]Need{
+	Restart:   NeedExec,
+	Reconcile: NeedReconcile,
+	Break:     NeedService,
+	Mend:      NeedService,
+	Hook:      NeedHook,
+}
+
+// ActionNeeds lists what a run must have to act on the step at all.
+func (s *Step) ActionNeeds() []Need {
+	var used []Need
+	if need, ok := actionNeeds[s.Action]; ok {
+		used = append(used, need)
+	}
+	if s.Worker > 0 {
+		used = append(used, NeedWorker)
+	}
+	if s.Fault != nil {
+		used = append(used, s.Fault.uses()...)
+	}
+	return used
+}
+
+func (s *Step) uses() []Need {
+	used := s.ActionNeeds()
+	for _, x := range s.Expect {
+		if x.Handled != nil && !x.IfObserved {
+			used = append(used, NeedHandled)
+		}
+		if x.State != "" || x.StateIs != "" {
+			used = append(used, NeedState)
+		}
+		if x.Calls != nil {
+			used = append(used, NeedOutbound)
+		}
+	}
+	return used
+}
+
+func (f *Fault) uses() []Need {
+	var used []Need
+	for _, do := range f.Do {
+		switch {
+		case do == FaultKill:
+			used = append(used, NeedExec)
+		case (do == FaultDown || do == FaultCut) && (f.At == AtStart || f.At == ""):
+			used = append(used, NeedBreakable)
+		case do == FaultDown, do == FaultCut:
+			used = append(used, NeedDependency)
+		default:
+			used = append(used, NeedOutbound)
+		}
+	}
+	return used
+}
