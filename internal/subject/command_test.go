@@ -55,6 +55,27 @@ func TestAnInterruptEndsAllOfAHook(t *testing.T) {
 	ended()
 }
 
+func TestCloseInterruptsCommands(t *testing.T) {
+	fifo, opened := lifeline(t)
+	other, otherOpened := lifeline(t)
+	o := open(t, Config{Reconcile: "sleep 600 >" + fifo, State: "cmd:sleep 600 >" + other})
+	errs := make(chan error, 2)
+	go func() { errs <- o.State.Read(t.Context(), discard) }()
+	go func() {
+		_, err := o.Reconcile(t.Context())
+		errs <- err
+	}()
+	ended, otherEnded := opened(), otherOpened()
+	o.Close()
+	ended()
+	otherEnded()
+	for _, err := range []error{<-errs, <-errs, o.State.Read(t.Context(), discard)} {
+		if !errors.Is(err, errClosed) {
+			t.Error(err)
+		}
+	}
+}
+
 func TestAHooksDaemonOutlivesItAndUs(t *testing.T) {
 	// It writes more than a pipe holds to the output that it shared with the hook.
 	o := open(t, Config{Hooks: []string{"mend=(while [ ! -e go ] && [ -e $PWD ]; do sleep 0.01; done; seq 100000 && touch alive) &"}})

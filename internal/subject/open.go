@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/subject/process"
+	"github.com/sursa-sim/sursa-sim/sender/record"
 	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
@@ -53,6 +54,7 @@ type Opened struct {
 	config      Config
 	environment *environment
 	credentials []string
+	life        *lifetime
 	// closers run last to first.
 	closers []func()
 	closed  sync.Once
@@ -75,7 +77,7 @@ func Open(ctx context.Context, c Config) (*Opened, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := &Opened{Subject: Subject{Target: c.Target}, config: c, environment: environment}
+	o := &Opened{Subject: Subject{Target: c.Target}, config: c, environment: environment, life: newLifetime()}
 	// The proxies come first, since the commands are given their addresses.
 	for _, step := range []func(context.Context) error{o.openDependencies, o.openOutbound, o.openSources, o.openProcesses, o.openCommands} {
 		if err := step(ctx); err != nil {
@@ -86,10 +88,12 @@ func Open(ctx context.Context, c Config) (*Opened, error) {
 	return o, nil
 }
 
-// Close runs the hook mend if break was left in force, ends all processes
-// gently, and closes the proxies. It may be called more than once.
+// Close interrupts any command, runs the hook mend if break was left in force,
+// ends all processes gently, and closes the proxies. It may be called at any
+// time, and more than once.
 func (o *Opened) Close() {
 	o.closed.Do(func() {
+		o.life.end()
 		for _, closer := range slices.Backward(o.closers) {
 			closer()
 		}
@@ -116,9 +120,9 @@ func (o *Opened) tool(line string) process.Command {
 
 func (o *Opened) openProcesses(context.Context) error {
 	if o.config.Exec != "" {
-		s := newSupervisor(o.config, o.environment.ofReceiver)
+		s := newSupervisor(o.config, o.life, o.environment.ofReceiver)
 		o.Processes = s
-		o.closers = append(o.closers, s.close)
+		o.closers = append(o.closers, func() { s.Stop(0, true) })
 	}
 	return nil
 }
@@ -126,7 +130,7 @@ func (o *Opened) openProcesses(context.Context) error {
 func (o *Opened) openCommands(context.Context) error {
 	limit := cmp.Or(o.config.CommandLimit, defaultCommandLimit)
 	if o.config.Reconcile != "" {
-		o.Reconcile = command{name: "reconcile", flag: "--reconcile", shell: o.tool(o.config.Reconcile), limit: limit}.run
+		o.Reconcile = o.untilClose(command{name: "reconcile", flag: "--reconcile", shell: o.tool(o.config.Reconcile), limit: limit}.run)
 	}
 	lines, err := parseHooks(o.config.Hooks)
 	if err != nil {
@@ -137,7 +141,19 @@ func (o *Opened) openCommands(context.Context) error {
 		o.Hooks[name] = command{name: "hook " + name, flag: "--hook " + name, shell: o.tool(line), limit: limit, keepsDaemons: true}.run
 	}
 	o.closers = append(o.closers, mendAtLast(o.Hooks))
+	for name, hook := range o.Hooks {
+		o.Hooks[name] = o.untilClose(hook)
+	}
 	return nil
+}
+
+// untilClose returns a command that Close interrupts.
+func (o *Opened) untilClose(run Command) Command {
+	return func(ctx context.Context) (*record.Process, error) {
+		ctx, leave := o.life.enter(ctx)
+		defer leave()
+		return run(ctx)
+	}
 }
 
 func (o *Opened) openSources(context.Context) (err error) {
@@ -156,9 +172,9 @@ func (o *Opened) source(flag, value string, file func(path string) *fileSource) 
 	case value == "":
 		return nil, nil
 	case isCommand && strings.TrimSpace(line) == "":
-		return nil, fmt.Errorf("%s needs a command after cmd:", flag)
+		return nil, fmt.Errorf("%s needs a command, as in 'cmd:cat handled.log'", flag)
 	case isCommand:
-		s := &commandSource{flag: flag, shell: o.tool(line)}
+		s := &commandSource{flag: flag, shell: o.tool(line), life: o.life}
 		o.closers = append(o.closers, s.close)
 		return s, nil
 	case strings.HasPrefix(lower, "http://"), strings.HasPrefix(lower, "https://"):

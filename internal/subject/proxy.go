@@ -146,8 +146,12 @@ func (p *proxy) pump(l *link, from, to *net.TCPConn, reply bool) {
 			p.cut(l)
 			return
 		}
-		// What the other side wrote before it went is still to be passed on, by the other pump.
-		if _, err := to.Write(buffer[:n]); err != nil {
+		_, err = to.Write(buffer[:n])
+		if err != nil && reply {
+			p.cut(l)
+		}
+		// A server that has gone may have said why, which the other pump still passes on.
+		if err != nil {
 			return
 		}
 	}

@@ -241,16 +241,20 @@ func BenchmarkProxy(b *testing.B) {
 	direct, proxied := d.dial(d.direct), d.dial(d.front)
 	defer d.Trace(Aim{Words: []string{eventID, "mark4711"}}).End()
 	line := "insert into inbox values " + strings.Repeat("x", 1000)
-	took := map[net.Conn]time.Duration{}
+	took := map[net.Conn][]time.Duration{}
 	for b.Loop() {
 		for _, conn := range []net.Conn{direct, proxied} {
 			began := time.Now()
 			if converse(conn, line) != 1 {
 				b.Fatal("no answer")
 			}
-			took[conn] += time.Since(began)
+			took[conn] = append(took[conn], time.Since(began))
 		}
 	}
-	b.ReportMetric(float64(took[proxied])/float64(took[direct]), "x-direct")
-	b.ReportMetric(float64((took[proxied]-took[direct]).Microseconds())/float64(b.N), "µs-added")
+	median := func(conn net.Conn) float64 {
+		slices.Sort(took[conn])
+		return float64(took[conn][b.N/2]) / float64(time.Microsecond)
+	}
+	b.ReportMetric(median(proxied)/median(direct), "x-direct")
+	b.ReportMetric(median(proxied)-median(direct), "µs-added")
 }

@@ -19,6 +19,7 @@ const lingerFor = 50 * time.Millisecond
 type commandSource struct {
 	flag  string
 	shell process.Command
+	life  *lifetime
 
 	mu sync.Mutex
 	// group serves one reading after another, which saves starting a watchdog for
@@ -27,8 +28,13 @@ type commandSource struct {
 }
 
 func (s *commandSource) Read(ctx context.Context, take func(io.Reader, bool) error) error {
+	ctx, leave := s.life.enter(ctx)
+	defer leave()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
 	printed, write, err := os.Pipe()
 	if err != nil {
 		return err

@@ -2,8 +2,6 @@ package subject
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -62,8 +60,8 @@ type run struct {
 	// previous is what the run before it found at the port, and again says that there was one.
 	previous process.OwnerKind
 	again    bool
-	// owner is who listens. It is set before the run is up.
-	owner process.Owner
+	// listener is who was last found to listen.
+	listener atomic.Pointer[process.Owner]
 	// adopted is set for a run that took over what survived of another.
 	adopted bool
 	// wrapped is set once the shell was seen to outlive the process that listened.
@@ -73,6 +71,10 @@ type run struct {
 }
 
 func (r *run) is(s state) bool { return r != nil && state(r.state.Load()) == s }
+
+func (r *run) owner() process.Owner {
+	return *cmp.Or(r.listener.Load(), new(process.Owner))
+}
 
 func (r *run) move(from, to state) bool { return r.state.CompareAndSwap(int32(from), int32(to)) }
 
@@ -91,21 +93,17 @@ type supervisor struct {
 	programs []*program
 	output   tail
 
-	// life ends with close, and turn lets one Start or Stop work at a time.
-	life    context.Context
-	endLife context.CancelCauseFunc
-	turn    sync.Mutex
+	life *lifetime
+	// turn lets one Start or Stop work at a time.
+	turn sync.Mutex
 
 	telling    sync.Mutex
 	watcher    func(*record.Process)
 	toldSecret sync.Once
 }
 
-var errClosed = errors.New("the receiver was closed")
-
-func newSupervisor(c Config, env func(secrets []string) []string) *supervisor {
-	s := &supervisor{target: c.Target, dir: c.Dir, wait: cmp.Or(c.Wait, defaultWait), env: env}
-	s.life, s.endLife = context.WithCancelCause(context.Background())
+func newSupervisor(c Config, life *lifetime, env func(secrets []string) []string) *supervisor {
+	s := &supervisor{target: c.Target, dir: c.Dir, wait: cmp.Or(c.Wait, defaultWait), env: env, life: life}
 	s.programs = []*program{{name: "receiver", flag: "--exec", line: c.Exec, listens: true}}
 	for i, line := range c.Workers {
 		s.programs = append(s.programs, &program{name: fmt.Sprintf("worker %d", i+1), flag: "--worker", line: line})
@@ -119,10 +117,11 @@ func (s *supervisor) Watch(watcher func(*record.Process)) {
 	s.watcher = watcher
 }
 
+// tell is silent after Close, when the records may have been closed too.
 func (s *supervisor) tell(change *record.Process) {
 	s.telling.Lock()
 	defer s.telling.Unlock()
-	if s.watcher != nil && s.life.Err() == nil {
+	if s.watcher != nil && !s.life.over() {
 		s.watcher(change)
 	}
 }
@@ -160,7 +159,7 @@ func (s *supervisor) spawn(p *program, secrets []string) (*run, error) {
 	}
 	r := &run{program: p, began: time.Now(), group: group, output: &output{shared: &s.output}, secrets: watchFor(secrets), over: make(chan struct{})}
 	if last := p.last.Load(); last != nil {
-		r.again, r.previous = true, last.owner.Kind
+		r.again, r.previous = true, last.owner().Kind
 	}
 	r.job, err = group.Start(process.Command{Line: p.line, Dir: s.dir, Env: s.env(secrets), Output: io.MultiWriter(r.output, r.secrets)})
 	if err != nil {
@@ -170,10 +169,4 @@ func (s *supervisor) spawn(p *program, secrets []string) (*run, error) {
 	p.last.Store(r)
 	s.tell(&record.Process{Name: p.name, Change: record.Started})
 	return r, nil
-}
-
-// close ends the processes for good, telling nobody.
-func (s *supervisor) close() {
-	s.endLife(errClosed)
-	s.Stop(0, true)
 }

@@ -21,14 +21,13 @@ const (
 )
 
 func (s *supervisor) Start(ctx context.Context, l Launch) (bool, error) {
+	ctx, leave := s.life.enter(ctx)
+	defer leave()
 	s.turn.Lock()
 	defer s.turn.Unlock()
-	if err := context.Cause(s.life); err != nil {
+	if err := context.Cause(ctx); err != nil {
 		return false, err
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	defer context.AfterFunc(s.life, func() { cancel(errClosed) })()
 
 	// All are started before any is waited for, so that their starts overlap.
 	runs, err := s.spawnMissing(ctx, l.Secrets)
@@ -126,8 +125,8 @@ func (s *supervisor) awaitPort(ctx context.Context, r *run, limit time.Duration)
 		}
 		return failure != ""
 	})
-	if r.owner.Kind == process.Stranger {
-		return "", fmt.Errorf("port %s was taken by a server that --exec did not start (%s): stop it, or choose another port", s.target.Port, r.owner.Name)
+	if r.owner().Kind == process.Stranger {
+		return "", fmt.Errorf("port %s was taken by a server that --exec did not start (%s): stop it, or choose another port", s.target.Port, r.owner().Name)
 	}
 	if !inTime {
 		failure = fmt.Sprintf("nothing listened on port %s within %s", s.target.Port, simtime.Format(limit))
@@ -162,7 +161,7 @@ func (s *supervisor) knock(ctx context.Context, r *run) (accepts, ready bool) {
 	if owner.Kind == process.Unknown && !r.adopted && r.job.HasExited() && !r.job.Status().Success() {
 		return true, false
 	}
-	r.owner = owner
+	r.listener.Store(&owner)
 	return true, true
 }
 

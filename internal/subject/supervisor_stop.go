@@ -108,7 +108,7 @@ func (s *supervisor) clearUp(r *run) bool {
 
 // remains returns the state of a run whose processes have gone.
 func (s *supervisor) remains(r *run) state {
-	if !r.listens || s.life.Err() != nil {
+	if !r.listens || s.life.over() {
 		return down
 	}
 	limit := stopWithin

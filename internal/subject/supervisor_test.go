@@ -118,6 +118,7 @@ var launchers = map[string]struct {
 	"under setsid":     {"setsid " + receiver, true},
 	"under timeout":    {"timeout 600 " + receiver, true},
 	"as a daemon":      {"(setsid " + receiver + " >/dev/null 2>&1 &)", true},
+	"as a bare daemon": {"(env -i PORT=$PORT setsid " + receiver + " >/dev/null 2>&1 &)", true},
 	"with no variable": {"env -i PORT=$PORT setsid " + receiver, true},
 }
 
@@ -412,7 +413,7 @@ func TestNothingOutlivesOurOwnDeath(t *testing.T) {
 	}
 	launchers := []string{""}
 	if runtime.GOOS == "linux" {
-		launchers = append(launchers, "setsid ")
+		launchers = append(launchers, "setsid ", "env -i setsid ")
 	}
 	for _, launcher := range launchers {
 		fifo, opened := lifeline(t)

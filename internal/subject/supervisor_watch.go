@@ -59,7 +59,7 @@ func (s *supervisor) awaitDeath(r *run) string {
 }
 
 func (r *run) lookEvery() time.Duration {
-	if r.listens && r.owner.Kind != process.Ours {
+	if r.listens && r.owner().Kind != process.Ours {
 		return betweenDials
 	}
 	return betweenLooks
@@ -70,10 +70,20 @@ func (s *supervisor) backgroundEnded(r *run) bool {
 	if !r.listens {
 		return r.leftNothing()
 	}
-	if r.owner.Kind == process.Ours && !r.owner.Gone() {
+	if r.owner().Kind == process.Ours && !r.owner().Gone() {
 		return false
 	}
-	return !Listening(context.Background(), s.target)
+	conn, err := dial(context.Background(), s.target, dialWithin)
+	if err != nil {
+		return true
+	}
+	defer conn.Close()
+	// A daemon may listen first, and then leave the socket to its child.
+	if r.owner().Kind == process.Ours {
+		owner := r.group.Owner(conn)
+		r.listener.Store(&owner)
+	}
+	return r.owner().Kind == process.Stranger
 }
 
 // leftNothing looks twice, since a daemon that is just forking can be missed.
@@ -92,7 +102,7 @@ func (r *run) awaitNews() {
 		return
 	}
 	failed := r.job.HasExited() && !r.job.Status().Success() && !r.adopted
-	suspect := r.is(up) && (failed || !r.wrapped.Load() && r.owner.Gone())
+	suspect := r.is(up) && (failed || !r.wrapped.Load() && r.owner().Gone())
 	if !suspect && !r.is(dying) {
 		return
 	}

@@ -3,7 +3,6 @@
 package process
 
 import (
-	"crypto/rand"
 	"fmt"
 	"io"
 	"os/exec"
@@ -25,6 +24,7 @@ func shell(line string) *exec.Cmd { return exec.Command("/bin/sh", "-c", line) }
 // us and kills the members when the pipe closes, so even kill -9 of this process
 // leaves nothing behind. It also keeps the group's id from being reused.
 type Group struct {
+	mark     mark
 	members  *members
 	watchdog *exec.Cmd
 	lifeline io.Closer
@@ -37,9 +37,9 @@ type Group struct {
 
 // NewGroup makes a group, which Kill or Release has to end.
 func NewGroup() (*Group, error) {
-	// The name differs, not the value, so that a sursa-sim run by another keeps both.
-	marker := "SURSA_SIM_GROUP_" + rand.Text()[:12] + "=1"
-	watchdog := exec.Command("/bin/sh", "-c", `trap '' TERM INT HUP; read _; `+killMarked+` kill -9 0`, "sursa-sim-watchdog", marker)
+	mark := newMark()
+	members := newMembers(mark)
+	watchdog := shell(`trap '' TERM INT HUP; read _; ` + mark.killScript() + ` kill -9 0`)
 	watchdog.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	lifeline, err := watchdog.StdinPipe()
 	if err != nil {
@@ -48,7 +48,8 @@ func NewGroup() (*Group, error) {
 	if err := watchdog.Start(); err != nil {
 		return nil, fmt.Errorf("cannot start a shell: %w", err)
 	}
-	return &Group{members: newMembers(watchdog.Process.Pid, marker), watchdog: watchdog, lifeline: lifeline}, nil
+	members.setLeader(watchdog.Process.Pid)
+	return &Group{mark: mark, members: members, watchdog: watchdog, lifeline: lifeline}, nil
 }
 
 func (g *Group) start(cmd *exec.Cmd) error {

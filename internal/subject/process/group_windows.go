@@ -27,8 +27,8 @@ func shell(line string) *exec.Cmd {
 // Group is a job object, which Windows ends when our handle to it closes,
 // however this process ends.
 type Group struct {
-	members *members
-	last    atomic.Pointer[Job]
+	mark mark
+	last atomic.Pointer[Job]
 
 	mu sync.Mutex
 	// object is zero once it was closed.

@@ -40,9 +40,10 @@ func (g *Group) Start(c Command) (*Job, error) {
 		return nil, err
 	}
 	defer write.Close()
-	cmd := shell(c.Line)
+	line, marked := g.mark.apply(c.Line)
+	cmd := shell(line)
 	cmd.Dir = c.Dir
-	cmd.Env = slices.Concat([]string{}, c.Env, []string{g.members.marker()})
+	cmd.Env = append([]string{}, slices.Concat(c.Env, marked)...) // nil would mean our own
 	cmd.Stdout, cmd.Stderr = write, write
 	if c.Stdout != nil {
 		cmd.Stdout = c.Stdout

@@ -6,27 +6,35 @@ import (
 	"syscall"
 )
 
-// killMarked is the watchdog's way to find what left the process group. It has
-// the marker as its first argument.
-const killMarked = `for p in $(grep -lsF "$1" /proc/[0-9]*/environ); do p=${p#/proc/}; p=${p%/*}; kill -9 $p -$p; done;`
+// fewForks cannot have taken process ids once round their range, of 32,768 or more.
+const fewForks = 10000
 
 // members finds the processes that a group's commands started: those in the
-// process group, those with its marker in their environment, and the
-// descendants of either.
+// process group, those that bear its mark, and the descendants of either.
 type members struct {
-	leader   identity
-	variable string
+	mark   mark
+	leader identity
+	// forks is the machine's count before the leader started.
+	forks uint64
 
 	mu   sync.Mutex
 	seen []status
 }
 
-func newMembers(leader int, marker string) *members {
-	s, _ := statusOf(leader) // without /proc there is nothing to compare it with
-	return &members{leader: identity{pid: leader, started: s.started}, variable: marker}
+func newMembers(m mark) *members { return &members{mark: m, forks: forksSinceBoot()} }
+
+func (m *members) setLeader(pid int) {
+	s, _ := statusOf(pid) // without /proc there is nothing to compare it with
+	m.leader = identity{pid: pid, started: s.started}
 }
 
-func (m *members) marker() string { return m.variable }
+// candidates returns the processes that may be younger than the leader. Ids are
+// given out in turn, so until they start over most need not be looked at.
+func (m *members) candidates() []int {
+	pids := allPIDs()
+	inTurn := m.forks > 0 && lastPID() >= m.leader.pid && forksSinceBoot()-m.forks < fewForks
+	return slices.DeleteFunc(pids, func(pid int) bool { return pid == m.leader.pid || inTurn && pid < m.leader.pid })
+}
 
 func (m *members) lastSeen() []status {
 	m.mu.Lock()
@@ -38,13 +46,13 @@ func (m *members) lastSeen() []status {
 func (m *members) find() []status {
 	seen := m.lastSeen()
 	var found, others []status
-	for _, pid := range allPIDs() {
+	for _, pid := range m.candidates() {
 		s, ok := statusOf(pid)
-		if !ok || s.ended || s.started < m.leader.started || pid == m.leader.pid {
+		if !ok || s.ended || s.started < m.leader.started {
 			continue
 		}
 		wasSeen := slices.ContainsFunc(seen, func(old status) bool { return old.identity == s.identity })
-		if s.group == m.leader.pid || wasSeen || hasVariable(pid, m.variable) {
+		if s.group == m.leader.pid || wasSeen || m.mark.isOn(pid) {
 			found = append(found, s)
 		} else {
 			others = append(others, s)

@@ -7,14 +7,21 @@ import (
 	"syscall"
 )
 
-// Without /proc, a process that leaves its group cannot be found.
-const killMarked = ""
+// Without /proc, a process that leaves its group cannot be found, so nothing is marked.
+type (
+	mark    struct{}
+	members struct{}
+)
 
-type members struct{}
+func newMark() mark { return mark{} }
 
-func newMembers(int, string) *members { return nil }
+func (mark) apply(line string) (string, []string) { return line, nil }
 
-func (*members) marker() string { return "SURSA_SIM_GROUP=1" }
+func (mark) killScript() string { return "" }
+
+func newMembers(mark) *members { return nil }
+
+func (*members) setLeader(int) {}
 
 func (*members) signalStrays(syscall.Signal) {}
 

@@ -40,12 +40,12 @@ func (g *Group) Owner(conn net.Conn) Owner {
 	if len(foreign) == 0 {
 		return owner
 	}
-	return outsider(foreign, hidden)
+	return g.outsider(foreign, hidden)
 }
 
 // outsider judges sockets that no member was seen to hold. If a member is
 // hidden from us, as under sudo, it may hold them all the same.
-func outsider(sockets []string, memberHidden bool) Owner {
+func (g *Group) outsider(sockets []string, memberHidden bool) Owner {
 	othersHidden, containers := false, false
 	for _, pid := range allPIDs() {
 		s, ok := statusOf(pid)
@@ -58,6 +58,8 @@ func outsider(sockets []string, memberHidden bool) Owner {
 		case len(held) == 0:
 			othersHidden = othersHidden || errors.Is(err, fs.ErrPermission)
 			containers = containers || isTool
+		case g.mark.isOn(pid): // it was forked while the members were looked for
+			return Owner{Kind: Unknown}
 		case isTool || inContainer(pid):
 			return Owner{Kind: Unknown}
 		default:

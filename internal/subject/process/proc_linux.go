@@ -83,9 +83,20 @@ func (id identity) current() (status, bool) {
 	return s, found && s.identity == id && !s.ended
 }
 
-func hasVariable(pid int, variable string) bool {
-	environment, _ := os.ReadFile(procPath(pid, "environ")) // another user's cannot be read
-	return bytes.Contains(environment, []byte(variable))
+// lastPID returns the process id that was given out last, or zero if that is not known.
+func lastPID() int {
+	text, _ := os.ReadFile("/proc/sys/kernel/ns_last_pid")
+	pid, _ := strconv.Atoi(string(bytes.TrimSpace(text)))
+	return pid
+}
+
+// forksSinceBoot counts the processes and threads ever started, or is zero if that is not known.
+func forksSinceBoot() uint64 {
+	text, _ := os.ReadFile("/proc/stat")
+	_, text, _ = bytes.Cut(text, []byte("\nprocesses "))
+	text, _, _ = bytes.Cut(text, []byte("\n"))
+	forks, _ := strconv.ParseUint(string(text), 10, 64)
+	return forks
 }
 
 // socketsOf returns those of the sockets that a process has open.

@@ -33,40 +33,43 @@ func NewReader(name string) Reader { return &reader{name: name} }
 
 type reader struct {
 	name string
-	// framed is set once a protocol was recognised. Plain text is then only the
-	// middle of a long message.
-	framed bool
-	// statements are PostgreSQL's prepared statements by name, and prepared is the last of any kind.
+	// protocol is set by the first message that shows which it is. Plain text is
+	// then only the middle of a long message.
+	protocol func(message []byte) (commands []string, ok bool)
+	// statements are the prepared ones by name or number, and prepared is the last.
 	statements map[string]string
 	prepared   string
 }
 
 func (r *reader) Read(message []byte) Command {
-	for _, read := range []func([]byte) ([]string, bool){r.postgres, redis, r.mysql, r.http} {
-		if commands, ok := read(message); ok {
-			r.framed = true
-			if commands == nil {
-				return Command{Continues: true}
-			}
-			return Command{Text: shorten(strings.Join(commands, "; "))}
+	if r.protocol == nil {
+		if opensPostgres(message) {
+			r.protocol = r.postgres
+			return Command{}
+		}
+		r.protocol = r.recognise(message)
+	}
+	if r.protocol == nil {
+		return Command{Text: shorten(plain(message))}
+	}
+	commands, _ := r.protocol(message)
+	return Command{Text: shorten(strings.Join(commands, "; ")), Continues: commands == nil}
+}
+
+func (r *reader) recognise(message []byte) func([]byte) ([]string, bool) {
+	for _, protocol := range []func([]byte) ([]string, bool){redis, r.mysql, r.http} {
+		if _, ok := protocol(message); ok {
+			return protocol
 		}
 	}
-	if r.framed {
-		return Command{Continues: true}
-	}
-	return Command{Text: shorten(plain(message))}
+	return nil
 }
 
 // NewHTTPReader returns a reader that says only the method and the name, since a path may be a credential.
-func NewHTTPReader(name string) Reader { return &httpReader{name: name} }
-
-type httpReader reader
-
-func (r *httpReader) Read(message []byte) Command {
-	if commands, ok := (*reader)(r).http(message); ok {
-		return Command{Text: commands[0]}
-	}
-	return Command{Continues: true}
+func NewHTTPReader(name string) Reader {
+	r := &reader{name: name}
+	r.protocol = r.http
+	return r
 }
 
 var requestLine = regexp.MustCompile(`^(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) \S+ HTTP/1\.`)
@@ -83,7 +86,7 @@ var (
 	// A word alone could be a password, unless it is one of these.
 	plainCommand = regexp.MustCompile(`^(?i)([a-z_]+ +\S|\{"|(begin|commit|rollback|multi|exec|ping|quit)\b)`)
 	login        = regexp.MustCompile(`(?i)^(hello|connect|user|acl|config|migrate)\b|\bauth(\b|[eo])|login|pass|pwd|secret|token`)
-	// What follows one of these in SQL is a credential.
+	// What follows one of these may be a credential.
 	beforeCredential = regexp.MustCompile(`(?i)password|passwd|identified|secret|encrypt`)
 )
 

@@ -22,18 +22,21 @@ const (
 	preparing = "prepare "
 )
 
-// postgres reads frames of a letter and a length, or the opening one, which has no letter.
+// opensPostgres recognises the message that names the user and the database.
+func opensPostgres(message []byte) bool {
+	const header, version = 8, 3
+	return len(message) > header && int(binary.BigEndian.Uint32(message)) == len(message) && binary.BigEndian.Uint16(message[4:]) == version
+}
+
+// postgres reads frames of a letter and a length.
 func (r *reader) postgres(message []byte) ([]string, bool) {
-	const header, largest, version = 5, 1 << 28, 3
-	if len(message) >= 8 && int(binary.BigEndian.Uint32(message)) == len(message) && binary.BigEndian.Uint16(message[4:]) == version {
-		return []string{}, true
-	}
+	const header, largest = 5, 1 << 27
 	var commands []string
 	frames := 0
 	for len(message) >= header && strings.IndexByte("QPBEDSHCXpdcf", message[0]) >= 0 {
 		kind, length := message[0], int(binary.BigEndian.Uint32(message[1:]))
-		// A length whose first byte is text would be a word, such as "BEGIN".
-		if length < 4 || length >= largest || message[1] >= '\t' {
+		// Text in the middle of a long message would make a larger length.
+		if length < 4 || length >= largest {
 			break
 		}
 		end := min(1+length, len(message))
@@ -47,7 +50,8 @@ func (r *reader) postgres(message []byte) ([]string, bool) {
 		case 'Q':
 			commands = append(commands, start(first))
 		case 'P':
-			r.remember(string(first), start(second))
+			r.prepared = start(second)
+			r.remember(string(first))
 			commands = append(commands, preparing+r.prepared)
 		case 'B':
 			statement := cmp.Or(r.statements[string(second)], r.prepared)
@@ -58,11 +62,12 @@ func (r *reader) postgres(message []byte) ([]string, bool) {
 	return commands[:min(len(commands), mostCommands)], frames > 0
 }
 
-func (r *reader) remember(name, statement string) {
+// remember gives a name to the statement that was prepared last.
+func (r *reader) remember(name string) {
 	if r.statements == nil || len(r.statements) >= mostStatements {
 		r.statements = map[string]string{}
 	}
-	r.statements[name], r.prepared = statement, statement
+	r.statements[name] = r.prepared
 }
 
 // mysql reads packets of a length and a number. A command's number is 0, and a login's is not.
@@ -89,7 +94,12 @@ func (r *reader) mysql(message []byte) ([]string, bool) {
 		r.prepared = statement
 		return []string{preparing + statement}, true
 	case execute:
-		return []string{r.prepared}, r.prepared != ""
+		// The server numbered the statement, and a new number is most likely the last one's.
+		number := string(message[header+1 : min(header+5, len(message))])
+		if r.statements[number] == "" {
+			r.remember(number)
+		}
+		return []string{r.statements[number]}, r.prepared != ""
 	case closeStatement:
 		// It has no reply, so the next command may come with it.
 		commands, _ := r.mysql(message[min(end, len(message)):])
@@ -131,9 +141,15 @@ func redis(message []byte) ([]string, bool) {
 		if len(words) > 1 && strings.EqualFold(words[0], "EVALSHA") {
 			words[1] = fold(words[1], 7) + "…"
 		}
+		if at := slices.IndexFunc(words[:len(words)-1], beforeCredential.MatchString); at >= 0 {
+			words = append(words[:at+1], "…")
+		}
 		commands = append(commands, strings.Join(words, " "))
 	}
-	return commands, arrays > 0
+	if arrays == 0 {
+		return nil, false
+	}
+	return commands, true
 }
 
 func redisNumber(text []byte, kind byte) (n int, rest []byte, ok bool) {
