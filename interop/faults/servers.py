@@ -1,7 +1,7 @@
 """Throw-away PostgreSQL and Redis servers on loopback.
 
-As a command, it starts them and sets DATABASE_URL and REDIS_URL for the command that follows.
-With none, it prints those and waits for Ctrl-C.
+As a command, it runs the command that follows with empty databases in DATABASE_URL and REDIS_URL.
+With none, it prints those variables, for a database with the test receivers' tables, and waits for Ctrl-C.
 """
 
 import os
@@ -122,9 +122,10 @@ def start() -> Iterator[Servers]:
 
 def main() -> int:
     with start() as servers:
-        variables = servers.create_database(0)
         if sys.argv[1:]:
-            return subprocess.run(sys.argv[1:], env=os.environ | variables).returncode
+            empty = {"DATABASE_URL": servers.postgres_url("postgres"), "REDIS_URL": servers.redis_url(0)}
+            return subprocess.run(sys.argv[1:], env=os.environ | empty).returncode
+        variables = servers.create_database(0)
         variables["DATABASE_TLS_URL"] = servers.postgres_url("receiver0", tls=True)
         for name, url in variables.items():
             print(f"export {name}={shlex.quote(url)}", flush=True)

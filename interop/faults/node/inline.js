@@ -71,7 +71,7 @@ export const inline = {
   },
 
   "never-returned"() {
-    const small = openPool(2);
+    const small = openPool({ max: 2, connectionTimeoutMillis: 1500 });
     return {
       async accept(event) {
         const db = await small.connect();

@@ -12,15 +12,15 @@ import pg from "pg";
  */
 /** @typedef {Record<string, () => Receiver | Promise<Receiver>>} Kinds */
 
-export const settings = { connectionString: process.env.DATABASE_URL, connectionTimeoutMillis: 1000 };
+export const settings = { connectionString: process.env.DATABASE_URL, connectionTimeoutMillis: 5000 };
 
 /** @type {(error: unknown) => void} */
 export const log = (error) => console.error(String(error));
 
-/** @type {(max?: number) => pg.Pool} */
-export function openPool(max = 10) {
+/** @type {(limits?: pg.PoolConfig) => pg.Pool} */
+export function openPool(limits) {
   // The pool reports a broken connection that is idle, and one that is in use reports itself.
-  return new pg.Pool({ ...settings, max }).on("error", log).on("connect", (client) => client.on("error", log));
+  return new pg.Pool({ ...settings, ...limits }).on("error", log).on("connect", (client) => client.on("error", log));
 }
 
 export const pool = openPool();
