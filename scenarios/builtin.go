@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/sursa-sim/sursa-sim/internal/text"
-	"github.com/sursa-sim/sursa-sim/scenarios/internal/tree"
+	"github.com/sursa-sim/sursa-sim/internal/tree"
 )
 
 //go:embed builtin

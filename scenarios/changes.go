@@ -3,7 +3,7 @@ package scenarios
 import (
 	"slices"
 
-	"github.com/sursa-sim/sursa-sim/scenarios/internal/tree"
+	"github.com/sursa-sim/sursa-sim/internal/tree"
 )
 
 // The keys that hold a step's changes.

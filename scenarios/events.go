@@ -6,7 +6,7 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/fixtures"
 	"github.com/sursa-sim/sursa-sim/internal/text"
-	"github.com/sursa-sim/sursa-sim/scenarios/internal/tree"
+	"github.com/sursa-sim/sursa-sim/internal/tree"
 	"github.com/sursa-sim/sursa-sim/sender"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/sursa-sim/sursa-sim/internal/text"
-	"github.com/sursa-sim/sursa-sim/scenarios/internal/tree"
+	"github.com/sursa-sim/sursa-sim/internal/tree"
 )
 
 // key is all that the format knows of one key of a map that fills a T. The

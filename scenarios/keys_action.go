@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sursa-sim/sursa-sim/scenarios/internal/tree"
+	"github.com/sursa-sim/sursa-sim/internal/tree"
 	"github.com/sursa-sim/sursa-sim/sender"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sursa-sim/sursa-sim/scenarios/internal/tree"
+	"github.com/sursa-sim/sursa-sim/internal/tree"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 	"github.com/sursa-sim/sursa-sim/sender/simtime"

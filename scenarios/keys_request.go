@@ -3,7 +3,7 @@ package scenarios
 import (
 	"strings"
 
-	"github.com/sursa-sim/sursa-sim/scenarios/internal/tree"
+	"github.com/sursa-sim/sursa-sim/internal/tree"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 	"github.com/sursa-sim/sursa-sim/sender/wire"

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/sursa-sim/sursa-sim/internal/text"
-	"github.com/sursa-sim/sursa-sim/scenarios/internal/tree"
+	"github.com/sursa-sim/sursa-sim/internal/tree"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/wire"
 )

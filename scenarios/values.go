@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/text"
-	"github.com/sursa-sim/sursa-sim/scenarios/internal/tree"
+	"github.com/sursa-sim/sursa-sim/internal/tree"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )

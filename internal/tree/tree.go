@@ -75,7 +75,7 @@ func Parse(source string) (root *Node, err error) {
 			continue
 		}
 		if root != nil {
-			return nil, errorAt(doc.Body.GetToken().Position.Line, "a second YAML document starts here, and a file holds one scenario")
+			return nil, errorAt(doc.Body.GetToken().Position.Line, "a second YAML document starts here, and a file may hold only one")
 		}
 		if root, err = b.build(doc.Body); err != nil {
 			return nil, err
