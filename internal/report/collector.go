@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sursa-sim/sursa-sim/internal/ledger"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -17,29 +18,47 @@ type Collector struct {
 	// Workspace, if set, is the folder that annotations name files from.
 	Workspace string
 
-	run     record.Run
-	summary *record.Summary
-	entries []*entry
-	counts  record.Results
-	// tracks holds what each scenario sent, until its result claims it.
-	tracks map[string]*track
+	run      record.Run
+	summary  *record.Summary
+	entries  []*entry
+	overview overview
+	counts   record.Results
+	ledger   *ledger.Ledger
+	// tracks holds every timeline in the order in which they began, and latest that
+	// of each scenario.
+	tracks []*track
+	latest map[string]*track
 }
 
 // Add is a record.Sink.
 func (c *Collector) Add(r record.Record) error {
+	if c.ledger == nil {
+		c.ledger, c.latest = ledger.New(), map[string]*track{}
+	}
+	added := c.ledger.Add(r)
+	if added.Incident != nil {
+		c.track(added.Incident.Scenario).incident(added.Incident)
+	}
 	switch r := r.(type) {
 	case *record.Run:
 		c.run = *r
 	case *record.Attempt:
-		c.track(r.Scenario).attempt(r)
+		c.track(r.Scenario).attempt(r, added)
 	case *record.Webhook:
 		c.track(r.Scenario).webhook(r)
 	case *record.Step:
+		// Two files may give their scenarios one name.
+		if c.track(r.Scenario).judged {
+			delete(c.latest, r.Scenario)
+		}
 		c.track(r.Scenario).step(r)
 	case *record.Result:
-		c.entries = append(c.entries, newEntry(r, c.tracks[r.ID]))
+		t := c.track(r.ID)
+		t.judged = true
+		e := newEntry(r, t)
+		c.entries = append(c.entries, e)
+		c.overview = append(c.overview, e.standing)
 		c.counts.Add(r.Status)
-		delete(c.tracks, r.ID)
 	case *record.Summary:
 		c.summary = r
 	}
@@ -47,13 +66,28 @@ func (c *Collector) Add(r record.Record) error {
 }
 
 func (c *Collector) track(scenario string) *track {
-	if c.tracks == nil {
-		c.tracks = map[string]*track{}
+	t := c.latest[scenario]
+	if t == nil {
+		t = newTrack(scenario)
+		c.latest[scenario] = t
+		c.tracks = append(c.tracks, t)
 	}
-	if c.tracks[scenario] == nil {
-		c.tracks[scenario] = &track{order: len(c.entries)}
+	return t
+}
+
+// explained returns the entries with the given statuses, but for those that
+// follow from another. Each has a fact that names its followers.
+func (c *Collector) explained(statuses ...string) []*entry {
+	followers := c.overview.followers()
+	var found []*entry
+	for _, e := range c.having(statuses...) {
+		if c.overview.root(e.standing) == e.standing {
+			root := *e
+			root.Facts = slices.Concat(e.Facts, facts("Explains", followers[e.standing].ids()))
+			found = append(found, &root)
+		}
 	}
-	return c.tracks[scenario]
+	return found
 }
 
 // headline is the verdict on a whole run.
@@ -65,6 +99,8 @@ type headline struct {
 	// Trouble says why the run proves less than its results suggest.
 	Trouble string
 	Notes   []string
+	// Coverage says what was tried and what was not, and which flags would try more.
+	Coverage []fact
 }
 
 func (c *Collector) headline() headline {
@@ -73,6 +109,7 @@ func (c *Collector) headline() headline {
 		Title: strings.TrimSpace("sursa-sim " + text.Safe(c.run.Command)), Status: record.Fail,
 		Counts: cmp.Or(counted(n.Fail, "failed", n.Warn, "warned", n.Unverified, "unverified", n.Skip, "skipped", n.Pass, "passed"), "no results"),
 	}
+	h.Coverage = append(c.overview.coverage(&c.run, s), c.overview.advice(&c.run, s)...)
 	for _, note := range s.Notes {
 		h.Notes = append(h.Notes, oneLine(note))
 	}
@@ -108,13 +145,13 @@ func (c *Collector) headline() headline {
 // wanted names, in a sentence, the flags that unverified results lack.
 func (c *Collector) wanted() string {
 	var flags []string
-	for _, e := range c.having(record.Unverified) {
-		flags = append(flags, e.needs...)
+	for _, f := range c.overview.having(record.Unverified).wantedFlags(nil) {
+		flags = append(flags, f.name)
 	}
-	if slices.Sort(flags); len(flags) == 0 {
+	if len(flags) == 0 {
 		return ""
 	}
-	return " Add " + oneLine(strings.Join(slices.Compact(flags), ", ")) + "."
+	return " Add " + oneLine(strings.Join(flags, ", ")) + "."
 }
 
 // having returns the entries with the given statuses, one status after another.

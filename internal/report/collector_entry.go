@@ -19,18 +19,18 @@ const (
 // entry is a result as the file reports word it. Its text is Safe, which
 // leaves each format only its own escaping to do.
 type entry struct {
-	ID, Name, File, Status string
-	Known                  bool
+	*standing
+	Name, File string
+	Known      bool
 	// Gist is the reason for the status, in one line.
 	Gist     string
 	Facts    []fact
 	Findings []evidence
 	// Omitted counts the findings past keptFindings.
-	Omitted        int
-	Output, Repeat string
-	DurationMS     float64
-	Track          *track
-	needs          []string
+	Omitted                   int
+	Output, Repeat, Reproduce string
+	DurationMS                float64
+	Track                     *track
 }
 
 // fact is a labelled line.
@@ -38,46 +38,49 @@ type fact struct{ Label, Value string }
 
 // evidence is a finding with its request and answer written out.
 type evidence struct {
-	Status          string
-	Line            int
-	Where           string
-	Facts           []fact
+	Status string
+	Line   int
+	Where  string
+	Facts  []fact
+	// Quoted is what a source showed.
+	Quoted          string
 	Request, Answer string
 }
 
 func newEntry(r *record.Result, t *track) *entry {
-	var needs string
-	if r.Status == record.Unverified && len(r.Needs) > 0 && !strings.Contains(r.Cause, r.Needs[0]) {
-		needs = strings.Join(r.Needs, ", ")
+	s := standingOf(r)
+	needs := ""
+	if r.Status == record.Unverified {
+		needs = strings.Join(s.needs, ", ")
 	}
 	e := &entry{
-		ID: oneLine(r.ID), Name: oneLine(r.Name), File: oneLine(r.File), Status: r.Status, Known: r.Known,
+		standing: s, Name: oneLine(r.Name), File: oneLine(r.File), Known: r.Known,
 		Facts:  facts("Cause", r.Cause, "Fix", r.Fix, "Cost", r.Cost, "Needs", needs, "Rule", r.Rule),
-		Output: passage(r.Output), Repeat: text.Safe(r.Repeat), DurationMS: r.DurationMS, Track: t, needs: r.Needs,
-		Omitted: max(len(r.Findings)-keptFindings, 0),
+		Output: passage(r.Output), Repeat: text.Safe(r.Repeat), DurationMS: r.DurationMS, Track: t,
+		// It is to be copied, so it is never cut.
+		Reproduce: strings.Join(text.Lines(r.Reproduce), "\n"),
+		Omitted:   max(len(r.Findings)-keptFindings, 0),
 	}
 	if e.Name == e.ID {
 		e.Name = ""
 	}
 	gist := r.Cause
-	// What decided the status goes first, so that the limit never hides it.
-	for _, decisive := range []bool{true, false} {
-		for _, f := range r.Findings {
-			if (f.Status == r.Status) == decisive && len(e.Findings) < keptFindings {
-				gist = cmp.Or(gist, "Expected "+f.Expected+"; got "+f.Actual)
-				e.Findings = append(e.Findings, newEvidence(e.File, f))
-			}
-		}
+	for _, f := range decisiveFirst(r)[:len(r.Findings)-e.Omitted] {
+		gist = cmp.Or(gist, "Expected "+f.Expected+"; got "+f.Actual)
+		e.Findings = append(e.Findings, newEvidence(e.File, f))
 	}
-	if needs != "" {
-		gist += " Needs " + needs + "."
+	if s.lacksOnlyFlags {
+		gist = "Needs " + needs + "."
 	}
 	e.Gist = oneLine(gist)
 	return e
 }
 
 func newEvidence(file string, f record.Finding) evidence {
-	v := evidence{Status: f.Status, Line: f.Line, Facts: facts("Sent", f.Sent, "Expected", f.Expected, "Actual", f.Actual)}
+	v := evidence{
+		Status: f.Status, Line: f.Line, Quoted: passage(strings.Join(f.Lines, "\n")),
+		Facts: facts("Sent", f.Sent, "Fault", f.Fault, "Expected", f.Expected, "Actual", f.Actual),
+	}
 	if file != "" && f.Line > 0 {
 		v.Where = fmt.Sprintf("%s:%d", file, f.Line)
 	}
@@ -133,14 +136,6 @@ func (e *entry) Word() string {
 	return text.Safe(e.Status)
 }
 
-// group is a probe's topic, or "" for a user's scenario.
-func (e *entry) group() string {
-	if first, _, ok := strings.Cut(e.ID, "/"); ok && e.File == "" {
-		return first
-	}
-	return ""
-}
-
 // factLines writes facts one a line.
 func factLines(list ...[]fact) string {
 	var b strings.Builder
@@ -152,23 +147,43 @@ func factLines(list ...[]fact) string {
 	return b.String()
 }
 
+// labelled writes lines indented under a label, or nothing if there are none.
+func labelled(label, lines string) string {
+	if lines == "" {
+		return ""
+	}
+	return label + ":\n    " + strings.ReplaceAll(lines, "\n", "\n    ") + "\n"
+}
+
+// The labels of the passages that several reports show.
+const (
+	quotedLabel    = "The source showed"
+	outputLabel    = "The receiver's output"
+	reproduceLabel = "A scenario that repeats it"
+)
+
 // plain is the whole entry as text.
 func (e *entry) plain() string {
 	var b strings.Builder
-	block := func(label, lines string) {
-		if lines != "" {
-			b.WriteString(label + ":\n    " + strings.ReplaceAll(lines, "\n", "\n    ") + "\n")
-		}
-	}
+	block := func(label, lines string) { b.WriteString(labelled(label, lines)) }
 	b.WriteString(factLines(e.Facts))
 	for _, f := range e.Findings {
 		b.WriteString(prefixed("\n", f.Where) + "\n" + factLines(f.Facts))
+		block(quotedLabel, f.Quoted)
 		block("Request", f.Request)
 		block("Answer", f.Answer)
 	}
 	if e.Omitted > 0 {
 		fmt.Fprintf(&b, "\n%d more findings are only in --json and --journal.\n", e.Omitted)
 	}
-	block("\nThe receiver's last output", e.Output)
-	return strings.TrimSpace(b.String() + prefixed("\nRepeat: ", e.Repeat))
+	block("\n"+outputLabel, e.Output)
+	block("\n"+reproduceLabel, e.Reproduce)
+	return strings.TrimSpace(b.String() + prefixed("\n", e.repeatLine()))
+}
+
+func (e *entry) repeatLine() string {
+	if e.Repeat == "" {
+		return ""
+	}
+	return "Repeat: " + e.Repeat + "\n"
 }

@@ -203,8 +203,9 @@ func TestOutsideTextStaysText(t *testing.T) {
 	a := failedAttempt(markup, 1, 1, 0, markup)
 	a.EventType, a.Response.Body = markup, markup
 	c := collect(t, &record.Run{URL: markup, Command: markup}, &record.Step{Scenario: markup, Caption: markup}, a,
-		&record.Result{ID: markup, Name: markup, File: markup, Status: record.Fail, Cause: markup, Output: markup, Repeat: markup,
-			Findings: []record.Finding{{Status: record.Fail, Line: 1, Actual: markup, Attempt: a}}},
+		&record.Fault{Change: record.Fired, Words: markup}, &record.Process{Name: markup, Change: markup}, &record.Call{Service: markup},
+		&record.Result{ID: markup, Name: markup, File: markup, Status: record.Fail, Cause: markup, Output: markup, Repeat: markup, Reproduce: markup,
+			Findings: []record.Finding{{Status: record.Fail, Line: 1, Actual: markup, Fault: markup, Lines: []string{markup}, Attempt: a}}},
 		&record.Summary{Notes: []string{markup}})
 
 	holds(t, readJUnit(t, c).Cases[0].Failure, "<script>alert(1)</script> ]]>")

@@ -14,7 +14,9 @@ import (
 // Style says what a Console may use.
 type Style struct {
 	// Quiet leaves out all but the summary.
-	Quiet  bool
+	Quiet bool
+	// Full lists every probe of a check, and not only each topic.
+	Full   bool
 	Colour bool
 	// Live is set when messages go to a terminal, where a line can be redrawn.
 	Live bool

@@ -31,7 +31,7 @@ func (c *Collector) Annotations(w io.Writer) error {
 	if h.Trouble != "" {
 		failures = []annotation{{title: h.Title + ": " + strings.ToLower(h.Word), message: h.Trouble}}
 	}
-	failures = append(failures, c.annotate(c.having(record.Fail))...)
+	failures = append(failures, c.annotate(c.explained(record.Fail))...)
 	var probes []string
 	for _, e := range c.having(record.Unverified) {
 		if e.File != "" { // the scenario asked for it, so the step fails
@@ -45,7 +45,7 @@ func (c *Collector) Annotations(w io.Writer) error {
 			message: "Not verified: " + strings.Join(probes, ", ") + "." + c.wanted()}}
 	}
 	_, err := io.WriteString(w, workflowCommands("error", failures)+
-		workflowCommands("warning", c.annotate(c.having(record.Warn)))+workflowCommands("notice", notices))
+		workflowCommands("warning", c.annotate(c.explained(record.Warn)))+workflowCommands("notice", notices))
 	return err
 }
 
@@ -63,7 +63,9 @@ func (c *Collector) annotate(entries []*entry) []annotation {
 		}
 		for _, f := range findings {
 			if f.Status == findings[0].Status {
-				message := strings.TrimSpace(factLines(f.Facts, e.Facts) + prefixed("Repeat: ", e.Repeat))
+				message := strings.TrimSpace(factLines(f.Facts) + labelled(quotedLabel, f.Quoted) + factLines(e.Facts) +
+					e.repeatLine() +
+					labelled(reproduceLabel, e.Reproduce) + labelled(outputLabel, e.Output))
 				list = append(list, annotation{c.inWorkspace(e.File), f.Line, name + " (" + e.Word() + ")", cmp.Or(message, e.Word())})
 			}
 		}

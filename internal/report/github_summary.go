@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/sursa-sim/sursa-sim/internal/text"
@@ -79,12 +80,12 @@ func statusEmoji(status string) string {
 func (c *Collector) StepSummary(w io.Writer) error {
 	h, m := c.headline(), newMarkdown()
 	m.line("## %s %s: %s\n\n**%s.** %s\n", statusEmoji(h.Status), h.Title, h.Word, h.Counts, h.Trouble)
-	about := c.about()
+	about := slices.Concat(h.Coverage, c.about())
 	for _, note := range h.Notes[:min(len(h.Notes), stepSummaryNotes)] {
 		about = append(about, fact{"Note", note})
 	}
 	m.facts(about)
-	troubled := c.having(record.Fail, record.Warn)
+	troubled := c.explained(record.Fail, record.Warn)
 	for i, e := range troubled {
 		section := e.markdown()
 		if m.Len()+len(section) > stepSummaryDetails {
@@ -118,12 +119,14 @@ func (e *entry) markdown() string {
 	m.facts(e.Facts)
 	for _, f := range e.Findings[:min(len(e.Findings), findings)] {
 		m.facts(append(facts("At", f.Where), f.Facts...))
+		m.code(f.Quoted)
 		m.folded("Request and answer", f.Request, f.Answer)
 	}
 	if more := len(e.Findings) + e.Omitted - findings; more > 0 {
 		m.line("And %s.\n", text.Count(more, "more finding", "more findings"))
 	}
-	m.folded("The receiver's last output", e.Output)
+	m.folded(outputLabel, e.Output)
+	m.folded(reproduceLabel, e.Reproduce)
 	m.code(e.Repeat)
 	return m.String()
 }

@@ -6,8 +6,6 @@ import (
 	_ "embed" // the page and its style
 	"html/template"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -27,18 +25,13 @@ type page struct {
 	Head     headline
 	About    []fact
 	Style    template.CSS
-	Groups   []*pageGroup
+	Groups   []pageSection
 	Sections []pageSection
 	// Unfinished holds what was sent by scenarios that reached no result.
 	Unfinished []pageCard
 }
 
-// pageGroup is a topic's row in the overview.
-type pageGroup struct {
-	Name  string
-	Cards []pageCard
-}
-
+// pageSection is a topic in the overview, or a status in the list.
 type pageSection struct {
 	Title string
 	Cards []pageCard
@@ -48,6 +41,8 @@ type pageCard struct {
 	*entry
 	Anchor int
 	Open   bool
+	// Followers are the results that it explains.
+	Followers []pageCard
 }
 
 // HTML writes the run as one page that has no script and loads nothing.
@@ -72,22 +67,28 @@ func (c *Collector) HTML(w io.Writer) error {
 
 func (c *Collector) page() page {
 	p := page{Head: c.headline(), About: c.about(), Style: template.CSS(pageStyle)}
-	cards, groups := map[*entry]pageCard{}, map[string]*pageGroup{}
+	cards := map[*standing]pageCard{}
 	for i, e := range c.entries {
-		cards[e] = pageCard{entry: e, Anchor: i + 1}
-		name := cmp.Or(e.group(), "scenarios")
-		if groups[name] == nil {
-			groups[name] = &pageGroup{Name: name}
-			p.Groups = append(p.Groups, groups[name])
-		}
-		groups[name].Cards = append(groups[name].Cards, cards[e])
+		cards[e.standing] = pageCard{entry: e, Anchor: i + 1}
 	}
-	opened := 0
+	cardsOf := func(results overview) []pageCard {
+		var found []pageCard
+		for _, s := range results {
+			found = append(found, cards[s])
+		}
+		return found
+	}
+	for _, topic := range c.overview.byTopic() {
+		p.Groups = append(p.Groups, pageSection{cmp.Or(topic[0].topic, "scenarios"), cardsOf(topic)})
+	}
+	followers, opened := c.overview.followers(), 0
 	for _, kind := range []fact{{"Failures", record.Fail}, {"Warnings", record.Warn}, {"Unverified", record.Unverified}, {"Skipped", record.Skip}, {"Passed", record.Pass}} {
 		section := pageSection{Title: kind.Label}
-		for _, e := range c.having(kind.Value) {
-			card := cards[e]
-			if card.Open = opened < pageOpen && (e.Status == record.Fail || e.Status == record.Warn || len(c.entries) <= 3); card.Open {
+		for _, e := range c.explained(kind.Value) {
+			card := cards[e.standing]
+			card.Followers = cardsOf(followers[e.standing])
+			card.Open = opened < pageOpen && (e.troubled() || len(c.entries) <= 3)
+			if card.Open {
 				opened++
 			}
 			section.Cards = append(section.Cards, card)
@@ -96,11 +97,9 @@ func (c *Collector) page() page {
 			p.Sections = append(p.Sections, section)
 		}
 	}
-	for _, id := range slices.SortedFunc(maps.Keys(c.tracks), func(a, b string) int {
-		return cmp.Or(c.tracks[a].order-c.tracks[b].order, strings.Compare(a, b))
-	}) {
-		if t := c.tracks[id]; t.Requests > 0 {
-			p.Unfinished = append(p.Unfinished, pageCard{entry: &entry{ID: cmp.Or(oneLine(id), "Deliveries"), Track: t}})
+	for _, t := range c.tracks {
+		if !t.judged && t.Requests > 0 {
+			p.Unfinished = append(p.Unfinished, pageCard{entry: &entry{standing: &standing{ID: cmp.Or(t.scenario, "Deliveries")}, Track: t}})
 		}
 	}
 	return p

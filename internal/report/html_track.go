@@ -8,7 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sursa-sim/sursa-sim/internal/describe"
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
+	"github.com/sursa-sim/sursa-sim/internal/ledger"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -25,41 +27,55 @@ const (
 	markGap = 2.8
 )
 
-// track is what one scenario sent: a row for each delivery, and between them
-// its captions and its webhooks' changes.
+// track is what one scenario sent: a row for each delivery, and between them its
+// captions, its webhooks' changes and its incidents.
 type track struct {
-	order    int
-	rows     []*lane
-	lanes    map[laneKey]*lane
-	names    map[string]string // of webhooks, by id
-	start    *float64
+	scenario string
+	// judged is set once its scenario has a result.
+	judged bool
+	rows   []trackRow
+	drawn  map[*ledger.Delivery]bool
+	// names holds the names of its webhooks. A scenario that is played again uses the same.
+	names    map[string]bool
 	longest  float64
 	Requests int
 }
 
-type laneKey struct {
-	webhook, event string
-	delivery       int64
+// trackRow is a delivery, an incident or a note.
+type trackRow struct {
+	delivery *ledger.Delivery
+	incident *ledger.Incident
+	note     string
+	// elapsed is negative for a caption, which has no time.
+	elapsed float64
 }
 
-// lane is one delivery, or else a Note.
+func newTrack(scenario string) *track {
+	return &track{scenario: oneLine(scenario), drawn: map[*ledger.Delivery]bool{}, names: map[string]bool{}}
+}
+
+// lane is a row as it is drawn: one delivery, or else a Note.
 type lane struct {
 	Note string
+	// Tone is the class of a Note.
+	Tone string
 
 	Type, EventID, Webhook string
 	Sequence               int64
 	Marks                  []mark
+	// Last is its latest request, and Fault the first fault that it met.
+	Last  mark
+	Fault string
 	// Start is when it began, counted from the scenario's first row.
 	Start string
-	first float64
 }
 
-// mark is one request.
+// mark is one request or incident.
 type mark struct {
-	// Label names it, and Sign stands in its circle or square.
-	Label, Sign string
-	Extra       bool
-	// Status is that of a result with the same colour.
+	// Label names it, and Sign stands in its shape.
+	Label, Sign     string
+	Extra, Incident bool
+	// Status is that of a result with the same colour, or an incident's tone.
 	Status                      string
 	Answer, Latency, Next, Said string
 	// After counts seconds from the lane's first request.
@@ -69,59 +85,107 @@ type mark struct {
 
 func (t *track) step(s *record.Step) {
 	if s.Caption != "" {
-		t.rows = append(t.rows, &lane{Note: oneLine(s.Caption)})
+		t.rows = append(t.rows, trackRow{note: oneLine(s.Caption), elapsed: -1})
 	}
 }
 
 func (t *track) webhook(w *record.Webhook) {
-	if t.names == nil {
-		t.names = map[string]string{}
-	}
-	t.names[w.WebhookID] = w.Name
+	t.names[w.Name] = true
 	if words := change(w); words != "" {
-		t.rows = append(t.rows, &lane{Note: oneLine("Webhook " + w.Name + " " + words), Start: t.since(w.ElapsedS)})
+		t.rows = append(t.rows, trackRow{note: oneLine("Webhook " + w.Name + " " + words), elapsed: w.ElapsedS})
 	}
 }
 
-func (t *track) attempt(a *record.Attempt) {
-	if t.Requests++; t.lanes == nil {
-		t.lanes = map[laneKey]*lane{}
+func (t *track) incident(incident *ledger.Incident) {
+	t.rows = append(t.rows, trackRow{incident: incident, elapsed: incident.ElapsedS})
+}
+
+func (t *track) attempt(a *record.Attempt, added ledger.Entry) {
+	t.Requests++
+	d := added.Delivery
+	if !t.drawn[d] {
+		t.drawn[d] = true
+		t.rows = append(t.rows, trackRow{delivery: d, elapsed: a.ElapsedS})
 	}
-	key := laneKey{a.WebhookID, a.EventID, a.DeliveryID}
-	l := t.lanes[key]
-	if l == nil {
-		l = &lane{Type: oneLine(a.EventType), EventID: oneLine(a.EventID), Sequence: a.Sequence, first: a.ElapsedS, Start: t.since(a.ElapsedS)}
-		if len(t.names) > 1 {
-			l.Webhook = oneLine(t.names[a.WebhookID])
+	if added.Attempt.Failed() {
+		added.Attempt.Text = strings.Clone(text.Excerpt(cmp.Or(a.Detail, diagnosis.Gist(a.Response)), 200))
+	}
+	t.longest = max(t.longest, a.ElapsedS-d.Attempts[0].ElapsedS)
+}
+
+// lanes draws the rows. An incident of a delivery is drawn in that delivery's lane.
+func (t *track) lanes() []*lane {
+	var lanes []*lane
+	start := -1.0
+	for _, row := range t.rows {
+		l := &lane{Note: row.note}
+		switch {
+		case row.delivery != nil:
+			l = t.deliveryLane(row.delivery)
+		case row.incident != nil && !row.incident.Between:
+			continue
+		case row.incident != nil:
+			m := incidentMark(row.incident)
+			l.Note, l.Tone = m.Sign+" "+m.Label+": "+m.Next, m.Status
 		}
-		t.lanes[key], t.rows = l, append(t.rows, l)
+		if start < 0 {
+			start = row.elapsed
+		}
+		if row.elapsed >= 0 {
+			l.Start = offsetText(row.elapsed - start)
+		}
+		lanes = append(lanes, l)
 	}
+	return lanes
+}
+
+func (t *track) deliveryLane(d *ledger.Delivery) *lane {
+	l := &lane{Type: oneLine(d.EventType), EventID: oneLine(d.EventID), Sequence: d.Sequence}
+	if len(t.names) > 1 {
+		l.Webhook = oneLine(d.Webhook.Name)
+	}
+	first := d.Attempts[0].ElapsedS
+	for a, incident := range d.Timeline() {
+		switch {
+		case a != nil:
+			l.Last = attemptMark(d, a)
+			l.Last.After = max(a.ElapsedS-first, 0)
+			l.Marks = append(l.Marks, l.Last)
+		case !incident.Between:
+			m := incidentMark(incident)
+			m.After = max(incident.ElapsedS-first, 0)
+			l.Marks = append(l.Marks, m)
+			if f, ok := incident.Record.(*record.Fault); ok && f.Change == record.Fired {
+				l.Fault = cmp.Or(l.Fault, m.Next)
+			}
+		}
+	}
+	t.place(l.Marks)
+	return l
+}
+
+func attemptMark(d *ledger.Delivery, brief *ledger.Attempt) mark {
+	a := d.Record(brief)
 	m := mark{
 		Label: fmt.Sprint("attempt ", a.Attempt, prefixed(", ", oneLine(a.Injected))), Sign: strconv.Itoa(a.Attempt), Status: record.Fail,
-		Answer: oneLine(a.Answer()), Latency: record.Latency(a.DurationMS), Next: oneLine(a.Next()), After: max(a.ElapsedS-l.first, 0),
+		Answer: oneLine(a.Answer()), Latency: record.Latency(a.DurationMS), Next: oneLine(a.Next()), Said: brief.Text,
 	}
-	switch a.Outcome {
-	case record.Succeeded, record.Right:
+	switch {
+	case !brief.Failed():
 		m.Status = record.Pass
-	case record.Unverified:
+	case a.Outcome == record.Unverified:
 		m.Status = record.Unverified
 	}
 	if a.Extra() {
 		m.Extra, m.Label = true, cmp.Or(oneLine(a.Injected), "probe")
 		m.Sign = map[string]string{record.Pass: "✓", record.Fail: "✕", record.Unverified: "?"}[m.Status]
 	}
-	if m.Status != record.Pass {
-		m.Said = strings.Clone(text.Excerpt(cmp.Or(a.Detail, diagnosis.Gist(a.Response)), 200))
-	}
-	l.Marks, t.longest = append(l.Marks, m), max(t.longest, m.After)
+	return m
 }
 
-// since writes a time as counted from the first one that it was given.
-func (t *track) since(elapsed float64) string {
-	if t.start == nil {
-		t.start = &elapsed
-	}
-	return offsetText(elapsed - *t.start)
+func incidentMark(incident *ledger.Incident) mark {
+	h := describe.Incident(incident.Record)
+	return mark{Incident: true, Sign: h.Sign, Label: oneLine(h.Label), Status: string(h.Tone), Next: oneLine(h.Words)}
 }
 
 func offsetText(seconds float64) string {
@@ -134,8 +198,8 @@ func offsetText(seconds float64) string {
 // At says when the request went.
 func (m mark) At() string { return offsetText(m.After) }
 
-// Last returns the lane's latest request.
-func (l *lane) Last() mark { return l.Marks[len(l.Marks)-1] }
+// End is where the lane's last mark stands.
+func (l *lane) End() float64 { return l.Marks[len(l.Marks)-1].X }
 
 // x places a number of seconds on the axis, in per cent.
 func (t *track) x(seconds float64) float64 {
@@ -180,10 +244,10 @@ type sheet struct {
 // Sheets lays the track out.
 func (t *track) Sheets() []sheet {
 	var sheets []sheet
-	for rows := range slices.Chunk(t.rows, sheetRows) {
+	for rows := range slices.Chunk(t.lanes(), sheetRows) {
 		troubled := 0
 		for _, l := range rows {
-			if t.place(l.Marks); slices.ContainsFunc(l.Marks, func(m mark) bool { return m.Status != record.Pass }) {
+			if slices.ContainsFunc(l.Marks, func(m mark) bool { return !m.Incident && m.Status != record.Pass }) {
 				troubled++
 			}
 		}

@@ -66,13 +66,13 @@ func (t junitTime) MarshalText() ([]byte, error) {
 // which is an error.
 func (c *Collector) JUnit(w io.Writer) error {
 	h := c.headline()
-	suite := junitSuite{Timestamp: strings.TrimSuffix(c.run.StartedAt, "Z"), Out: strings.Join(h.Notes, "\n")}
+	suite := junitSuite{Timestamp: strings.TrimSuffix(c.run.StartedAt, "Z"), Out: factLines(h.Coverage) + strings.Join(h.Notes, "\n")}
 	suite.Properties = []junitProperty{{"verdict", strings.ToLower(h.Word)}}
 	for _, f := range c.about() {
 		suite.Properties = append(suite.Properties, junitProperty{strings.ToLower(f.Label), f.Value})
 	}
 	for _, e := range c.entries {
-		one := junitCase{Name: e.ID, Class: "sursa-sim." + cmp.Or(e.group(), "scenarios"), Time: junitTime(e.DurationMS)}
+		one := junitCase{Name: e.ID, Class: "sursa-sim." + cmp.Or(e.topic, "scenarios"), Time: junitTime(e.DurationMS)}
 		reason := e.Word() + prefixed(": ", e.Gist)
 		switch {
 		case e.Status == record.Pass:

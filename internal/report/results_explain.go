@@ -12,11 +12,11 @@ import (
 // Explain returns all that there is to say of a result, as plain text.
 func Explain(r *record.Result) string {
 	var b strings.Builder
-	NewConsole(&b, &b, Style{}).explain(r)
+	NewConsole(&b, &b, Style{}).explain(r, nil)
 	return strings.TrimRight(b.String(), "\n")
 }
 
-func (c *Console) explain(r *record.Result) {
+func (c *Console) explain(r *record.Result, followers overview) {
 	const (
 		indent       = "  "
 		quoted       = "            "
@@ -25,7 +25,8 @@ func (c *Console) explain(r *record.Result) {
 	c.printf("%s %s%s", c.paint(statusColours[r.Status], statusWord(r.Status)), c.paint(bold, text.Safe(r.ID)), prefixed(": ", text.Safe(r.Name)))
 	c.field(indent, "Rule", r.Rule)
 	var lastBody string
-	for i, f := range r.Findings {
+	findings := decisiveFirst(r)
+	for i, f := range findings {
 		if i == mostFindings {
 			c.field(indent, "", fmt.Sprintf("and %d more", len(r.Findings)-i))
 			break
@@ -34,10 +35,12 @@ func (c *Console) explain(r *record.Result) {
 			c.verbatimField(indent, "At", fmt.Sprintf("%s:%d", r.File, f.Line))
 		}
 		c.field(indent, "Sent", f.Sent)
-		if i == 0 || f.Expected != r.Findings[i-1].Expected {
+		c.field(indent, "Fault", f.Fault)
+		if i == 0 || f.Expected != findings[i-1].Expected {
 			c.field(indent, "Expected", f.Expected)
 		}
 		c.field(indent, "Actual", f.Actual)
+		c.quote(quoted, strings.Join(f.Lines, "\n"), 6)
 		if f.Attempt == nil {
 			continue
 		}
@@ -45,7 +48,7 @@ func (c *Console) explain(r *record.Result) {
 			c.quote(quoted, body, 4)
 			lastBody = body
 		}
-		// A probe's request is told by its words; a user's own may be anything.
+		// Sent describes a probe's request well enough, but a user's scenario may send anything.
 		if r.File != "" && i == 0 {
 			c.printf("%s%s", indent, c.paint(bold, "Request"))
 			c.quote(quoted, f.Attempt.Request.HTTP(), 20)
@@ -58,7 +61,28 @@ func (c *Console) explain(r *record.Result) {
 	c.field(indent, "Cause", r.Cause)
 	c.field(indent, "Fix", r.Fix)
 	c.field(indent, "Cost", r.Cost)
+	c.field(indent, "Explains", followers.ids())
 	c.verbatimField(indent, "Repeat", r.Repeat)
+	if r.Reproduce != "" {
+		c.field(indent, "Scenario", "Save this as a YAML file, and `sursa-sim run` repeats the one case:")
+		for _, line := range text.Lines(r.Reproduce) {
+			c.printf("%s", prefixed(quoted, line))
+		}
+	}
+}
+
+// decisiveFirst returns a result's findings with those that decided its status
+// first, so that a limit on their number never hides them.
+func decisiveFirst(r *record.Result) []record.Finding {
+	var decisive, others []record.Finding
+	for _, f := range r.Findings {
+		if f.Status == r.Status {
+			decisive = append(decisive, f)
+		} else {
+			others = append(others, f)
+		}
+	}
+	return append(decisive, others...)
 }
 
 // verbatimField is field for a value that is to be copied, and so not wrapped.

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/describe"
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
+	"github.com/sursa-sim/sursa-sim/internal/ledger"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -20,6 +23,8 @@ const (
 	largeRun = 50
 	// largeRunLines bounds the failures and changes of state that it shows.
 	largeRunLines = 30
+	// maxQueued bounds the waiting deliveries that a timeline remembers.
+	maxQueued = 1000
 )
 
 // timeline prints deliveries attempt by attempt.
@@ -30,27 +35,40 @@ type timeline struct {
 	tally     tally
 	load      load
 	lines     int
-	current   int64  // the delivery whose heading stands above
-	last      string // the failure shown last
-	lastShown string // the answer on the line above
-	wait      countdown
+	current   heading // the delivery whose heading stands above
+	last      string  // the failure shown last
+	lastShown string  // the answer on the line above
+	wait      describe.Countdown
+	// queued holds waiting deliveries by event id, so that a fault which strikes a
+	// first attempt can be printed under its delivery's heading.
+	queued map[string]heading
 	// retryAt is when a paced wait ends in real time.
 	retryAt time.Time
 }
 
+// heading names a delivery.
+type heading struct {
+	webhookID, eventID, eventType string
+	id, sequence                  int64
+}
+
 // Timeline returns the plain view of a run of deliveries.
 func Timeline(c *Console) record.Sink {
-	t := &timeline{Console: c, run: &record.Run{}, webhooks: map[string]string{}}
-	return func(r record.Record) error {
-		if _, ok := r.(*record.Delivery); ok {
-			return nil
-		}
-		return c.locked(func() { t.add(r) })
-	}
+	t := &timeline{Console: c, run: &record.Run{}, webhooks: map[string]string{}, queued: map[string]heading{}}
+	return func(r record.Record) error { return c.locked(func() { t.add(r) }) }
 }
 
 func (t *timeline) add(r record.Record) {
+	if ledger.IsIncident(r) && t.room() {
+		t.incident(r)
+	}
 	switch r := r.(type) {
+	case *record.Delivery:
+		if r.State != record.Pending {
+			delete(t.queued, r.EventID)
+		} else if !t.large() && len(t.queued) < maxQueued {
+			t.queued[r.EventID] = heading{r.WebhookID, r.EventID, r.EventType, r.DeliveryID, r.Sequence}
+		}
 	case *record.Run:
 		t.run = r
 		t.progress(t.status)
@@ -63,7 +81,7 @@ func (t *timeline) add(r record.Record) {
 	case *record.Step:
 		if !t.Quiet && r.Caption != "" {
 			t.printf("\n%s", t.paint(cyan, strings.Join(text.Wrap(text.Safe(r.Caption), 96), "\n")))
-			t.current = 0
+			t.current = heading{}
 		}
 	case *record.Webhook:
 		t.webhooks[r.WebhookID] = r.Name
@@ -71,16 +89,19 @@ func (t *timeline) add(r record.Record) {
 		if words := change(r); words != "" && t.room() {
 			t.printf("\n%s %s", t.paint(yellow, "Webhook "+text.Safe(r.Name)), words)
 			t.field("  ", "Notice", prefixed("To the administrators: ", r.Notice))
-			t.current = 0
+			t.current = heading{}
 		}
 	case *record.Wait:
-		t.wait.start(r)
+		t.wait = describe.NewCountdown(r, time.Now())
 		if t.room() {
 			t.printf("      %s", t.paint(dim, "waiting "+record.Span(math.Ceil(r.RealS))+" in real time, as Retry-After asks (see --real-wait)"))
 		}
 	case *record.Attempt:
 		t.tally.attempt(r)
 		t.load.add(r)
+		if r.Outcome == record.Succeeded || r.Outcome == record.Exhausted {
+			delete(t.queued, r.EventID)
+		}
 		if r.Outcome == record.Retry && len(t.webhooks) == 1 {
 			pace, _ := sender.ParsePace(t.run.Pace) // without one there is no countdown
 			t.retryAt = time.Now().Add(min(simtime.FromSeconds(r.WaitS), time.Duration(pace)))
@@ -107,7 +128,7 @@ func (t *timeline) room() bool {
 }
 
 func (t *timeline) status() string {
-	if left := t.wait.words(); left != "" {
+	if left := t.wait.Words(time.Now()); left != "" {
 		return left
 	}
 	if t.run.Deliveries == 0 {
@@ -120,15 +141,41 @@ func (t *timeline) status() string {
 		text.Count(t.run.Deliveries, "delivery", "deliveries"), text.Count(t.tally.failures, "failed attempt", "failed attempts"))
 }
 
-func (t *timeline) attempt(a *record.Attempt) {
-	if a.DeliveryID != t.current {
-		t.current = a.DeliveryID
-		about := fmt.Sprintf("%s  sequence %d", text.Safe(a.EventID), a.Sequence)
-		if len(t.webhooks) > 1 {
-			about += "  webhook " + text.Safe(t.webhooks[a.WebhookID])
-		}
-		t.printf("\n%s  %s", t.paint(bold, text.Safe(a.EventType)), t.paint(dim, about))
+// turnTo prints a delivery's heading, unless it stands above.
+func (t *timeline) turnTo(h heading) {
+	if h == t.current {
+		return
 	}
+	t.current = h
+	about := fmt.Sprintf("%s  sequence %d", text.Safe(h.eventID), h.sequence)
+	if len(t.webhooks) > 1 {
+		about += "  webhook " + text.Safe(t.webhooks[h.webhookID])
+	}
+	t.printf("\n%s  %s", t.paint(bold, text.Safe(h.eventType)), t.paint(dim, about))
+}
+
+var incidentColours = map[describe.Tone]string{describe.Harm: yellow, describe.Trouble: red, describe.Relief: cyan, describe.Neutral: dim}
+
+// incident prints a fault, a change of a process or a call.
+func (t *timeline) incident(r record.Record) {
+	elapsed, eventIDs := ledger.Circumstances(r)
+	h := describe.Incident(r)
+	if len(eventIDs) > 0 && !slices.Contains(eventIDs, t.current.eventID) {
+		if waiting, ok := t.queued[eventIDs[0]]; ok {
+			t.turnTo(waiting)
+		} else {
+			h.Words += " (for " + strings.Join(eventIDs, ", ") + ")"
+		}
+	}
+	lead := fmt.Sprintf("  %-10s %7s  ", text.Safe(h.Label), "+"+record.Span(elapsed))
+	for _, line := range text.Wrap(h.Sign+" "+text.Excerpt(h.Words, 400), 96-len(lead)) {
+		t.printf("%s%s", lead, t.paint(incidentColours[h.Tone], line))
+		lead = strings.Repeat(" ", len(lead))
+	}
+}
+
+func (t *timeline) attempt(a *record.Attempt) {
+	t.turnTo(heading{a.WebhookID, a.EventID, a.EventType, a.DeliveryID, a.Sequence})
 	label, next, colour := fmt.Sprintf("attempt %d", a.Attempt), a.Next(), red
 	answer, latency, explanation, simulated := a.Answer(), record.Latency(a.DurationMS), "", false
 	switch {

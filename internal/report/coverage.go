@@ -1,0 +1,130 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sursa-sim/sursa-sim/internal/text"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+// topicWords says what the probes of each topic try.
+var topicWords = []struct{ topic, words string }{
+	{"delivery", "ordinary deliveries"},
+	{"order", "events out of order"},
+	{"duplicate", "duplicates"},
+	{"rotation", "a rotated secret"},
+	{"body", "unusual bodies"},
+	{"signature", "forgeries"},
+	{"timestamp", "stale requests"},
+	{"secret", "a leaked or unset secret"},
+	{"feed", "recovery of lost events"},
+	{"thin", "thin payloads"},
+	{"dependency", "a failing database or queue"},
+	{"outbound", "a failing outside service"},
+	{"crash", "crashes and deployments"},
+}
+
+// coverage says what a check that did not fail has tried, and what it has not.
+// It is empty for any other run.
+func (o overview) coverage(run *record.Run, s *record.Summary) []fact {
+	green := s.Verdict == record.VerdictPassed || s.Verdict == record.VerdictPartly
+	if run.Command != "check" || !green || ending(s) != "" {
+		return nil
+	}
+	topics := map[string]overview{}
+	for _, topic := range o.byTopic() {
+		topics[topic[0].topic] = topic
+	}
+	var whole, part, none []string
+	narrowed := false
+	for _, t := range topicWords {
+		all := topics[t.topic]
+		left := all.having(record.Unverified, record.Skip)
+		narrowed = narrowed || len(all) == 0
+		switch {
+		case len(left) == len(all):
+			none = append(none, t.words)
+		case len(left) == 0:
+			whole = append(whole, t.words)
+		case len(left) == 1:
+			part = append(part, t.words+" (not "+left.ids()+")")
+		default:
+			part = append(part, fmt.Sprintf("%s (%d of %d probes)", t.words, len(all)-len(left), len(all)))
+		}
+	}
+	covered := strings.Join(whole, ", ")
+	// No record tells of the probes that --only or --skip left out, so a topic that
+	// looks whole may not be.
+	if narrowed {
+		covered = prefixed("only the chosen probes of: ", covered)
+	}
+	return facts("Covers", covered, "In part", strings.Join(part, ", "), "Not tried", strings.Join(none, ", "))
+}
+
+// flagHelp holds each flag's argument, and what the flag is for.
+var flagHelp = map[string]struct{ argument, purpose string }{
+	"--handled":    {"SOURCE", "a file, URL or cmd:COMMAND that lists the handled events"},
+	"--state":      {"SOURCE", "a file, URL or cmd:COMMAND that shows each card's current title"},
+	"--exec":       {"'COMMAND'", "starts the receiver, so that it can be crashed"},
+	"--reconcile":  {"'COMMAND'", "runs your reconciliation with the event feed"},
+	"--real-wait":  {"DURATION", "waits out a longer Retry-After"},
+	"--dependency": {"NAME", "breaks the database or queue whose address is in the variable NAME"},
+	"--outbound":   {"NAME", "stands in for the service whose URL is in the variable NAME"},
+	"--hook":       {"NAME=COMMAND", "runs your own command to break or mend a store that has no socket"},
+	"--worker":     {"'COMMAND'", "starts a worker of the receiver, so that it can be crashed too"},
+}
+
+// wantedFlag is a flag, with the number of results that lack it.
+type wantedFlag struct {
+	name    string
+	results int
+}
+
+// wantedFlags returns the flags that would let more be tried, the most wanted
+// first. It adds to those that the summary names.
+func (o overview) wantedFlags(named []string) []wantedFlag {
+	var flags []wantedFlag
+	for _, name := range named {
+		flags = append(flags, wantedFlag{name: name})
+	}
+	for _, s := range o {
+		if s.Status == record.Fail {
+			continue
+		}
+		for _, name := range s.needs {
+			i := slices.IndexFunc(flags, func(f wantedFlag) bool { return f.name == name })
+			if i < 0 {
+				flags = append(flags, wantedFlag{name, 1})
+			} else {
+				flags[i].results++
+			}
+		}
+	}
+	slices.SortStableFunc(flags, func(a, b wantedFlag) int { return cmp.Compare(b.results, a.results) })
+	return flags
+}
+
+// advice explains the flag that would try the most, and names the others.
+func (o overview) advice(run *record.Run, s *record.Summary) []fact {
+	flags := o.wantedFlags(s.Needs)
+	if len(flags) == 0 {
+		return nil
+	}
+	best, help := flags[0], flagHelp[flags[0].name]
+	first := best.name + prefixed(" ", help.argument)
+	if best.results > 0 && run.Command == "check" {
+		first += ", for " + text.Count(best.results, "probe", "probes")
+	}
+	var others []string
+	for _, f := range flags[1:] {
+		other := f.name + prefixed(" ", flagHelp[f.name].argument)
+		if f.results > 0 {
+			other += fmt.Sprintf(" (%d)", f.results)
+		}
+		others = append(others, other)
+	}
+	return facts("Add", first+prefixed(": ", help.purpose), "Then", strings.Join(others, ", "))
+}

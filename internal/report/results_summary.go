@@ -1,0 +1,50 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/sursa-sim/sursa-sim/internal/text"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+var formats = map[string]string{
+	"standard": "The receiver verifies webhook-signature, the Standard Webhooks format.",
+	"legacy":   "The receiver verifies X-KB-Signature, the legacy format.",
+	"either":   "The receiver accepts a delivery when either signature is right.",
+	"both":     "The receiver verifies both signatures.",
+	"none":     "The receiver verifies neither signature.",
+}
+
+func (v *results) summary(s *record.Summary) {
+	word := cmp.Or(ending(s), strings.ToUpper(text.Safe(s.Verdict)))
+	colour := cmp.Or(map[string]string{"PASSED": green, "FAILED": red}[word], yellow)
+	v.printf("%s  %s, in %s. Seed %d.", v.paint(bold, v.paint(colour, word)),
+		cmp.Or(resultCounts(s.Results), "No results"), record.Latency(s.DurationMS), v.run.Seed)
+	v.field("", "Failed", v.roots(record.Fail))
+	v.field("", "Warned", v.roots(record.Warn))
+	v.field("", "Format", formats[s.Verifies])
+	for _, f := range append(v.overview.coverage(v.run, s), v.overview.advice(v.run, s)...) {
+		v.field("", f.Label, f.Value)
+	}
+	for _, note := range s.Notes {
+		v.field("", "Note", note)
+	}
+}
+
+// roots names the results with a status, and only counts those that follow from
+// one of them.
+func (v *results) roots(status string) string {
+	results := v.overview.having(status)
+	followers := results.followers()
+	var names []string
+	for _, s := range results {
+		if n := len(followers[s]); n > 0 {
+			names = append(names, fmt.Sprintf("%s (which explains %d more)", s.ID, n))
+		} else if results.root(s) == s {
+			names = append(names, s.ID)
+		}
+	}
+	return text.Clip(strings.Join(names, ", "), keptLine)
+}

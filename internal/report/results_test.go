@@ -1,0 +1,135 @@
+package report_test
+
+import (
+	"html"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/sursa-sim/sursa-sim/internal/report"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+func printed(t *testing.T, view func(*report.Console) record.Sink, style report.Style, records []record.Record) string {
+	t.Helper()
+	var out strings.Builder
+	console := report.NewConsole(&out, io.Discard, style)
+	defer console.Close()
+	sink := view(console)
+	for _, r := range records {
+		if err := sink(r); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return out.String()
+}
+
+func squeezed(s string) string { return strings.Join(strings.Fields(s), " ") }
+
+func lacks(t *testing.T, got string, unwanted ...string) {
+	t.Helper()
+	for _, s := range unwanted {
+		if strings.Contains(got, s) {
+			t.Errorf("%q is in:\n%.3000s", s, got)
+		}
+	}
+}
+
+func inOrder(t *testing.T, got string, wants ...string) {
+	t.Helper()
+	rest := got
+	for _, want := range wants {
+		var found bool
+		if _, rest, found = strings.Cut(rest, want); !found {
+			t.Fatalf("%q is missing, or out of its place, in:\n%.5000s", want, got)
+		}
+	}
+}
+
+func TestAGreenCheckHasALineForEachTopicAndSaysWhatItCovers(t *testing.T) {
+	out := printed(t, report.Results, report.Style{}, greenCheck())
+	if lines := strings.Count(out, "\n"); lines > 30 {
+		t.Errorf("%d lines:\n%s", lines, out)
+	}
+	lacks(t, out, "probe-0", "It was not observed")
+	inOrder(t, squeezed(out), "pass delivery 6 passed", "unverified order 6 passed, 2 unverified; needs --state",
+		"Skipped body/thin. It runs only with", "PARTLY VERIFIED", "Covers ordinary deliveries, duplicates,",
+		"In part events out of order (6 of 8 probes), unusual bodies (not body/thin)",
+		"Not tried recovery of lost events, a failing database or queue, a failing outside service",
+		"Add --dependency NAME, for 3 probes", "Then --state SOURCE (2), --reconcile 'COMMAND' (1), --outbound NAME (1)")
+
+	full := printed(t, report.Results, report.Style{Full: true}, greenCheck())
+	holds(t, squeezed(full), "pass delivery/probe-0 It does as it should", "unverified order/race needs --state")
+
+	c := collect(t, greenCheck()...)
+	for _, write := range []func(io.Writer) error{c.HTML, c.JUnit, c.StepSummary} {
+		inOrder(t, written(t, write), "Not tried", "a failing database or queue", "--dependency NAME")
+	}
+}
+
+func TestCoverageIsNeverOverstated(t *testing.T) {
+	one := check(record.VerdictPassed, nil, &record.Result{ID: "order/gap", Status: record.Pass})
+	holds(t, squeezed(printed(t, report.Results, report.Style{}, one)), "Covers only the chosen probes of: events out of order Not tried ordinary deliveries")
+
+	interrupted := greenCheck()
+	interrupted[len(interrupted)-1].(*record.Summary).Interrupted = true
+	lacks(t, printed(t, report.Results, report.Style{}, interrupted), "Covers")
+	lacks(t, printed(t, report.Results, report.Style{}, failedCheck()), "Covers")
+}
+
+func TestAFollowerIsNamedOnlyUnderItsRoot(t *testing.T) {
+	out := printed(t, report.Results, report.Style{}, failedCheck())
+	inOrder(t, squeezed(out), "FAIL crash/mid-work", "Explains crash/deploy, dependency/cut", "Failed crash/mid-work (which explains 2 more)")
+	if n := strings.Count(out, "crash/deploy"); n != 1 {
+		t.Errorf("it is named %d times:\n%s", n, out)
+	}
+	annotations := written(t, collect(t, failedCheck()...).Annotations)
+	if n := strings.Count(annotations, "::error "); n != 1 || !strings.Contains(annotations, "Explains: crash/deploy") {
+		t.Errorf("%d errors in %s", n, annotations)
+	}
+}
+
+func TestAFailureIsExplainedIfWhatItFollowsIsNot(t *testing.T) {
+	out := printed(t, report.Results, report.Style{}, check(record.VerdictFailed, nil,
+		&record.Result{ID: "a/passes", Status: record.Pass},
+		&record.Result{ID: "a/1", Status: record.Fail, Follows: "a/passes", Cause: "first"},
+		&record.Result{ID: "a/2", Status: record.Fail, Follows: "a/absent", Cause: "second"},
+		&record.Result{ID: "a/3", Status: record.Fail, Follows: "a/4", Cause: "third"},
+		&record.Result{ID: "a/4", Status: record.Fail, Follows: "a/3", Cause: "fourth"}))
+	inOrder(t, out, "first", "second", "third", "fourth", "a/1, a/2, a/3, a/4")
+}
+
+func TestOnlyNeedsMakesAFindingALackingFlag(t *testing.T) {
+	out := printed(t, report.Results, report.Style{}, failedCheck())
+	holds(t, out, "The receiver was throttling.")
+	lacks(t, out, "order/race")
+}
+
+func TestEveryReportShowsTheEvidence(t *testing.T) {
+	c := collect(t, failedCheck()...)
+	for name, got := range map[string]string{
+		"console":     printed(t, report.Results, report.Style{}, failedCheck()),
+		"junit":       html.UnescapeString(written(t, c.JUnit)),
+		"html":        written(t, c.HTML),
+		"summary":     written(t, c.StepSummary),
+		"annotations": written(t, c.Annotations),
+	} {
+		t.Run(name, func(t *testing.T) {
+			holds(t, got, "insert into seen (id)", "skipped evt_2: already seen", "Error: Connection terminated", longYAML)
+		})
+	}
+}
+
+func TestThePlainTimelinePutsIncidentsAmongTheAttempts(t *testing.T) {
+	out := squeezed(printed(t, report.Timeline, report.Style{}, sweep()))
+	inOrder(t, out, "↯ SLACK_URL answers 503", "evt_1 sequence 1", "evt_2 sequence 2", "↯ killed after", "killed +0s ↓ receiver", "attempt 1", "↑ receiver",
+		"POST to SLACK_URL: 503 Service Unavailable (for evt_1)", "attempt 2", "worker 1: exit status 1", "SLACK_URL works again")
+	lacks(t, out, "wrote")
+}
+
+func TestThePageGivesEachIncidentToItsScenario(t *testing.T) {
+	crash, outbound, _ := strings.Cut(written(t, collect(t, failedCheck()...).HTML), "<h2>Warnings")
+	inOrder(t, crash, "<td>fault", "<td>killed", "<td>attempt 1", "<td>started", "<td>attempt 2")
+	lacks(t, crash, "SLACK_URL", "worker 1")
+	inOrder(t, outbound, "fault: SLACK_URL answers 503", "<td>attempt 1", "<td>call", "died: worker 1", "mended: SLACK_URL")
+}
