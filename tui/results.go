@@ -40,7 +40,7 @@ func verdictWords(s *record.Summary) string {
 	case record.VerdictFailed:
 		i = bad
 	}
-	return (i + ";" + selected).on(" "+strings.ToUpper(s.Verdict)+" ") + " " + dim.on(strings.Join(append([]string{"in " + record.Latency(s.DurationMS) + "."}, s.Notes...), " "))
+	return (i | selected).on(" "+strings.ToUpper(s.Verdict)+" ") + " " + dim.on(strings.Join(append([]string{"in " + record.Latency(s.DurationMS) + "."}, s.Notes...), " "))
 }
 
 func (m *model) resultRows(shown span, width int) []string {

@@ -5,37 +5,34 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/sursa-sim/sursa-sim/internal/paint"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 )
 
-// ink is the parameters of an SGR sequence. Colours come from the terminal's own
-// palette, which suits its background, and never carry a meaning on their own.
-type ink string
+// ink names each text.Ink by its use on the screen. A colour never carries a
+// meaning on its own, so NO_COLOR loses nothing.
+type ink text.Ink
 
 const (
-	plain    ink = ""
-	bold     ink = "1"
-	dim      ink = "2"
-	bad      ink = "31"
-	good     ink = "32"
-	waiting  ink = "33"
-	asked    ink = "35"
-	accent   ink = "36"
-	heading  ink = "1;36"
-	selected ink = "1;7"
-	brand    ink = "1;7;36"
-	alarm    ink = "1;31"
+	plain    = ink(text.Plain)
+	bold     = ink(text.Bold)
+	dim      = ink(text.Dim)
+	bad      = ink(text.Red)
+	good     = ink(text.Green)
+	waiting  = ink(text.Yellow)
+	asked    = ink(text.Magenta)
+	accent   = ink(text.Cyan)
+	heading  = bold | accent
+	selected = bold | ink(text.Reverse)
+	brand    = selected | accent
+	alarm    = bold | bad
 )
 
 // on paints s, which may come from outside and must not be painted already.
-func (i ink) on(s string) string {
-	if s = text.Safe(s); i == plain || s == "" {
-		return s
-	}
-	return "\x1b[" + string(i) + "m" + s + "\x1b[m"
-}
+func (i ink) on(s string) string { return paint.With(text.Ink(i), text.Safe(s)) }
 
-// ruler measures painted text in cells, as the terminal does.
+// ruler measures painted text in cells, as the terminal does. Lip Gloss always
+// measures by graphemes, which would bend the columns in a terminal that does not.
 type ruler struct{ method ansi.Method }
 
 func (r ruler) cells(s string) int { return r.method.StringWidth(s) }
@@ -45,7 +42,8 @@ func (r ruler) clip(s string, width int) string {
 	if len(s) <= width || r.cells(s) <= width {
 		return s
 	}
-	// Truncate leaves alone what fits by graphemes, whichever measure it is given.
+	// Truncate first asks whether s fits by graphemes, and then returns it whole
+	// even if it is too wide by our measure. The padding makes it never fit.
 	return r.method.Truncate(s+repeat(" ", width), max(width, 0), "…")
 }
 
@@ -87,14 +85,9 @@ func (r ruler) rule(title string, width int, notes ...string) string {
 func (r ruler) wrap(i ink, s string, width int) []string {
 	var lines []string
 	for _, paragraph := range text.Lines(s) {
-		line := ""
-		for word := range strings.FieldsSeq(paragraph) {
-			if line != "" && r.cells(line)+r.cells(word) >= width {
-				lines, line = append(lines, r.fold(i, line, width)...), ""
-			}
-			line = strings.TrimPrefix(line+" "+word, " ")
+		for _, line := range paint.Wrap(paragraph, width) {
+			lines = append(lines, r.fold(i, line, width)...)
 		}
-		lines = append(lines, r.fold(i, line, width)...)
 	}
 	return lines
 }

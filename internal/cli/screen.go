@@ -15,6 +15,8 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/sursa-sim/sursa-sim/internal/paint"
+	"github.com/sursa-sim/sursa-sim/internal/report"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 	"github.com/sursa-sim/sursa-sim/tui"
@@ -120,3 +122,6 @@ func obeysEscapes(w io.Writer) bool {
 
 // colour reports whether to colour what goes to w.
 func colour(w io.Writer) bool { return obeysEscapes(w) && os.Getenv("NO_COLOR") == "" }
+
+// pen paints and wraps the plain text of the standard output.
+func (a *app) pen() report.Pen { return paint.Pen{Colour: colour(a.stdout)} }

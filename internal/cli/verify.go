@@ -80,7 +80,7 @@ func (a *app) verify(ctx context.Context, f *verifyFlags, args []string) error {
 		return err
 	}
 	lines := record.NewWriter(a.stdout)
-	sink := report.Verification(report.NewConsole(a.stdout, a.stderr, report.Style{Quiet: f.quiet, Colour: colour(a.stdout)}))
+	sink := report.Verification(report.NewConsole(a.stdout, a.stderr, report.Style{Quiet: f.quiet, Pen: a.pen()}))
 	if f.json {
 		sink = lines.Write
 	}

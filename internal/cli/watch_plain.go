@@ -49,7 +49,7 @@ func (a *app) watchPlain(ctx context.Context, from source, f *watchFlags) error 
 		return cmp.Or(from(ctx, w), lines.Close())
 	}
 	p := runPrinter{console: func() *report.Console {
-		return report.NewConsole(a.stdout, io.Discard, report.Style{Quiet: f.quiet, Colour: colour(a.stdout)})
+		return report.NewConsole(a.stdout, io.Discard, report.Style{Quiet: f.quiet, Pen: a.pen()})
 	}}
 	defer p.close()
 	w.sink = func(r record.Record) error {

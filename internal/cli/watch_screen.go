@@ -23,7 +23,7 @@ func (a *app) watchOn(ctx context.Context, from source, show display) error {
 	w := &screenWatcher{Feed: tui.NewFeed(), began: make(chan struct{})}
 	w.summaries = runPrinter{console: func() *report.Console {
 		scrollback.Reset()
-		return report.NewConsole(&scrollback, io.Discard, report.Style{Quiet: true, Colour: colour(a.stdout)})
+		return report.NewConsole(&scrollback, io.Discard, report.Style{Quiet: true, Pen: a.pen()})
 	}}
 	ended := make(chan error, 1)
 	go func() {

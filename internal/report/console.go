@@ -16,13 +16,29 @@ type Style struct {
 	// Quiet leaves out all but the summary.
 	Quiet bool
 	// Full lists every probe of a check, and not only each topic.
-	Full   bool
-	Colour bool
+	Full bool
+	// Pen, if set, paints and wraps. Without one, a paragraph is one plain line.
+	Pen Pen
 	// Live is set when messages go to a terminal, where a line can be redrawn.
 	Live bool
 }
 
+// Pen paints and wraps Safe text. The commands pass in a paint.Pen, so that
+// sursatest can use this package without importing a UI library.
+type Pen interface {
+	Paint(ink text.Ink, line string) string
+	Wrap(paragraph string, width int) []string
+}
+
+type plainPen struct{}
+
+func (plainPen) Paint(_ text.Ink, line string) string { return line }
+
+func (plainPen) Wrap(paragraph string, _ int) []string { return []string{paragraph} }
+
 const (
+	// lineWidth is where paragraphs are wrapped.
+	lineWidth  = 96
 	liveEvery  = 100 * time.Millisecond
 	plainEvery = 5 * time.Second
 	// statusWidth fits the narrowest usual terminal, since a wrapped line cannot
@@ -44,6 +60,9 @@ type Console struct {
 
 // NewConsole returns a Console.
 func NewConsole(out, messages io.Writer, style Style) *Console {
+	if style.Pen == nil {
+		style.Pen = plainPen{}
+	}
 	return &Console{Style: style, out: out, messages: messages}
 }
 
@@ -84,7 +103,7 @@ func (c *Console) progress(status func() string) {
 		c.erase()
 		if line := text.Safe(c.status()); line != "" && c.Live {
 			c.drawn = true
-			fmt.Fprint(c.messages, c.paint(dim, text.Clip(line, statusWidth)))
+			fmt.Fprint(c.messages, c.paint(text.Dim, text.Clip(line, statusWidth)))
 		} else if line != "" {
 			fmt.Fprintln(c.messages, text.Inert(line))
 		}
@@ -107,31 +126,16 @@ func (c *Console) Close() {
 	c.status = nil
 }
 
-// SGR codes of the terminal's own palette, which suits its background.
-const (
-	bold   = "1"
-	dim    = "2"
-	red    = "31"
-	green  = "32"
-	yellow = "33"
-	cyan   = "36"
-)
-
-func (c *Console) paint(code, s string) string {
-	if !c.Colour || s == "" {
-		return s
-	}
-	return "\x1b[" + code + "m" + s + "\x1b[0m"
-}
+func (c *Console) paint(ink text.Ink, line string) string { return c.Pen.Paint(ink, line) }
 
 // field writes a labelled paragraph of untrusted text, wrapped at spaces.
 func (c *Console) field(indent, label, value string) {
-	const labelWidth, width = 10, 96
+	const labelWidth = 10
 	if value == "" {
 		return
 	}
-	for _, line := range text.Wrap(text.Safe(value), width-labelWidth-len(indent)) {
-		c.printf("%s%s%s", indent, c.paint(bold, fmt.Sprintf("%-*s", labelWidth, label)), line)
+	for _, line := range c.Pen.Wrap(text.Safe(value), lineWidth-labelWidth-len(indent)) {
+		c.printf("%s%s%s", indent, c.paint(text.Bold, fmt.Sprintf("%-*s", labelWidth, label)), line)
 		label = ""
 	}
 }
@@ -149,9 +153,9 @@ func (c *Console) quote(indent, body string, most int) {
 			continue
 		}
 		if shown++; shown > most {
-			c.printf("%s%s", indent, c.paint(dim, "│ …"))
+			c.printf("%s%s", indent, c.paint(text.Dim, "│ …"))
 			return
 		}
-		c.printf("%s%s %s", indent, c.paint(dim, "│"), text.Clip(line, 200))
+		c.printf("%s%s %s", indent, c.paint(text.Dim, "│"), text.Clip(line, 200))
 	}
 }

@@ -52,7 +52,7 @@ func (v *results) add(r record.Record) {
 	}
 }
 
-var statusColours = map[string]string{record.Pass: green, record.Fail: red, record.Warn: yellow, record.Unverified: cyan, record.Skip: dim}
+var statusColours = map[string]text.Ink{record.Pass: text.Green, record.Fail: text.Red, record.Warn: text.Yellow, record.Unverified: text.Cyan, record.Skip: text.Dim}
 
 // statusWord is loud for what needs attention.
 func statusWord(status string) string {
@@ -64,7 +64,7 @@ func statusWord(status string) string {
 
 // line writes a status, the name of what has it, and a remark.
 func (v *results) line(indent, status, name, remark string) {
-	v.printf("%s%s  %s %s", indent, v.paint(statusColours[status], fmt.Sprintf("%-10s", statusWord(status))), name, v.paint(dim, text.Excerpt(remark, 80)))
+	v.printf("%s%s  %s %s", indent, v.paint(statusColours[status], fmt.Sprintf("%-10s", statusWord(status))), name, v.paint(text.Dim, text.Excerpt(remark, 80)))
 }
 
 func (v *results) resultLine(indent string, s *standing) {
@@ -124,7 +124,7 @@ func (v *results) topics() {
 			v.topicLine(topic)
 			continue
 		}
-		v.printf("%s", v.paint(bold, topic[0].topic))
+		v.printf("%s", v.paint(text.Bold, topic[0].topic))
 		for _, s := range topic {
 			v.resultLine("  ", s)
 		}

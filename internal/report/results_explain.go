@@ -22,7 +22,7 @@ func (c *Console) explain(r *record.Result, followers overview) {
 		quoted       = "            "
 		mostFindings = 3
 	)
-	c.printf("%s %s%s", c.paint(statusColours[r.Status], statusWord(r.Status)), c.paint(bold, text.Safe(r.ID)), prefixed(": ", text.Safe(r.Name)))
+	c.printf("%s %s%s", c.paint(statusColours[r.Status], statusWord(r.Status)), c.paint(text.Bold, text.Safe(r.ID)), prefixed(": ", text.Safe(r.Name)))
 	c.field(indent, "Rule", r.Rule)
 	var lastBody string
 	findings := decisiveFirst(r)
@@ -50,12 +50,12 @@ func (c *Console) explain(r *record.Result, followers overview) {
 		}
 		// Sent describes a probe's request well enough, but a user's scenario may send anything.
 		if r.File != "" && i == 0 {
-			c.printf("%s%s", indent, c.paint(bold, "Request"))
+			c.printf("%s%s", indent, c.paint(text.Bold, "Request"))
 			c.quote(quoted, f.Attempt.Request.HTTP(), 20)
 		}
 	}
 	if r.Output != "" {
-		c.printf("%s%s", indent, c.paint(bold, "Output"))
+		c.printf("%s%s", indent, c.paint(text.Bold, "Output"))
 		c.quote(quoted, r.Output, 40)
 	}
 	c.field(indent, "Cause", r.Cause)
@@ -88,6 +88,6 @@ func decisiveFirst(r *record.Result) []record.Finding {
 // verbatimField is field for a value that is to be copied, and so not wrapped.
 func (c *Console) verbatimField(indent, label, value string) {
 	if value != "" {
-		c.printf("%s%s%s", indent, c.paint(bold, fmt.Sprintf("%-10s", label)), text.Safe(value))
+		c.printf("%s%s%s", indent, c.paint(text.Bold, fmt.Sprintf("%-10s", label)), text.Safe(value))
 	}
 }

@@ -19,8 +19,8 @@ var formats = map[string]string{
 
 func (v *results) summary(s *record.Summary) {
 	word := cmp.Or(ending(s), strings.ToUpper(text.Safe(s.Verdict)))
-	colour := cmp.Or(map[string]string{"PASSED": green, "FAILED": red}[word], yellow)
-	v.printf("%s  %s, in %s. Seed %d.", v.paint(bold, v.paint(colour, word)),
+	colour := cmp.Or(map[string]text.Ink{"PASSED": text.Green, "FAILED": text.Red}[word], text.Yellow)
+	v.printf("%s  %s, in %s. Seed %d.", v.paint(text.Bold|colour, word),
 		cmp.Or(resultCounts(s.Results), "No results"), record.Latency(s.DurationMS), v.run.Seed)
 	v.field("", "Failed", v.roots(record.Fail))
 	v.field("", "Warned", v.roots(record.Warn))

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sursa-sim/sursa-sim/internal/paint"
 	"github.com/sursa-sim/sursa-sim/internal/report"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -13,6 +14,7 @@ import (
 func printed(t *testing.T, view func(*report.Console) record.Sink, style report.Style, records []record.Record) string {
 	t.Helper()
 	var out strings.Builder
+	style.Pen = paint.Pen{}
 	console := report.NewConsole(&out, io.Discard, style)
 	defer console.Close()
 	sink := view(console)

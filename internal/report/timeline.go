@@ -75,26 +75,29 @@ func (t *timeline) add(r record.Record) {
 		if !t.Quiet && r.URL != "" {
 			t.printf("Sending to %s (seed %d, pace %s)", text.Safe(r.URL), r.Seed, text.Safe(r.Pace))
 			if t.large() {
-				t.printf("%s", t.paint(dim, fmt.Sprintf("Of %d deliveries, only failed attempts are shown.", r.Deliveries)))
+				t.printf("%s", t.paint(text.Dim, fmt.Sprintf("Of %d deliveries, only failed attempts are shown.", r.Deliveries)))
 			}
 		}
 	case *record.Step:
 		if !t.Quiet && r.Caption != "" {
-			t.printf("\n%s", t.paint(cyan, strings.Join(text.Wrap(text.Safe(r.Caption), 96), "\n")))
+			t.printf("")
+			for _, line := range t.Pen.Wrap(text.Safe(r.Caption), lineWidth) {
+				t.printf("%s", t.paint(text.Cyan, line))
+			}
 			t.current = heading{}
 		}
 	case *record.Webhook:
 		t.webhooks[r.WebhookID] = r.Name
 		t.tally.webhook(r)
 		if words := change(r); words != "" && t.room() {
-			t.printf("\n%s %s", t.paint(yellow, "Webhook "+text.Safe(r.Name)), words)
+			t.printf("\n%s %s", t.paint(text.Yellow, "Webhook "+text.Safe(r.Name)), words)
 			t.field("  ", "Notice", prefixed("To the administrators: ", r.Notice))
 			t.current = heading{}
 		}
 	case *record.Wait:
 		t.wait = describe.NewCountdown(r, time.Now())
 		if t.room() {
-			t.printf("      %s", t.paint(dim, "waiting "+record.Span(math.Ceil(r.RealS))+" in real time, as Retry-After asks (see --real-wait)"))
+			t.printf("      %s", t.paint(text.Dim, "waiting "+record.Span(math.Ceil(r.RealS))+" in real time, as Retry-After asks (see --real-wait)"))
 		}
 	case *record.Attempt:
 		t.tally.attempt(r)
@@ -122,7 +125,7 @@ func (t *timeline) room() bool {
 		return !t.Quiet
 	}
 	if t.lines++; t.lines == largeRunLines+1 {
-		t.printf("\n%s", t.paint(dim, "Further failures are only counted; --journal or --json keeps them all."))
+		t.printf("\n%s", t.paint(text.Dim, "Further failures are only counted; --journal or --json keeps them all."))
 	}
 	return t.lines <= largeRunLines
 }
@@ -151,10 +154,10 @@ func (t *timeline) turnTo(h heading) {
 	if len(t.webhooks) > 1 {
 		about += "  webhook " + text.Safe(t.webhooks[h.webhookID])
 	}
-	t.printf("\n%s  %s", t.paint(bold, text.Safe(h.eventType)), t.paint(dim, about))
+	t.printf("\n%s  %s", t.paint(text.Bold, text.Safe(h.eventType)), t.paint(text.Dim, about))
 }
 
-var incidentColours = map[describe.Tone]string{describe.Harm: yellow, describe.Trouble: red, describe.Relief: cyan, describe.Neutral: dim}
+var incidentColours = map[describe.Tone]text.Ink{describe.Harm: text.Yellow, describe.Trouble: text.Red, describe.Relief: text.Cyan, describe.Neutral: text.Dim}
 
 // incident prints a fault, a change of a process or a call.
 func (t *timeline) incident(r record.Record) {
@@ -168,7 +171,7 @@ func (t *timeline) incident(r record.Record) {
 		}
 	}
 	lead := fmt.Sprintf("  %-10s %7s  ", text.Safe(h.Label), "+"+record.Span(elapsed))
-	for _, line := range text.Wrap(h.Sign+" "+text.Excerpt(h.Words, 400), 96-len(lead)) {
+	for _, line := range t.Pen.Wrap(h.Sign+" "+text.Excerpt(h.Words, 400), lineWidth-len(lead)) {
 		t.printf("%s%s", lead, t.paint(incidentColours[h.Tone], line))
 		lead = strings.Repeat(" ", len(lead))
 	}
@@ -176,7 +179,7 @@ func (t *timeline) incident(r record.Record) {
 
 func (t *timeline) attempt(a *record.Attempt) {
 	t.turnTo(heading{a.WebhookID, a.EventID, a.EventType, a.DeliveryID, a.Sequence})
-	label, next, colour := fmt.Sprintf("attempt %d", a.Attempt), a.Next(), red
+	label, next, colour := fmt.Sprintf("attempt %d", a.Attempt), a.Next(), text.Red
 	answer, latency, explanation, simulated := a.Answer(), record.Latency(a.DurationMS), "", false
 	switch {
 	case a.Outcome == record.Wrong:
@@ -196,9 +199,9 @@ func (t *timeline) attempt(a *record.Attempt) {
 	}
 	switch {
 	case simulated: // our doing, so not in the colour of a fault
-		colour = yellow
+		colour = text.Yellow
 	case a.Outcome == record.Succeeded || a.Outcome == record.Right:
-		colour = green
+		colour = text.Green
 		if !a.Extra() {
 			t.last = ""
 		}
@@ -217,6 +220,6 @@ func (t *timeline) attempt(a *record.Attempt) {
 		t.paint(colour, fmt.Sprintf("%-25s", text.Safe(answer))), latency, text.Safe(next))
 	t.quote("      ", explanation, 6)
 	if a.Outcome == record.Wrong {
-		t.printf("      %s", t.paint(dim, "expected "+text.Safe(a.Expected)))
+		t.printf("      %s", t.paint(text.Dim, "expected "+text.Safe(a.Expected)))
 	}
 }

@@ -90,6 +90,6 @@ func (l *load) print(c *Console, s *record.Summary) {
 			n += count
 		}
 		bar := strings.Repeat("█", (n*histogramWidth+l.timed-1)/l.timed)
-		c.printf("  ≤ %8s %9d%s", record.Latency(l.upTo(to)), n, prefixed(" ", c.paint(cyan, bar)))
+		c.printf("  ≤ %8s %9d%s", record.Latency(l.upTo(to)), n, prefixed(" ", c.paint(text.Cyan, bar)))
 	}
 }

@@ -73,16 +73,16 @@ func (t *timeline) summary(s *record.Summary) {
 	}
 	undelivered := s.Exhausted + s.Pending + s.Cancelled
 	judged := t.run.Command != "demo" && t.run.Command != "serve"
-	word, colour := "OK", green
+	word, colour := "OK", text.Green
 	switch {
 	case ending(s) != "":
-		word, colour = ending(s), yellow
+		word, colour = ending(s), text.Yellow
 	case !judged:
 		word = "DONE"
 	case undelivered+s.Injected.Wrong > 0:
-		word, colour = "FAILED", red
+		word, colour = "FAILED", text.Red
 	case s.Injected.Unverified > 0:
-		word, colour = "UNVERIFIED", yellow
+		word, colour = "UNVERIFIED", text.Yellow
 	}
 	deliveries := counted(s.Succeeded, "succeeded", s.Exhausted, "exhausted", s.Pending, "pending", s.Cancelled, "cancelled")
 	t.printf("%s  Deliveries: %s.%s", t.paint(colour, word), cmp.Or(deliveries, "none"),
@@ -136,6 +136,6 @@ func (t *timeline) advise(undelivered bool) {
 	if !explained {
 		why = "tests the rest of what production does"
 	}
-	t.printf("\n%s%s", t.paint(bold, "Next      "), "sursa-sim check --to "+record.Argument(t.run.URL))
-	t.printf("          %s", t.paint(dim, why))
+	t.printf("\n%s%s", t.paint(text.Bold, "Next      "), "sursa-sim check --to "+record.Argument(t.run.URL))
+	t.printf("          %s", t.paint(text.Dim, why))
 }

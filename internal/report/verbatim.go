@@ -23,9 +23,9 @@ func Verbatim(c *Console) record.Sink {
 		if a.WaitS == 0 {
 			done++
 		}
-		colour, said := green, ""
+		colour, said := text.Green, ""
 		if !a.Accepted() {
-			last, colour, said = a, red, cmp.Or(a.Detail, diagnosis.Gist(a.Response))
+			last, colour, said = a, text.Red, cmp.Or(a.Detail, diagnosis.Gist(a.Response))
 		}
 		if c.Quiet || run.Deliveries > largeRun && (a.Accepted() || lines >= largeRunLines) {
 			return
@@ -36,9 +36,9 @@ func Verbatim(c *Console) record.Sink {
 	}
 	summary := func(s *record.Summary) {
 		missed := s.Injected.Wrong + s.Injected.Unverified
-		word, colour := "OK", green
+		word, colour := "OK", text.Green
 		if missed > 0 || ending(s) != "" {
-			word, colour = cmp.Or(ending(s), "NOT ACCEPTED"), yellow
+			word, colour = cmp.Or(ending(s), "NOT ACCEPTED"), text.Yellow
 		}
 		c.printf("%s  Requests: %s.", c.paint(colour, word), cmp.Or(counted(s.Injected.Right, "accepted", missed, "not accepted"), "none"))
 		switch {

@@ -29,7 +29,7 @@ func Verification(c *Console) record.Sink {
 func (c *Console) verification(v *capture.Verdict) {
 	word := map[string]string{record.Pass: "VALID", record.Warn: "VALID, WITH A WARNING", record.Fail: "INVALID"}[v.Status]
 	if !c.Quiet {
-		c.printf("%s", c.paint(dim, text.Safe(v.File)))
+		c.printf("%s", c.paint(text.Dim, text.Safe(v.File)))
 		for _, s := range v.Steps {
 			c.printf("  %s  %-18s  %s", c.paint(statusColours[s.Status], s.Status), s.Name, s.Detail)
 		}

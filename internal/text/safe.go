@@ -82,17 +82,3 @@ func Count(n int, one, many string) string {
 	}
 	return strconv.Itoa(n) + " " + many
 }
-
-// Wrap breaks s at spaces into lines of at most width characters. A longer word
-// stays whole, so that it can be copied.
-func Wrap(s string, width int) []string {
-	var lines []string
-	for word := range strings.FieldsSeq(s) {
-		if n := len(lines) - 1; n >= 0 && utf8.RuneCountInString(lines[n])+utf8.RuneCountInString(word) < width {
-			lines[n] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
-}

@@ -12,7 +12,6 @@ func TestTextIsMadeSafeForATerminal(t *testing.T) {
 		{strings.Join(Lines("a\tb\r\n\nc\rd\n"), "|"), `a    b||c\rd`},
 		{Clip("Возврат", 3) + Clip("да", 2), "Воз…да"},
 		{Excerpt("a \n\n b\x07 cdefgh", 7), `a b\a cd…`},
-		{strings.Join(Wrap("да да да unbreakable x", 5), "|"), "да да|да|unbreakable|x"},
 		{Count(1, "card", "cards") + ", " + Count(0, "card", "cards"), "1 card, 0 cards"},
 	} {
 		if c[0] != c[1] {
