@@ -125,7 +125,8 @@ func (doc *document) attempt(d *ledger.Delivery, t *ledger.Attempt) {
 	}
 	doc.title = heading.on(deliveryTitle(d)+" "+d.EventType) + "  " + bold.on(which)
 	doc.field("Answer", answerInk(t), fmt.Sprintf("%s %s in %s, at +%s", answerSign(t), a.Answer(), record.Latency(a.DurationMS), record.Span(a.ElapsedS)))
-	doc.field("Next", plain, why(a))
+	doc.field("Meaning", plain, describe.Why(a))
+	doc.field("Outcome", plain, a.Next())
 	if t.Whole != nil && t.Failed() {
 		var found diagnosis.Diagnosis
 		if a.Extra() {

@@ -139,7 +139,9 @@ func (m *model) timelinePane(width, height int) []string {
 		legend = ""
 	}
 	if chosen >= 0 {
-		if words := m.wrap(plain, why(d.Record(d.Attempts[chosen])), width-3); len(rows)+len(words) < height-1 {
+		attempt := d.Record(d.Attempts[chosen])
+		words := m.wrap(plain, describe.Why(attempt)+" Outcome: "+attempt.Next()+".", width-3)
+		if len(rows)+len(words) < height-1 {
 			rows = append(append(rows, ""), m.hang("  ", words)...)
 		}
 	}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sursa-sim/sursa-sim/internal/shell"
 	"github.com/sursa-sim/sursa-sim/internal/text"
-	"github.com/sursa-sim/sursa-sim/sender/record"
 	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
 
@@ -55,7 +55,7 @@ func (a *app) initialise(f receiverFlags) error {
 	var said strings.Builder
 	say := func(verb, what string) { fmt.Fprintf(&said, "%-9s%s\n", verb, text.Safe(what)) }
 	for _, s := range []struct{ name, flag, value, shown string }{
-		{envTo, f.to, record.ShellQuote(strings.ReplaceAll(target.URL, "'", "%27")), " (" + target.Shown + ")"},
+		{envTo, f.to, shell.Quote(strings.ReplaceAll(target.URL, "'", "%27")), " (" + target.Shown + ")"},
 		{envSecret, f.secret, cmp.Or(secret, signature.Generate()).Reveal(), ""},
 		{envAdminKey, "", newAPIKey(), ""},
 	} {
@@ -86,7 +86,7 @@ func (a *app) initialise(f receiverFlags) error {
 	}
 	flag := ""
 	if a.envFile != "" {
-		flag = " --env-file " + record.Argument(a.envFile)
+		flag = " --env-file " + shell.Argument(a.envFile)
 	}
 	_, err = fmt.Fprintf(a.stdout, "%s\nKeep %s out of version control. Start your receiver with its %s, then:\n  sursa-sim check%s\n  sursa-sim run %s%[4]s\n",
 		said.String(), text.Safe(env.path), envSecret, flag, filepath.Dir(starterPath))

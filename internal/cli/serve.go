@@ -13,6 +13,7 @@ import (
 	"github.com/sursa-sim/sursa-sim/fixtures"
 	"github.com/sursa-sim/sursa-sim/internal/api"
 	"github.com/sursa-sim/sursa-sim/internal/report"
+	"github.com/sursa-sim/sursa-sim/internal/shell"
 	"github.com/sursa-sim/sursa-sim/internal/store"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender"
@@ -168,7 +169,7 @@ func (a *app) announce(f *serveFlags, listener net.Listener, url, madeKey string
 	if !f.output.quiet && !f.output.json {
 		server := ""
 		if url != serveURL {
-			server = " --server " + record.Argument(url)
+			server = " --server " + shell.Argument(url)
 		}
 		fmt.Fprintf(a.stderr, "Make an event happen with:\n  sursa-sim trigger card.published%s\n", server)
 	}

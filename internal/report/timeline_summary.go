@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
+	"github.com/sursa-sim/sursa-sim/internal/shell"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -136,6 +137,6 @@ func (t *timeline) advise(undelivered bool) {
 	if !explained {
 		why = "tests the rest of what production does"
 	}
-	t.printf("\n%s%s", t.paint(text.Bold, "Next      "), "sursa-sim check --to "+record.Argument(t.run.URL))
+	t.printf("\n%s%s", t.paint(text.Bold, "Next      "), "sursa-sim check --to "+shell.Argument(t.run.URL))
 	t.printf("          %s", t.paint(text.Dim, why))
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"unicode"
+
+	"github.com/sursa-sim/sursa-sim/internal/shell"
 )
 
 var awkward = []string{
@@ -18,8 +20,8 @@ var awkward = []string{
 	"a\nb\r\n", "\n\n", "-\t%d\\c'", "\x1b[2J\x011", "\xff\xfe", "\u202e\ufffd",
 }
 
-// shell runs a script in a real sh, and returns its output.
-func shell(t *testing.T, script string, needs ...string) string {
+// inShell runs a script in a real sh, and returns its output.
+func inShell(t *testing.T, script string, needs ...string) string {
 	t.Helper()
 	for _, program := range append(needs, "sh") {
 		if _, err := exec.LookPath(program); err != nil {
@@ -44,7 +46,7 @@ func shell(t *testing.T, script string, needs ...string) string {
 
 func TestShellQuoteGivesOneExactWord(t *testing.T) {
 	for _, s := range awkward {
-		if got := shell(t, "printf '[%s]' "+ShellQuote(s)); got != "["+s+"]" {
+		if got := inShell(t, "printf '[%s]' "+shell.Quote(s)); got != "["+s+"]" {
 			t.Errorf("%q came back as %q", s, got)
 		}
 	}
@@ -68,25 +70,9 @@ func TestCurlAndHTTPCarryTheExactRequest(t *testing.T) {
 		if err != nil || describe(printed) != want {
 			t.Errorf("%v in %.300q", err, r.HTTP())
 		}
-		shell(t, r.Curl(), "curl")
+		inShell(t, r.Curl(), "curl")
 		if got := <-arrived; got != want {
 			t.Errorf("got  %.200q\nwant %.200q", got, want)
-		}
-	}
-}
-
-func TestWindowsQuoteLeavesNothingForPowerShellToExpand(t *testing.T) {
-	for s, want := range map[string]string{
-		`sursa\a.yaml`:       `sursa\a.yaml`,
-		"":                   `""`,
-		"a,b":                `"a,b"`,
-		"node it's.js & run": `"node it's.js & run"`,
-		"$(rm x) `n":         "\"`$(rm x) ``n\"",
-		`say "a" ”`:          "\"say `\"a`\" `”\"",
-		"a\n\x1b":            "\"a`u{a}`u{1b}\"",
-	} {
-		if got := windowsQuote(s); got != want {
-			t.Errorf("%q gives %s, want %s", s, got, want)
 		}
 	}
 }
