@@ -39,8 +39,8 @@ func (c *clock) moving(wall time.Time) bool {
 	return c.Rate > 0 && (c.UntilS == 0 || c.at(wall) < c.UntilS)
 }
 
-// reach moves the clock up to the time of a record: no record tells of the jumps
-// of the instant pace.
+// reach moves the clock up to the time of a record. At the instant pace the clock
+// jumps without a Clock record, so this is the only way to follow it.
 func (c *clock) reach(elapsed float64, wall time.Time) {
 	if elapsed > c.at(wall) {
 		c.ElapsedS, c.since = elapsed, wall

@@ -102,7 +102,8 @@ func (doc *document) message(first ink, head, body string) {
 			continue
 		}
 		at := len(doc.lines)
-		if doc.verbatim(plain, line); len(doc.lines) > at {
+		doc.verbatim(plain, line)
+		if len(doc.lines) > at {
 			doc.lines[at] = strings.Replace(doc.lines[at], name+":", dim.on(name+":"), 1)
 		}
 	}

@@ -62,7 +62,8 @@ func (f *Feed) Ended() { f.post(func(b *board) { b.latest().ended = true }) }
 func (f *Feed) SetStatus(status string, down bool) {
 	wall := f.wall()
 	f.post(func(b *board) {
-		if b.status, b.down = status, down; down {
+		b.status, b.down = status, down
+		if down {
 			b.latest().clock.stop(wall)
 		}
 	})

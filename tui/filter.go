@@ -26,7 +26,7 @@ type term struct {
 	// status is set for "503" or "5xx", which would otherwise match ids by chance.
 	status *regexp.Regexp
 	number int64
-	// known holds the verdict on each text and answer met so far: rows share them.
+	// These remember which texts and answers match, since many rows share them.
 	texts   map[string]bool
 	answers map[ledger.Answer]bool
 }
@@ -50,7 +50,8 @@ func newFilter(query string) filter {
 // deliveries returns the matching rows. It looks only at those that changed.
 func (f *filter) deliveries(r *run) []*ledger.Delivery {
 	changed := r.changed
-	if r.changed = noRows; len(f.terms) == 0 {
+	r.changed = noRows
+	if len(f.terms) == 0 {
 		return r.Deliveries
 	}
 	if f.of != r {

@@ -62,7 +62,7 @@ func deliveryTallies(c record.Summary, wrong int) (long, short string) {
 		tally{c.Cancelled, "cancelled", "-", bad}, tally{c.Pending, "pending", "○", waiting}, tally{wrong, "wrong", "!", bad})
 }
 
-// seen writes the counts of the title bar as plain text.
+// seen writes the counts of the title bar as plain text, for the scrollback.
 func (r *run) seen() string {
 	long, _ := deliveryTallies(r.counts(), r.Wrong)
 	if r.plan.Judges() {

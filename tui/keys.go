@@ -23,11 +23,11 @@ func bind(keys, label, help string, do func() tea.Cmd) command {
 	return command{key.NewBinding(key.WithKeys(strings.Fields(keys)...), key.WithHelp(label, help)), do}
 }
 
-// just makes a command's work out of a function that starts nothing.
+// just adapts a function that has no tea.Cmd to return.
 func just(f func()) func() tea.Cmd { return func() tea.Cmd { f(); return nil } }
 
-// looking lists the keys that every screen has. One without a label is the
-// other half of the one before it.
+// looking lists the keys that every screen has. One without a label shares the
+// line of the one before it in the help.
 func (m *model) looking() []command {
 	move := func(by int) func() tea.Cmd { return just(func() { m.move(by) }) }
 	const far = math.MaxInt32
@@ -182,14 +182,16 @@ func (m *model) back() {
 }
 
 func (m *model) toggleHelp() {
-	if m.scroll = 0; m.page == helpPage {
+	m.scroll = 0
+	if m.page == helpPage {
 		m.page = m.beneath
 	} else {
 		m.page, m.beneath = helpPage, m.page
 	}
 }
 
-// swap changes lists. From a result, it goes to its requests.
+// swap changes between the list of results and that of requests, where it selects
+// the first request of the selected result.
 func (m *model) swap() {
 	if !m.run.plan.Judges() {
 		return
@@ -206,7 +208,8 @@ func (m *model) swap() {
 func (m *model) otherRun(by int) {
 	runs := m.board.runs
 	i := max(min(slices.Index(runs, m.run)+by, len(runs)-1), 0)
-	if m.pinned, m.page = runs[i], listPage; i == len(runs)-1 {
+	m.pinned, m.page = runs[i], listPage
+	if i == len(runs)-1 {
 		m.pinned = nil
 	}
 }

@@ -45,7 +45,8 @@ func (m *model) columns(width int) columns {
 	over := func() int {
 		return 2 + c.sequence.width + c.hook.width + c.event.width + c.slots.width + c.answer.width + c.next.width + c.marks.width - width
 	}
-	// What matters least gives way first. Next and marks lend each other room.
+	// Columns shrink until the row fits, the least important first. What is left
+	// over goes to the last column.
 	shrink := func(c *column, least int) { c.width -= max(min(over(), c.width-least), 0) }
 	const shortNext = len("retry in 23h59m ")
 	if c.marks.width > 0 {
@@ -57,7 +58,8 @@ func (m *model) columns(width int) columns {
 	}
 	shrink(&c.event, c.event.width-1)
 	shrink(&c.slots, max(c.slots.width-1, len("attempts   ")))
-	if shrink(&c.next, shortNext); over() > 0 {
+	shrink(&c.next, shortNext)
+	if over() > 0 {
 		c.answer.width = 0
 	}
 	shrink(&c.event, len("card.published "))
@@ -77,7 +79,8 @@ func (m *model) deliveryRows(shown span, width int) []string {
 	head := dim.on("─")
 	all = slices.DeleteFunc(all, func(c column) bool { return c.width <= 0 })
 	for i, c := range all {
-		if head += " " + heading.on(c.heading) + " "; i < len(all)-1 {
+		head += " " + heading.on(c.heading) + " "
+		if i < len(all)-1 {
 			head += dim.on(repeat("─", c.width-len(c.heading)-2))
 		}
 	}
@@ -117,8 +120,8 @@ func (m *model) deliveryRows(shown span, width int) []string {
 	return lines
 }
 
-// nextAndMarks fills the last two columns. The marks push into the one before,
-// and push out a "delivered", which the attempts show as well.
+// nextAndMarks fills the last two columns. Long marks take room from "next", and
+// may replace its "delivered", since the attempts column shows that too.
 func (m *model) nextAndMarks(d *ledger.Delivery, c columns) string {
 	room := c.next.width + c.marks.width
 	next, short := m.next(d, room-1), m.next(d, 0)
@@ -202,8 +205,8 @@ func slots(d *ledger.Delivery, spaced bool) string {
 // countdown writes the seconds that are left, rounded up.
 func countdown(seconds float64) string { return record.Span(math.Ceil(seconds)) }
 
-// next says what a delivery is waiting for, or how it ended: in short if the
-// long form is over the width.
+// next says what a delivery is waiting for, or how it ended. It uses fewer words
+// if the usual ones are longer than the width.
 func (m *model) next(d *ledger.Delivery, width int) string {
 	h, again := d.Webhook, ""
 	if d.Redelivery {
@@ -262,7 +265,8 @@ func (m *model) marks(d *ledger.Delivery, width int) string {
 				words = append(words, asked.on(name))
 			}
 		}
-		if line = strings.Join(words, " "); m.cells(line) <= width {
+		line = strings.Join(words, " ")
+		if m.cells(line) <= width {
 			break
 		}
 	}

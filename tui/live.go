@@ -15,7 +15,8 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
-// Controls are the actions that a server must store as well as do.
+// Controls are the actions on webhooks. Under serve they go through the server,
+// which stores them.
 type Controls interface {
 	// Publish sends one event of each name, all about one new card.
 	Publish(names []string, inject sender.Injections) error
@@ -64,8 +65,8 @@ func (m *model) acts() []command {
 	return commands
 }
 
-// act runs do off the event loop, after the actions before it: the engine emits
-// records from inside its methods.
+// act runs do after the actions before it. It must run off the event loop, since
+// the engine emits records, which go to the feed, from inside its methods.
 func (m *model) act(words string, do func() error) tea.Cmd {
 	before, done := m.acting, make(chan struct{})
 	m.acting = done
@@ -151,7 +152,7 @@ func (m *model) redeliver() tea.Cmd {
 	return m.act("Queued "+deliveryTitle(d)+" again: a new delivery with the same webhook-id.", func() error { return m.live.Webhooks.Redeliver(webhookID, id) })
 }
 
-// rotate asks first: the receiver does not learn the new secret.
+// rotate asks for confirmation, since the receiver is not told the new secret.
 func (m *model) rotate() tea.Cmd {
 	h := m.chosenHook()
 	if h == nil {
@@ -212,7 +213,8 @@ func (m *model) injectionMenu() {
 		title: "Inject into the events that you send", items: items, stays: true,
 		ticked: func(i int) bool { return m.inject[names[i]] > 0 },
 		choose: func(i int) tea.Cmd {
-			if m.inject[names[i]] = 1 - m.inject[names[i]]; m.inject[names[i]] == 0 {
+			m.inject[names[i]] = 1 - m.inject[names[i]]
+			if m.inject[names[i]] == 0 {
 				delete(m.inject, names[i])
 			}
 			return nil

@@ -63,7 +63,8 @@ func (m *model) menuPane(width, height int) []string {
 			digit = strconv.Itoa(i + 1)
 		}
 		if u.ticked != nil {
-			if tick = dim.on("[ ] "); u.ticked(i) {
+			tick = dim.on("[ ] ")
+			if u.ticked(i) {
 				tick = good.on("[✓] ")
 			}
 		}

@@ -54,15 +54,16 @@ type model struct {
 	pinned *run
 
 	page, beneath page
-	// aside uncovers what the command printed first, such as a server's key.
+	// aside hides the screen, to show what the command printed before it, such as a server's key.
 	aside bool
-	// swapped shows the requests of a run of results.
+	// swapped is set when a run of results lists its requests instead.
 	swapped bool
 	// following keeps the selection on the newest request or result.
 	following bool
 	delivery  *ledger.Delivery
 	verdict   *verdict
-	// sought is a selection that was dropped, which a snapshot may bring again.
+	// sought is the delivery that was selected when the board was reset. It is
+	// selected again if the snapshot that follows holds it.
 	sought *ledger.Delivery
 	// at is the position of the selection in its list, and top of the first row shown.
 	at, top int
@@ -103,7 +104,7 @@ func newModel(ctx context.Context, feed *Feed, live *Live) *model {
 // Init implements tea.Model.
 func (m *model) Init() tea.Cmd { return m.listen(0) }
 
-// listen waits for the feed to change, but at least for a pause.
+// listen sleeps for a pause, and then waits for the feed to change.
 func (m *model) listen(pause time.Duration) tea.Cmd {
 	return func() tea.Msg {
 		time.Sleep(pause)
@@ -126,7 +127,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	case tea.ModeReportMsg:
-		// Bubble Tea's renderer changes its measure on the same report.
+		// The terminal measures by graphemes. Bubble Tea's renderer starts to do so on
+		// this report, and our columns must agree with it.
 		if msg.Mode == ansi.ModeUnicodeCore && !msg.Value.IsNotRecognized() && !msg.Value.IsPermanentlyReset() {
 			m.method = ansi.GraphemeWidth
 		}
@@ -152,7 +154,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			m.tickAt = time.Time{}
 		}
 	case doneMsg:
-		if m.say(good, msg.words); msg.err != nil {
+		m.say(good, msg.words)
+		if msg.err != nil {
 			m.say(bad, "Not done: "+msg.err.Error())
 		}
 	}

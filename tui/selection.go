@@ -38,18 +38,24 @@ func (m *model) sync() {
 
 // list filters the list that is shown, and finds the selection in it.
 func (m *model) list() {
-	if m.rows = m.filter.deliveries(m.run); m.onResults() {
+	m.rows = m.filter.deliveries(m.run)
+	switch {
+	case m.onResults():
 		m.verdicts = m.filter.verdicts(m.run)
-		if m.at = slices.Index(m.verdicts, m.verdict); m.at < 0 {
+		m.at = slices.Index(m.verdicts, m.verdict)
+		if m.at < 0 {
 			m.at = m.newestVerdict()
 		}
-	} else if m.at = len(m.rows); m.delivery != nil {
+	case m.delivery != nil:
 		m.at = rowIndex(m.rows, m.delivery.Row)
+	default:
+		m.at = len(m.rows)
 	}
 	m.choose(m.at)
 }
 
-// newestVerdict follows a run while it lasts, and then rests on its first failure.
+// newestVerdict returns the position of the latest result or, once the run has
+// ended, of its first failure.
 func (m *model) newestVerdict() int {
 	for _, status := range []string{record.Fail, record.Warn} {
 		if i := slices.IndexFunc(m.verdicts, func(v *verdict) bool { return v.Result != nil && v.Status == status }); i >= 0 && m.run.ended {

@@ -36,8 +36,8 @@ func (a axis) cell(seconds float64) int {
 	return int(math.Round(math.Log(max(min(seconds, axisTo), axisFrom)/axisFrom) * a.scale()))
 }
 
-// wait is one wait between attempts. One that has only a nominal length is
-// still to come.
+// wait is one wait between attempts, in seconds. A future wait has only its
+// nominal length.
 type wait struct{ nominal, jittered, retryAfter, passed float64 }
 
 // bar draws a wait: the range of its jitter around the nominal length, the draw
@@ -47,7 +47,8 @@ func (a axis) bar(w wait) string {
 	drawn, end := -1, -1
 	if w.jittered > 0 {
 		drawn = centre + int(math.Round((w.jittered/w.nominal-1)/sender.Jitter*float64(reach)))
-		if end = drawn; w.retryAfter > w.jittered {
+		end = drawn
+		if w.retryAfter > w.jittered {
 			end = max(a.cell(w.retryAfter), drawn+1)
 		}
 	}
@@ -172,7 +173,8 @@ func (m *model) tryRow(d *ledger.Delivery, t *ledger.Attempt, chosen bool, a axi
 	case t.RetryAfterS > t.JitteredS:
 		note = asked.on(" Retry-After")
 	}
-	if row += m.fit(a.bar(w), int(a)+1) + m.right(record.Span(t.WaitS), 6); m.width < notesFrom {
+	row += m.fit(a.bar(w), int(a)+1) + m.right(record.Span(t.WaitS), 6)
+	if m.width < notesFrom {
 		return row
 	}
 	return row + " " + note

@@ -12,8 +12,8 @@ import (
 )
 
 // Collector gathers one run's records for the reports that are written at its
-// end. It keeps only the start of each body, so its size follows the number of
-// attempts and not their weight. The zero value is ready for use.
+// end. It keeps only the start of each body, so large bodies do not make it
+// large. The zero value is ready for use.
 type Collector struct {
 	// Workspace, if set, is the folder that annotations name files from.
 	Workspace string
@@ -93,7 +93,7 @@ func (c *Collector) explained(statuses ...string) []*entry {
 // headline is the verdict on a whole run.
 type headline struct {
 	Title, Word string
-	// Status is that of a result which would read the same.
+	// Status is a result's status, and gives the verdict its colour.
 	Status string
 	Counts string
 	// Trouble says why the run proves less than its results suggest.
@@ -129,7 +129,8 @@ func (c *Collector) headline() headline {
 	case s.Verdict == record.VerdictFailed:
 		h.Word, h.Trouble = "Failed", "The run failed outside its results."
 	case s.Verdict == record.VerdictUnverified, n.Pass+n.Warn+n.Unverified == 0,
-		// A probe may stay unverified, but what a scenario asks for must be seen.
+		// An unverified probe leaves a run partly verified. A user's own scenario
+		// asked for what it could not observe, which is an error.
 		slices.ContainsFunc(c.having(record.Unverified), func(e *entry) bool { return e.File != "" }):
 		h.Word, h.Status, h.Trouble = "Not verified", record.Unverified, "The run could not observe what it had to."+c.wanted()
 	case s.Verdict == record.VerdictPartly, n.Unverified > 0:

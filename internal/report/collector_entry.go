@@ -90,7 +90,8 @@ func newEvidence(file string, f record.Finding) evidence {
 	}
 	v.Request = httpText("POST "+a.Request.URL, a.Request.Headers, a.Request.Bytes())
 	first := a.Answer() + prefixed(": ", a.Detail) + " (" + record.Latency(a.DurationMS) + ")"
-	if v.Answer = oneLine(first); a.Response != nil {
+	v.Answer = oneLine(first)
+	if a.Response != nil {
 		v.Answer = httpText(first, a.Response.Headers, a.Response.Body)
 	}
 	return v

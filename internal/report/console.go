@@ -152,7 +152,8 @@ func (c *Console) quote(indent, body string, most int) {
 		if line == "" {
 			continue
 		}
-		if shown++; shown > most {
+		shown++
+		if shown > most {
 			c.printf("%s%s", indent, c.paint(text.Dim, "│ …"))
 			return
 		}

@@ -75,7 +75,7 @@ type mark struct {
 	// Label names it, and Sign stands in its shape.
 	Label, Sign     string
 	Extra, Incident bool
-	// Status is that of a result with the same colour, or an incident's tone.
+	// Status is the class that colours it: a result's status, or an incident's tone.
 	Status                      string
 	Answer, Latency, Next, Said string
 	// After counts seconds from the lane's first request.

@@ -124,7 +124,8 @@ func (t *timeline) room() bool {
 	if t.Quiet || !t.large() {
 		return !t.Quiet
 	}
-	if t.lines++; t.lines == largeRunLines+1 {
+	t.lines++
+	if t.lines == largeRunLines+1 {
 		t.printf("\n%s", t.paint(text.Dim, "Further failures are only counted; --journal or --json keeps them all."))
 	}
 	return t.lines <= largeRunLines
@@ -198,7 +199,7 @@ func (t *timeline) attempt(a *record.Attempt) {
 		next += " [" + a.Injected + "]"
 	}
 	switch {
-	case simulated: // our doing, so not in the colour of a fault
+	case simulated: // not red, since the receiver did nothing wrong
 		colour = text.Yellow
 	case a.Outcome == record.Succeeded || a.Outcome == record.Right:
 		colour = text.Green
@@ -209,7 +210,10 @@ func (t *timeline) attempt(a *record.Attempt) {
 		explanation = cmp.Or(a.Detail, diagnosis.Gist(a.Response))
 		if failure := answer + "\n" + explanation; failure != t.last {
 			t.last = failure
-		} else if explanation = ""; a.Attempt > 1 && !a.Extra() && t.lastShown == answer {
+			break
+		}
+		explanation = ""
+		if a.Attempt > 1 && !a.Extra() && t.lastShown == answer {
 			answer = "the same"
 		}
 	}

@@ -59,7 +59,8 @@ func (l *load) upTo(bucket int) float64 {
 func (l *load) bucketAt(share float64) int {
 	left := max(int(math.Ceil(share*float64(l.timed))), 1)
 	for bucket, n := range l.buckets {
-		if left -= n; left <= 0 {
+		left -= n
+		if left <= 0 {
 			return bucket
 		}
 	}

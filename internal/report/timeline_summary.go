@@ -30,7 +30,9 @@ func (t *tally) webhook(w *record.Webhook) {
 	if t.paused == nil {
 		t.paused = map[string]bool{}
 	}
-	if t.paused[w.WebhookID] = true; w.State != record.Paused {
+	if w.State == record.Paused {
+		t.paused[w.WebhookID] = true
+	} else {
 		delete(t.paused, w.WebhookID)
 	}
 }
@@ -48,7 +50,8 @@ func (t *tally) attempt(a *record.Attempt) {
 		}
 		t.missed = append(t.missed, a)
 	default:
-		if t.failures++; a.Outcome == record.Exhausted {
+		t.failures++
+		if a.Outcome == record.Exhausted {
 			t.ended++
 		}
 		if a.Simulated() {

@@ -12,7 +12,7 @@ import (
 )
 
 // Verbatim returns the plain view of requests sent again as they were recorded.
-// It says what was accepted and blames no one: refusing an old request is right.
+// It reports no failure, since a receiver is right to refuse an old request.
 func Verbatim(c *Console) record.Sink {
 	var (
 		run         record.Run

@@ -13,7 +13,8 @@ func Verification(c *Console) record.Sink {
 		return c.locked(func() {
 			switch r := r.(type) {
 			case *capture.Verdict:
-				if shown++; shown > 1 && !c.Quiet {
+				shown++
+				if shown > 1 && !c.Quiet {
 					c.printf("")
 				}
 				c.verification(r)
