@@ -88,7 +88,7 @@ func (j *Judge) addProcess(p *record.Process) {
 	}
 	switch p.Change {
 	case record.Started:
-		j.health.death, j.health.refusal = nil, nil
+		j.health.death, j.health.refusal, j.health.whileStarting = nil, nil, nil
 		j.health.requests, j.health.forgeries, j.health.untilTrouble = 0, 0, 0
 		j.faults.started, j.faults.output = j.now, ""
 		j.sources.started()

@@ -20,7 +20,7 @@ func (onWork) final(*event) bool { return false }
 // lacks is the standing of an event whose work has not shown.
 func (j *Judge) lacks(e *event) Standing {
 	// What was not answered 2xx is never waited for, nor is a source that drops things.
-	if e.accepted == 0 || j.sources.gone > 0 {
+	if e.accepted == 0 || j.sources.gone > 0 || j.sources.gapped && e.disturbed {
 		return Wrong
 	}
 	return Awaited

@@ -29,6 +29,8 @@ type health struct {
 	firstMS      float64
 	// refusal is the latest control's attempt, unless that was accepted.
 	refusal *record.Attempt
+	// whileStarting holds the 503s that came before its first 2xx, which are no limiter's.
+	whileStarting []*record.Attempt
 	// askedSince is set by a control, and cleared by the next request of a step.
 	askedSince bool
 	// death is the process that ended by itself, until one is started.
@@ -69,6 +71,9 @@ func (j *Judge) noteAnswer(a *record.Attempt, genuine bool) {
 		h.forgeries++
 	}
 	j.noteLeaks(a)
+	if a.Status == http.StatusServiceUnavailable && h.lastAccepted <= j.faults.started {
+		h.whileStarting = append(h.whileStarting, a)
+	}
 	switch {
 	case genuine && a.Accepted():
 		h.lastAccepted, h.untilTrouble = j.now, 0
@@ -111,8 +116,7 @@ func (h *health) isNewlySlow(a *record.Attempt) bool {
 
 // noteLimiter takes an answer that was not the last word on its request.
 func (j *Judge) noteLimiter(a *record.Attempt) {
-	// A 503 before the first 2xx is a receiver that is still starting.
-	if !sender.Throttled(a) || a.Status == http.StatusServiceUnavailable && j.health.lastAccepted < j.faults.started {
+	if !sender.Throttled(a) || slices.Contains(j.health.whileStarting, a) {
 		return
 	}
 	answer := a.Answer() + " with " + diagnosis.RetryAfterWords(a)

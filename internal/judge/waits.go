@@ -211,6 +211,15 @@ func (j *Judge) blameStall(waited string) {
 	}
 }
 
+// isHiddenByShrinking reports whether what --handled has dropped could change a look's
+// verdict. Work that it has shown too often stands all the same.
+func (j *Judge) isHiddenByShrinking(l *look, standing Standing) bool {
+	if standing == Met {
+		return j.sources.gone > 0
+	}
+	return j.sources.shrunk() && !slices.ContainsFunc(l.events, func(e *event) bool { return j.mostTimes(e) > 1 })
+}
+
 // whyUnseen reports whether the evidence is too weak to judge a look, and why.
 func (j *Judge) whyUnseen(l *look, sentinel *event) (why finding, unseen bool) {
 	source, expected := l.claim.source(), l.claim.expected()
@@ -225,7 +234,7 @@ func (j *Judge) whyUnseen(l *look, sentinel *event) (why finding, unseen bool) {
 		return unverified(diagnosis.Unobserved, j.sources.stalled)
 	case source == record.SourceState && j.sources.blind[source]:
 		return blind(source, expected), true
-	case source == record.SourceHandled && j.sources.shrunk():
+	case source == record.SourceHandled && j.isHiddenByShrinking(l, standing):
 		return unverified(diagnosis.Shrank, "")
 	case standing == Awaited && source == record.SourceHandled:
 		return why, false

@@ -46,7 +46,7 @@ func (p *Player) Control(ctx context.Context, x Experiment) (id string, a *recor
 	if x.before != nil {
 		x.before(e)
 	}
-	webhookID, err := p.addWebhook(record.ByControl, scenarios.Webhook{Name: record.ByControl})
+	webhookID, err := p.addWebhook(record.ByControl, scenarios.Webhook{Name: record.ByControl, Path: p.controlPath})
 	if err != nil {
 		return "", nil, err
 	}
@@ -108,6 +108,9 @@ func (p *Player) confirm(ctx context.Context, t *trial) (string, error) {
 	r := &p.receiver
 	if len(p.broken) > 0 || r.unconfigured || r.unrecovered {
 		return "", nil // nothing can be expected of it
+	}
+	if !r.served && r.last != nil && r.last.Error == record.ErrTimeout {
+		return "", nil // it has never answered, and asking again would only cost another timeout
 	}
 	if err := p.reviveAfterFault(ctx); err != nil {
 		return "", err

@@ -52,7 +52,7 @@ func (p *Player) observe(ctx context.Context, trials []*trial) error {
 		return err
 	}
 	last := trials[len(trials)-1]
-	if last.ended && (p.Probing && !w.sentinelSent || p.hasDied()) {
+	if last.ended && (p.Probing && !w.sentinelSent && !p.receiver.hasJustServed() || p.hasDied()) {
 		// A ban looks like a row of right refusals, until something genuine is sent.
 		if _, err := p.confirm(ctx, last); err != nil {
 			return err

@@ -79,6 +79,9 @@ type Player struct {
 	trials int
 	// halted is the trial that was in hand at the last halt.
 	halted *trial
+	// controlPath is that of the latest scenario's first webhook, which may be the
+	// only kind that the receiver serves.
+	controlPath string
 
 	numbering
 	calendar calendar

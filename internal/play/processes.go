@@ -24,6 +24,8 @@ type receiverState struct {
 	// reached is set once it has taken a connection, served once it has accepted an
 	// event, and ready once it has done so since it was last started.
 	reached, served, ready bool
+	// last is its latest answer.
+	last *record.Attempt
 	// outlasted is set once a limiter or a proxy has stayed shut for as long as we wait.
 	outlasted bool
 	// unconfigured is set while it runs, or refuses to, without a secret.
@@ -46,12 +48,18 @@ func (p *Player) noteAnswers(answers ...*record.Attempt) {
 		if a == nil || a.Simulated() {
 			continue
 		}
+		r.last = a
 		r.reached = r.reached || a.Error != record.ErrRefused
 		if a.Accepted() && !a.Counterfeit {
 			r.served, r.ready, r.outlasted = true, true, false
 			r.recovering, r.unrecovered = time.Time{}, false
 		}
 	}
+}
+
+// hasJustServed reports whether its latest answer was a 2xx to a genuine request.
+func (r *receiverState) hasJustServed() bool {
+	return r.last != nil && r.last.Accepted() && !r.last.Counterfeit
 }
 
 // hasDied reports whether a process has ended that should be running.

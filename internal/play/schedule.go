@@ -137,7 +137,7 @@ func (p *Player) begin(ctx context.Context, sc *scenarios.Scenario) (*trial, err
 	p.Judge().Learn(sc)
 	p.Emit(&record.Step{Scenario: sc.ID})
 	p.mark(t, record.Began)
-	t.cast = p.newCast(sc)
+	t.cast, p.controlPath = p.newCast(sc), sc.Webhooks[0].Path
 	p.discountTitles(ctx, sc)
 	for _, spec := range sc.Webhooks {
 		id, err := p.addWebhook(sc.ID, spec)

@@ -108,15 +108,16 @@ func (x *Index) scan(block []byte, found *tally, titles bool) {
 	}
 }
 
-// idIn looks at both ends of a run of digits, since an escape or a neighbour may add some.
+// idIn finds an id near the start of a run of digits. An escaped underscore, such
+// as %5F or \u005f, puts a few before it.
 func (x *Index) idIn(run []byte) *target {
-	if len(run) < idDigits {
-		return nil
+	const longestEscape = 4
+	for skip := 0; skip <= longestEscape && skip+idDigits <= len(run); skip++ {
+		if t := x.byDigits[string(run[skip:skip+idDigits])]; t != nil {
+			return t
+		}
 	}
-	if t := x.byDigits[string(run[:idDigits])]; t != nil || len(run) == idDigits {
-		return t
-	}
-	return x.byDigits[string(run[len(run)-idDigits:])]
+	return nil
 }
 
 // eachHexRun gives each run of hex digits that is long enough to be a mark, in lower case.
