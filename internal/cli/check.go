@@ -42,6 +42,7 @@ an event's handling. What cannot be seen is "unverified".`,
 		},
 	}
 	f.add(cmd)
+	cmd.Flags().BoolVarP(&f.output.verbose, "verbose", "v", false, "list every probe, and not only each topic")
 	cmd.Flags().StringVar(&show, "show", "", "print the scenario of the probe `ID`, and send nothing")
 	for _, flag := range []string{"only", "skip", "known-failure", "show"} {
 		completeFlag(cmd, flag, scenarios.ProbeIDs)

@@ -45,6 +45,8 @@ func (f *storyFlags) add(cmd *cobra.Command, mostCards int) {
 type outputFlags struct {
 	json, quiet, tui bool
 	journal          string
+	// verbose is check's alone.
+	verbose bool
 }
 
 func (f *outputFlags) add(cmd *cobra.Command) {

@@ -82,7 +82,7 @@ func (a *app) playTo(ctx context.Context, s session, out io.Writer) (summary *re
 	if err := a.checkOutputs(); err != nil {
 		return nil, err
 	}
-	style := report.Style{Quiet: s.output.quiet, Pen: a.pen(), Live: obeysEscapes(a.stderr)}
+	style := report.Style{Quiet: s.output.quiet, Full: s.output.verbose, Pen: a.pen(), Live: obeysEscapes(a.stderr)}
 	if s.unattended {
 		spool := report.NewSpool(out, s.output.dropNotice())
 		defer func() { err = cmp.Or(err, outputError(spool.Close())) }()
