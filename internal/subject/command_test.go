@@ -26,7 +26,7 @@ func TestCommands(t *testing.T) {
 	if got, err := o.Hooks["hurry"](t.Context()); err != nil || *got != want {
 		t.Errorf("%+v, %v", got, err)
 	}
-	if _, err := o.Hooks["slip"](t.Context()); err == nil || !strings.Contains(err.Error(), "--hook slip") || !strings.Contains(err.Error(), "not found") {
+	if _, err := o.Hooks["slip"](t.Context()); err == nil || !strings.Contains(err.Error(), "--hook slip") || !strings.Contains(err.Error(), "no-such-command") {
 		t.Error(err)
 	}
 }

@@ -64,8 +64,6 @@ type run struct {
 	listener atomic.Pointer[process.Owner]
 	// adopted is set for a run that took over what survived of another.
 	adopted bool
-	// wrapped is set once the shell was seen to outlive the process that listened.
-	wrapped atomic.Bool
 	// over closes when it is down or has survived, and that was told.
 	over chan struct{}
 }

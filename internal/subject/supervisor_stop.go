@@ -96,7 +96,7 @@ func (s *supervisor) end(r *run, gently bool) []*record.Process {
 // clearUp kills what is left of a run and takes the last of its output. It
 // reports whether all its processes have gone.
 func (s *supervisor) clearUp(r *run) bool {
-	endedItself := r.job.HasExited() && !r.is(struck)
+	endedItself := r.is(dying) || r.is(starting) && r.job.HasExited()
 	gone := r.group.Kill()
 	r.job.Close()
 	if endedItself {

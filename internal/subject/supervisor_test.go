@@ -182,9 +182,20 @@ func TestADeathIsToldOnce(t *testing.T) {
 	})
 }
 
+func TestADeathThatTheShellOutlives(t *testing.T) {
+	needLinux(t)
+	w := watch(t, Config{Exec: receiver + " & sleep 600"})
+	w.start()
+	w.ask("/crash")
+	died := w.told("receiver started", "receiver listening", "receiver died")
+	if !strings.Contains(died.How, "listened") || died.Output != "last words" {
+		t.Errorf("%+v", died)
+	}
+}
+
 func TestADeathJustBeforeStopIsNotOurKill(t *testing.T) {
 	needLinux(t)
-	w := watch(t, Config{Exec: receiver})
+	w := watch(t, Config{Exec: "exec " + receiver})
 	for range 20 {
 		w.start()
 		w.ask("/crash")
@@ -236,7 +247,7 @@ func TestASlipInACommandIsAnError(t *testing.T) {
 		"--worker": {Exec: afterWorker, Workers: []string{"echo $$ >pid; no-such-command"}},
 	} {
 		_, err := open(t, c).Processes.Start(t.Context(), Launch{})
-		if err == nil || !strings.Contains(err.Error(), flag) || !strings.Contains(err.Error(), "not found") {
+		if err == nil || !strings.Contains(err.Error(), flag) || !strings.Contains(err.Error(), "no-such-command") {
 			t.Errorf("%s: %v", flag, err)
 		}
 	}

@@ -13,8 +13,11 @@ const (
 	// end cannot be waited for. A look that opens a connection is made more rarely.
 	betweenLooks = 10 * time.Millisecond
 	betweenDials = 250 * time.Millisecond
-	// newsWithin is how long a shell may take to end after the process that it ran.
-	newsWithin = 250 * time.Millisecond
+	// shellFollows is how long a shell is given to end after the process that
+	// listened, since its status says how that ended.
+	shellFollows = 200 * time.Millisecond
+	// newsWithin is how long the report of a death is waited for.
+	newsWithin = 2 * shellFollows
 )
 
 // watch follows a run while it is up, and reports its death.
@@ -31,8 +34,10 @@ func (s *supervisor) watch(r *run) {
 // awaitDeath returns how a run ended, or nothing once it was stopped.
 func (s *supervisor) awaitDeath(r *run) string {
 	exited, secretSeen := r.job.Exited, r.secrets.seen
-	inBackground := false
-	pause := betweenLooks
+	// Most processes that leave the group do so early, so surveys grow rarer.
+	betweenSurveys := betweenLooks
+	survey := time.After(betweenSurveys)
+	look := time.After(r.lookEvery())
 	for {
 		select {
 		case <-r.over:
@@ -40,20 +45,23 @@ func (s *supervisor) awaitDeath(r *run) string {
 		case <-secretSeen:
 			secretSeen = nil
 			s.tellOfSecret(r)
+		case <-survey:
+			r.group.Survey()
+			betweenSurveys = min(2*betweenSurveys, time.Second)
+			survey = time.After(betweenSurveys)
 		case <-exited:
 			exited = nil
 			if !r.adopted && (!r.job.Status().Success() || s.backgroundEnded(r)) {
 				return ending(r.job)
 			}
-			inBackground, pause = true, r.lookEvery()
-		case <-time.After(pause):
-			if !inBackground {
-				// Most processes that leave the group do so early.
-				r.group.Survey()
-				pause = min(2*pause, time.Second)
-			} else if s.backgroundEnded(r) {
+		case <-look:
+			if exited == nil && s.backgroundEnded(r) {
 				return "the process that the command had left in the background ended"
 			}
+			if exited != nil && r.outlivedByShell() && s.backgroundEnded(r) {
+				return "the process that listened on port " + s.target.Port + " ended"
+			}
+			look = time.After(r.lookEvery())
 		}
 	}
 }
@@ -63,6 +71,20 @@ func (r *run) lookEvery() time.Duration {
 		return betweenDials
 	}
 	return betweenLooks
+}
+
+// outlivedByShell reports whether the process that listened has ended and its
+// shell runs on, as in "server & worker".
+func (r *run) outlivedByShell() bool {
+	if !r.owner().Gone() {
+		return false
+	}
+	select {
+	case <-r.job.Exited:
+		return false
+	case <-time.After(shellFollows):
+		return true
+	}
 }
 
 // backgroundEnded reports whether what a shell left running has ended too.
@@ -102,13 +124,12 @@ func (r *run) awaitNews() {
 		return
 	}
 	failed := r.job.HasExited() && !r.job.Status().Success() && !r.adopted
-	suspect := r.is(up) && (failed || !r.wrapped.Load() && r.owner().Gone())
+	suspect := r.is(up) && (failed || r.owner().Gone())
 	if !suspect && !r.is(dying) {
 		return
 	}
 	select {
 	case <-r.over:
 	case <-time.After(newsWithin):
-		r.wrapped.Store(true)
 	}
 }

@@ -53,7 +53,7 @@ func statusOf(pid int) (status, bool) {
 	if err != nil {
 		return status{}, false
 	}
-	defer syscall.Close(fd)
+	defer func() { _ = syscall.Close(fd) }() // it was only read
 	var buffer [1024]byte
 	n, _ := syscall.Read(fd, buffer[:]) // a process that has just gone gives nothing
 	line := string(buffer[:max(n, 0)])
