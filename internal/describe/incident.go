@@ -51,11 +51,13 @@ func fault(f *record.Fault) Happening {
 	case record.Fired:
 		return Happening{"↯", "fault", what, Harm}
 	case record.Mended:
-		return Happening{"↺", "mended", cmp.Or(f.Words, place+" works again"), Relief}
+		return Happening{"↺", "mended", "the fault in " + place + " is over", Relief}
 	case record.Missed:
 		what = "the event's handling never came to this point: " + what
 	case record.Unused:
 		what = cmp.Or(f.Words, "an ordinary event caused no traffic to "+place)
+	case record.Pointless:
+		what = "no traffic to " + place + " held the event's id or mark"
 	case record.Encrypted:
 		return Happening{"·", "note", cmp.Or(f.Words, "the traffic to "+place+" is encrypted"), Neutral}
 	case record.LeftOut:
@@ -67,7 +69,7 @@ func fault(f *record.Fault) Happening {
 func process(p *record.Process) Happening {
 	h := Happening{"·", string(p.Change), p.Name, Neutral}
 	switch p.Change {
-	case record.Started, record.Listening:
+	case record.Started:
 		h.Sign, h.Tone = "↑", Relief
 	case record.Killed, record.Terminated:
 		h.Sign, h.Tone = "↓", Harm

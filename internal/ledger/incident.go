@@ -27,8 +27,9 @@ func IsIncident(r record.Record) bool {
 	case *record.Fault, *record.Call:
 		return true
 	case *record.Process:
-		// What a process printed is shown with the result that it explains.
-		return r.Change != record.Wrote && r.Change != record.PrintedSecret
+		// What a process printed is shown with the result that it explains, and
+		// Listening adds little to the Started before it.
+		return r.Change != record.Wrote && r.Change != record.PrintedSecret && r.Change != record.Listening
 	}
 	return false
 }
@@ -60,6 +61,8 @@ type placedIncident struct {
 type thread struct {
 	// latest is the delivery of its latest request or fault.
 	latest *Delivery
+	// struck is set from a fault aimed at that delivery until it is mended.
+	struck bool
 	// since holds the incidents that have come between that delivery and the next.
 	since []*Incident
 }
@@ -75,6 +78,7 @@ func (l *Ledger) thread(scenario string) *thread {
 func (l *Ledger) turnTo(d *Delivery) {
 	t := l.thread(d.Webhook.Scenario)
 	if t.latest != d {
+		t.struck = false
 		for _, incident := range t.since {
 			if incident.owner == nil {
 				d.place(incident)
@@ -104,8 +108,11 @@ func (l *Ledger) addIncident(r record.Record) *Incident {
 	named := l.deliveriesOf(eventIDs)
 	for _, d := range named {
 		// A fault's record comes before that of the attempt which it strikes.
-		if fault, ok := r.(*record.Fault); ok && fault.Change == record.Fired {
-			l.turnTo(d)
+		if fault, ok := r.(*record.Fault); ok {
+			if fault.Change == record.Fired {
+				l.turnTo(d)
+			}
+			l.thread(d.Webhook.Scenario).struck = fault.Change == record.Fired
 		}
 		incident.Scenario = d.Webhook.Scenario
 		d.place(incident)
@@ -120,7 +127,7 @@ func (l *Ledger) addIncident(r record.Record) *Incident {
 	if t.latest != nil {
 		t.latest.place(incident)
 	}
-	incident.Between = t.latest == nil || t.latest.State != record.Pending
+	incident.Between = t.latest == nil || t.latest.State != record.Pending && !t.struck
 	if incident.Between && len(t.since) < maxPerDelivery {
 		t.since = append(t.since, incident)
 	}

@@ -39,6 +39,10 @@ func TestIncidentsFindTheirPlace(t *testing.T) {
 			[]record.Record{try("a", 1, "x", record.Succeeded), killed, try("b", 2, "y", record.Succeeded), try("a", 3, "z", record.Succeeded), try("a", 4, "w", record.Succeeded)},
 			[]string{"succeeded process", "succeeded", "process succeeded", "succeeded"},
 		},
+		"a kill that was aimed at a delivery's answer is that delivery's alone": {
+			[]record.Record{try("a", 1, "x", record.Succeeded), fault("a", "x"), killed, try("a", 2, "y", record.Succeeded)},
+			[]string{"succeeded fault process", "succeeded"},
+		},
 		"a progress record says whose turn it is": {
 			[]record.Record{try("a", 1, "x", record.Succeeded), try("b", 2, "y", record.Succeeded), &record.Progress{Scenario: "a"}, killed},
 			[]string{"succeeded process", "succeeded"},

@@ -27,6 +27,16 @@ var topicWords = []struct{ topic, words string }{
 	{"crash", "crashes and deployments"},
 }
 
+// topicRank returns a topic's place in topicWords. Others come last.
+func topicRank(topic string) int {
+	for i, t := range topicWords {
+		if t.topic == topic {
+			return i
+		}
+	}
+	return len(topicWords)
+}
+
 // coverage says what a check that did not fail has tried, and what it has not.
 // It is empty for any other run.
 func (o overview) coverage(run *record.Run, s *record.Summary) []fact {

@@ -71,7 +71,8 @@ func (o overview) followers() map[*standing]overview {
 	return found
 }
 
-// byTopic returns the results of each topic, the topics in order of first appearance.
+// byTopic returns the results of each topic, the topics in the order of topicWords.
+// Results come as probes end, which differs from run to run.
 func (o overview) byTopic() []overview {
 	var topics []overview
 	for _, s := range o {
@@ -82,6 +83,7 @@ func (o overview) byTopic() []overview {
 			topics[i] = append(topics[i], s)
 		}
 	}
+	slices.SortStableFunc(topics, func(a, b overview) int { return topicRank(a[0].topic) - topicRank(b[0].topic) })
 	return topics
 }
 

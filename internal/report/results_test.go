@@ -54,7 +54,7 @@ func TestAGreenCheckHasALineForEachTopicAndSaysWhatItCovers(t *testing.T) {
 		t.Errorf("%d lines:\n%s", lines, out)
 	}
 	lacks(t, out, "probe-0", "It was not observed")
-	inOrder(t, squeezed(out), "pass delivery 6 passed", "unverified order 6 passed, 2 unverified; needs --state",
+	inOrder(t, squeezed(out), "pass delivery 6 passed", "unverified order 6 passed, 2 unverified; needs --state", "unverified outbound", "pass crash",
 		"Skipped body/thin. It runs only with", "PARTLY VERIFIED", "Covers ordinary deliveries, duplicates,",
 		"In part events out of order (6 of 8 probes), unusual bodies (not body/thin)",
 		"Not tried recovery of lost events, a failing database or queue, a failing outside service",
@@ -125,7 +125,7 @@ func TestEveryReportShowsTheEvidence(t *testing.T) {
 func TestThePlainTimelinePutsIncidentsAmongTheAttempts(t *testing.T) {
 	out := squeezed(printed(t, report.Timeline, report.Style{}, sweep()))
 	inOrder(t, out, "↯ SLACK_URL answers 503", "evt_1 sequence 1", "evt_2 sequence 2", "↯ killed after", "killed +0s ↓ receiver", "attempt 1", "↑ receiver",
-		"POST to SLACK_URL: 503 Service Unavailable (for evt_1)", "attempt 2", "worker 1: exit status 1", "SLACK_URL works again")
+		"POST to SLACK_URL: 503 Service Unavailable (for evt_1)", "attempt 2", "worker 1: exit status 1", "the fault in SLACK_URL is over")
 	lacks(t, out, "wrote")
 }
 
@@ -133,5 +133,5 @@ func TestThePageGivesEachIncidentToItsScenario(t *testing.T) {
 	crash, outbound, _ := strings.Cut(written(t, collect(t, failedCheck()...).HTML), "<h2>Warnings")
 	inOrder(t, crash, "<td>fault", "<td>killed", "<td>attempt 1", "<td>started", "<td>attempt 2")
 	lacks(t, crash, "SLACK_URL", "worker 1")
-	inOrder(t, outbound, "fault: SLACK_URL answers 503", "<td>attempt 1", "<td>call", "died: worker 1", "mended: SLACK_URL")
+	inOrder(t, outbound, "fault: SLACK_URL answers 503", "<td>attempt 1", "<td>call", "died: worker 1", "mended: the fault in SLACK_URL")
 }
