@@ -70,7 +70,7 @@ func TestPackagesForOtherPlatforms(t *testing.T) {
 		if got := wheel.File[0]; got.Name != script || got.Mode() != 0o755 || got.Flags&dataDescriptor != 0 {
 			t.Errorf("%s holds %s with mode %v and flags %#x", path, got.Name, got.Mode(), got.Flags)
 		}
-		wheel.Close()
+		_ = wheel.Close() // it was only read
 	}
 
 	if stray, _ := filepath.Glob("*freebsd*"); stray != nil {

@@ -119,12 +119,12 @@ launcher=("$dist"/sursa-sim-[0-9]*.tgz)
 program=("$dist/sursa-sim-$(node -p 'process.platform + "-" + process.arch')"-*.tgz)
 
 begin "npm, without the platform's package" node_modules/.bin
-step 0 npm install --prefix . "${launcher[@]}"
+step 0 npm install --no-save --prefix . "${launcher[@]}"
 step 2 sursa-sim --version
 grep -q 'is not installed' "$work/output" || fail "$how: the launcher does not name the cause"
 
 begin npx "$work/nothing"
-step 0 npm install --prefix . "${launcher[@]}" "${program[@]}"
+step 0 npm install --no-save --prefix . "${launcher[@]}" "${program[@]}"
 prove_release npx sursa-sim
 signals node_modules/.bin/sursa-sim
 
