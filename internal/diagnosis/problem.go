@@ -70,6 +70,7 @@ const (
 	RefusedForGood Problem = "refused-for-good"
 	NeverRecovers  Problem = "never-recovers"
 	NeverResumes   Problem = "never-resumes"
+	StaysDown      Problem = "stays-down"
 	EndsOnError    Problem = "ends-on-error"
 	RepeatsOnFault Problem = "repeats-after-fault"
 	WaitsForCall   Problem = "waits-for-call"
@@ -79,6 +80,7 @@ const (
 const (
 	LacksFlag    Problem = "lacks-flag"
 	Blind        Problem = "blind"
+	Anonymous    Problem = "anonymous-calls"
 	Shrank       Problem = "shrank"
 	LogsRequests Problem = "logs-requests"
 	Unobserved   Problem = "unobserved"

@@ -196,6 +196,11 @@ var explanations = map[Problem]explanation{
 		Fix:   "Catch errors inside the loop, and connect again; or let the process end, so that it is restarted." + ifBackoff,
 		Cost:  costAllLost,
 	}},
+	StaysDown: {reach: Shared, Advice: Advice{
+		Cause: "The receiver ended when its dependency failed, and did not come back.",
+		Fix:   "Handle the connection's errors, idle ones too, as with pool.on('error') in Node. If a supervisor restarts it in production, test it with --exec.",
+		Cost:  costAllFail,
+	}},
 	EndsOnError: {reach: Shared, Advice: Advice{
 		Cause: "A process of the receiver ended when its dependency failed. It was started again, as a supervisor would.",
 		Fix:   "Handle the connection's errors, idle ones too, as with pool.on('error') in Node.",
@@ -216,13 +221,17 @@ var explanations = map[Problem]explanation{
 		Cause: "{} did not show the id or the title of a control event.",
 		Fix:   "Check what {} reads. If the receiver handles only some types, name them with --events.",
 	}},
+	Anonymous: {reach: Shared, Advice: Advice{
+		Cause: "The receiver calls the outside service, but with neither the event's id nor its title, so the calls cannot be counted.",
+		Fix:   "Send the event's id as the call's Idempotency-Key, which also makes a repeat harmless. Or give --handled.",
+	}},
 	Shrank: {reach: Shared, Advice: Advice{
 		Cause: "The source of --handled shrank: events that it had shown are gone from it, so what it does not show proves nothing.",
 		Fix:   "Give the whole log and not its tail, turn rotation off for this test, and keep it across a restart.",
 	}},
 	LogsRequests: {reach: Shared, Advice: Advice{
-		Cause: "--handled names the event again for its duplicate, but not with all the lines of a handling. It seems to be a log of requests, in which the work cannot be counted.",
-		Fix:   "Have the source show only work done, as in --handled 'cmd:grep handled app.log'.",
+		Cause: "--handled names an event for its duplicate, or for its refusal. The source seems to be a log of requests, in which the work cannot be counted.",
+		Fix:   "If the lines above are work done, verify and skip duplicates before it. If not, have the source show only the work, as in --handled 'cmd:grep handled app.log'.",
 	}},
 	Unobserved: {reach: Shared, Advice: Advice{Cause: "{}", Fix: "Mend that, and run this again."}},
 	NoTraffic: {reach: Shared, Advice: Advice{

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
 	"github.com/sursa-sim/sursa-sim/internal/text"
@@ -82,119 +81,6 @@ func (j *Judge) addFault(f *record.Fault) {
 	}
 }
 
-func (j *Judge) addProcess(p *record.Process) {
-	if t := j.current; t != nil {
-		t.inHand.processes = append(t.inHand.processes, p)
-	}
-	switch p.Change {
-	case record.Started:
-		j.health.death, j.health.refusal, j.health.whileStarting = nil, nil, nil
-		j.health.requests, j.health.forgeries, j.health.untilTrouble = 0, 0, 0
-		j.faults.started, j.faults.output = j.now, ""
-		j.sources.started()
-	case record.Killed, record.Terminated:
-		j.disturb()
-		j.faults.killed = j.now
-		j.sources.stopped()
-	case record.Died:
-		j.died(p)
-	case record.NotStarted:
-		j.health.notStarted = p
-	case record.Wrote:
-		j.faults.output = p.Output
-	case record.PrintedSecret:
-		j.health.lapse(newFinding(record.Warn, diagnosis.PrintsSecret, "", "output without the secret", "the "+p.Name+" printed it"))
-	case record.Finished:
-		// We cannot know what a hook has done to the receiver.
-		if p.Name != reconcileName {
-			j.disturb()
-		}
-	}
-}
-
-const reconcileName = "reconcile"
-
-func (j *Judge) died(p *record.Process) {
-	j.health.death = p
-	j.disturb()
-	j.sources.stopped()
-	if t := j.faults.trial; t != nil && !t.has(diagnosis.EndsOnError) {
-		f := newFinding(record.Warn, diagnosis.EndsOnError, "", "a receiver that outlives the error", "the "+p.Name+" died: "+p.How)
-		f.output = p.Output
-		t.add(withFault(f, t, j.faults.latest))
-	}
-}
-
-// judgeProcesses looks at how the user's commands fared in a step.
-func (j *Judge) judgeProcesses(t *trial, index int) {
-	step := t.scenario.Steps[index]
-	for _, p := range t.steps[index].processes {
-		var f finding
-		switch {
-		case p.Change == record.Survived:
-			f = untried(diagnosis.OutOfReach, "", "a restart of the receiver", "it still listens after its processes were killed")
-		case p.Change == record.NotStarted && step.Secret != "":
-			continue // not to start without a secret is right
-		case p.Change == record.NotStarted:
-			f = notStarted(p)
-		case p.Name == reconcileName:
-			j.judgeReconcile(t, index, p)
-			continue
-		default:
-			continue
-		}
-		f.Line = step.Line
-		t.stop(f)
-	}
-}
-
-func notStarted(p *record.Process) finding {
-	f := newFinding(record.Fail, diagnosis.NotStarted, "", "a "+p.Name+" that starts", p.How)
-	f.Advice, f.output, f.grave = diagnosis.OfStart(p.How, p.Output).Advice(), p.Output, true
-	return f
-}
-
-// judgeReconcile judges a run of the reconciler, which may fail only if the API did.
-func (j *Judge) judgeReconcile(t *trial, index int, p *record.Process) {
-	var feedError *record.Call
-	metError := false
-	for _, c := range t.steps[index].apiCalls {
-		metError = metError || c.Scripted
-		if strings.HasSuffix(c.Path, "/webhook-events") {
-			feedError = nil
-			if c.Scripted {
-				feedError = c
-			}
-		}
-	}
-	// A reconciler reads the events of the other trials too.
-	for _, e := range j.events {
-		if e.trial != nil && e.step().Action == scenarios.Send {
-			e.resent, e.reconciled = e.resent || e.reconciled || e.accepted > 0, true
-		}
-	}
-	var f finding
-	switch {
-	case p.Change == record.Failed && metError:
-		return
-	case p.Change == record.Failed:
-		f = newFinding(record.Fail, diagnosis.ReconcileFailed, p.How, "a reconciliation that succeeds", p.How)
-	case feedError != nil:
-		answer := fmt.Sprint(feedError.Status, " ", http.StatusText(feedError.Status))
-		f = newFinding(record.Fail, diagnosis.IgnoresFeedError, answer, "another try, or an exit code that is not 0", "exit code 0 after "+answer)
-	default:
-		for _, e := range t.events {
-			if e.step().Action == scenarios.Send && e.accepted == 0 {
-				j.reach(e)
-				j.accept(e)
-			}
-		}
-		return
-	}
-	f.Line, f.output = t.scenario.Steps[index].Line, p.Output
-	t.stop(f)
-}
-
 // judgeFaults judges the deliveries of a step with a fault, and what it could not try.
 func (j *Judge) judgeFaults(t *trial, index int) {
 	step, sent := t.scenario.Steps[index], &t.steps[index]
@@ -248,6 +134,9 @@ func (j *Judge) judgeFaulted(d *delivery) (f finding, bad bool) {
 		f = failing(diagnosis.GoneOnError)
 	case d.state != record.Succeeded && j.health.refusal != nil:
 		f = failing(diagnosis.NeverRecovers)
+		if last.Error == record.ErrRefused {
+			f = failing(diagnosis.StaysDown)
+		}
 		f.grave = true
 		j.sources.stall("The receiver has refused everything since the fault in " + e.trial.scenario.ID + ".")
 	case d.state != record.Succeeded:
@@ -260,23 +149,6 @@ func (j *Judge) judgeFaulted(d *delivery) (f finding, bad bool) {
 	}
 	f.Sent = e.label()
 	return withFault(f, e.trial, fault), true
-}
-
-// lossOf says how an event that was accepted, and never handled, came to be lost.
-func lossOf(e *event, outbound bool) diagnosis.Problem {
-	switch fault := e.fault; {
-	case fault == nil:
-		return diagnosis.Lost
-	case outbound && fault.Do != scenarios.FaultKill:
-		return diagnosis.CallDropped
-	case e.failures > 0:
-		return diagnosis.LostOnRetry
-	case fault.Do == scenarios.FaultKill:
-		return diagnosis.LostInCrash
-	case fault.afterAnswer:
-		return diagnosis.LostByWorker
-	}
-	return diagnosis.Swallowed
 }
 
 // killRepeats is how often a scenario repeats a kill that races with the receiver.

@@ -37,6 +37,7 @@ func TestCallsCountAsWork(t *testing.T) {
 		{"two", sent + "call a CHAT 200; call a CHAT 200; observed s late", "fail repeated"},
 		{"two with one key", sent + "call a CHAT 200 k; call a CHAT 200 k; observed s", "pass"},
 		{"one that failed", sent + "call a CHAT 503; observed s late", "fail lost: --outbound CHAT"},
+		{"calls that name no event", "request a 204; played; request a 204; played; ended; control s 204; anonymous CHAT; observed s late", "unverified anonymous-calls"},
 		{"every call twice", sent + "call s CHAT 200; call a CHAT 200; call a CHAT 200; observed s late", "fail doubled"},
 	})
 }
@@ -45,6 +46,7 @@ func TestARefusedEventIsNotHandled(t *testing.T) {
 	const sent = "forged a 401; played; ended; control s 204; "
 	judgeEach(t, observing(), forgedProbe, []judged{
 		{"it is not", sent + "handled s=1; observed s", "pass"},
+		{"a log names it", sent + "lines a refused a1; lines s did s1; observed s late", "unverified logs-requests: refused a1"},
 		{"it is", sent + "handled a=1 s=1; observed s late", "fail refused-yet-handled"},
 	})
 }
@@ -92,6 +94,7 @@ func TestFaults(t *testing.T) {
 		{"gone", before + cut + "deliver a 410; played; ended; observed", "fail gone-on-error"},
 		{"claimed for good", before + cut + "deliver a 500; control c 204; deliver a 409; played; ended; observed", "fail refused-for-good"},
 		{"never connects again", before + cut + "deliver a 500; control c 500; played; ended; observed", "fail never-recovers"},
+		{"it stays down", before + cut + "deliver a refused; control c refused; played; ended; observed", "fail stays-down"},
 		{"the worker's loop ends", before + "deliver a 204;" + cut + "played; ended; control s 204; observed s late", "fail never-resumes unobserved"},
 		{"it dies and loses nothing", before + cut + "process died; deliver a closed; process started; deliver a 204" + kept, "warn ends-on-error"},
 		{"no traffic", before + "unused a cut DB; played; ended; observed", "unverified no-traffic: DB"},

@@ -35,6 +35,8 @@ type health struct {
 	askedSince bool
 	// death is the process that ended by itself, until one is started.
 	death *record.Process
+	// deathUnreported is set until that has halted the play, or a fault explains it.
+	deathUnreported bool
 	// notStarted is the last process that did not come up.
 	notStarted *record.Process
 	// latest is the last time that it stopped serving, and unexplained the first
@@ -166,7 +168,7 @@ func (j *Judge) halted(t *trial) {
 	if h.death != nil {
 		o.output = h.death.Output
 	}
-	h.latest, h.unexplained = o, cmp.Or(h.unexplained, o)
+	h.latest, h.unexplained, h.deathUnreported = o, cmp.Or(h.unexplained, o), false
 	// What a receiver in this state has answered proves nothing, a refusal least of all.
 	for _, other := range j.trials {
 		other.void = other.void || other == t || other.lastSent > h.lastAccepted

@@ -80,6 +80,7 @@ func TestACrashLoopFailsTheRun(t *testing.T) {
 	}
 	judgeEach(t, observing(), "steps: [{request: default}, {restart: true}]", []judged{
 		{"it does not come up again", "request a 204; played; process killed; process not-started; played; ended", "fail not-started"},
+		{"it had died just before", "request a 204; played; process died; process started; played; ended", "fail died: last words"},
 		{"it is out of reach", "request a 204; played; process survived; played; ended", "unverified out-of-reach"},
 	})
 }

@@ -2,8 +2,8 @@
 // come out: it does no I/O, reads no clock and starts no goroutine.
 //
 // Answers are judged as each step ends (answers.go). What the sources must show
-// becomes a look (looks.go), which is judged when a wait ends (handling.go,
-// state.go). Trouble with the receiver as a whole is in health.go. results.go
+// becomes a look (looks.go), which is judged when a wait ends (handling.go with
+// losses.go and repeats.go, and state.go). Trouble with the receiver as a whole is in health.go. results.go
 // grades the findings, and verdict.go sums up the run.
 package judge
 

@@ -184,7 +184,7 @@ func (j *Judge) report(t *trial, l *look, f finding) {
 			return
 		}
 	}
-	if f.Status == record.Unverified && l.optional && (f.problem != diagnosis.Shrank || j.standing(l) == Met) {
+	if f.Status == record.Unverified && l.optional && !j.mayHideAFailure(l, f) {
 		return
 	}
 	if l.advised && f.Status == record.Fail {
@@ -192,6 +192,11 @@ func (j *Judge) report(t *trial, l *look, f finding) {
 	}
 	t.add(f)
 	t.over = t.over || f.Status == record.Fail
+}
+
+// mayHideAFailure reports whether a look that could not be judged has shown something amiss.
+func (j *Judge) mayHideAFailure(l *look, f finding) bool {
+	return f.problem == diagnosis.LogsRequests || f.problem == diagnosis.Shrank && j.standing(l) != Met
 }
 
 func timesWord(n int) string {

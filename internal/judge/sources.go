@@ -20,6 +20,8 @@ type sources struct {
 	gone int
 	// shown counts the events that have shown in any source.
 	shown int
+	// unrecognised counts the outbound calls that named no event.
+	unrecognised int
 	restart
 	// stalled says why nothing more can be observed, once that is so.
 	stalled string
@@ -168,6 +170,9 @@ func (j *Judge) addCall(c *record.Call) {
 			t.metAPIError = t.metAPIError || c.Scripted
 		}
 		return
+	}
+	if len(c.EventIDs) == 0 {
+		j.sources.unrecognised++
 	}
 	for _, id := range c.EventIDs {
 		if e := j.events[id]; e != nil && c.Status/100 == 2 {

@@ -20,7 +20,7 @@ import (
 //	make E [TYPE]       played             ended               observed [SENTINEL] [late]
 //	handled E=N...      state E=N...       lines E TEXT|TEXT   call E SERVICE STATUS [KEY]
 //	fired E DO [IN]     mended E           api PATH STATUS     process CHANGE [NAME]
-//	halted              proven             suspected
+//	halted              proven             suspected           anonymous SERVICE
 //
 // An answer is a status, STATUS:RETRY-AFTER, or an error such as closed.
 type transcript struct {
@@ -112,6 +112,8 @@ func (tr *transcript) do(verb string, args []string) {
 	case "call":
 		status, _ := strconv.Atoi(args[2])
 		tr.Add(&record.Call{Service: args[1], Status: status, EventIDs: args[:1], Key: args[3], Digest: args[0]})
+	case "anonymous":
+		tr.Add(&record.Call{Service: args[0], Status: 200})
 	case "api":
 		status, _ := strconv.Atoi(args[1])
 		tr.Add(&record.Call{Service: record.ServiceAPI, Path: "/v1/" + args[0], Status: status, Scripted: status != 200})

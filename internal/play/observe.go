@@ -32,9 +32,10 @@ const (
 type wait struct {
 	*Player
 	trials []*trial
-	// sentinel is the later event that shows when the receiver has done its work.
-	sentinel     string
-	sentinelSent bool
+	// sentinel is the later event that shows when the receiver has done its work,
+	// and sentinels counts those sent.
+	sentinel  string
+	sentinels int
 	// began; progressed is when something new last showed; ready is since when
 	// nothing has been lacking.
 	began, progressed, ready time.Time
@@ -52,7 +53,7 @@ func (p *Player) observe(ctx context.Context, trials []*trial) error {
 		return err
 	}
 	last := trials[len(trials)-1]
-	if last.ended && (p.Probing && !w.sentinelSent && !p.receiver.hasJustServed() || p.hasDied()) {
+	if last.ended && (p.Probing && w.sentinels == 0 && !p.receiver.hasJustServed() || p.hasDied()) {
 		// A ban looks like a row of right refusals, until something genuine is sent.
 		if _, err := p.confirm(ctx, last); err != nil {
 			return err
@@ -119,14 +120,21 @@ func (w *wait) poll(ctx context.Context) (met bool, err error) {
 // needsSentinel is true at once where something must be seen not to happen. Otherwise
 // one is needed only to tell a lost event from a blind source or a dead worker.
 func (w *wait) needsSentinel(o judge.Outlook) bool {
+	if w.sentinels == 1 && w.sentinel != "" && o.Patient && time.Since(w.began) > w.settle(true)/4 {
+		// A connection that the fault left dead may have cost the first one.
+		return !w.Judge().Handled(w.sentinel)
+	}
 	late := time.Since(w.began) > min(w.settle(false)/3, 2*time.Second)
-	return !w.sentinelSent && (o.Sentinel || late || !w.ready.IsZero())
+	return w.sentinels == 0 && (o.Sentinel || late || !w.ready.IsZero())
 }
 
 func (w *wait) sendSentinel(ctx context.Context) (err error) {
-	w.sentinelSent, w.ready = true, time.Time{}
+	w.sentinels++
+	w.ready = time.Time{}
 	w.sentinel, err = w.confirm(ctx, w.trials[len(w.trials)-1])
-	w.progressed = time.Now()
+	if w.sentinels == 1 {
+		w.progressed = time.Now()
+	}
 	return err
 }
 
@@ -156,7 +164,7 @@ func (w *wait) isOver(o judge.Outlook) bool {
 	case o.Standing == judge.Awaited:
 		return false
 	case o.Standing == judge.Wrong:
-		return w.sentinelSent && since >= min(doubt+3*lag, w.settle(false))
+		return w.sentinels > 0 && since >= min(doubt+3*lag, w.settle(false))
 	case !o.Sentinel:
 		return true
 	case w.Probing:

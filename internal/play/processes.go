@@ -67,9 +67,9 @@ func (p *Player) hasDied() bool {
 	return p.Subject.Processes != nil && !p.receiver.unconfigured && !p.Subject.Processes.Running()
 }
 
-// refusesToStart reports whether the receiver, given no secret, is not running.
-func (p *Player) refusesToStart() bool {
-	return p.receiver.unconfigured && !p.Subject.Processes.Running()
+// refusesToStart reports whether the receiver, given no secret, is not listening.
+func (p *Player) refusesToStart(ctx context.Context) bool {
+	return p.receiver.unconfigured && !subject.Listening(ctx, p.Subject.Target)
 }
 
 // Ready makes sure that a receiver which we start is running with the run's secret,

@@ -52,7 +52,7 @@ func (p *Player) Play(ctx context.Context, round Round) (begun []*Trial, err err
 			err = cmp.Or(err, p.retireAll(t))
 		}
 		// A receiver that we leave broken would be blamed for it, now or by its next user.
-		err = cmp.Or(p.mendAll(context.WithoutCancel(ctx)), err, p.engine.Err())
+		err = cmp.Or(p.mendAll(ctx), err, p.engine.Err())
 		p.receiver.faulted, p.watch.inVain = false, 0
 	}()
 	for _, sc := range round.Scenarios {
@@ -173,7 +173,7 @@ func (p *Player) playStep(ctx context.Context, t *trial) error {
 	case len(p.judge.Lacks(step.ActionNeeds())) > 0:
 		p.mark(t, record.Lacked)
 		return nil
-	case p.refusesToStart() && step.Action != scenarios.Restart:
+	case p.refusesToStart(ctx) && step.Action != scenarios.Restart:
 		return nil
 	}
 	if err := p.act(ctx, t, step); err != nil {

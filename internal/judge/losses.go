@@ -1,0 +1,84 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
+	"github.com/sursa-sim/sursa-sim/scenarios"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+// lacks is the standing of an event whose work has not shown.
+func (j *Judge) lacks(e *event) Standing {
+	// What was not answered 2xx is never waited for, nor is a source that drops things.
+	if e.accepted == 0 || j.sources.gone > 0 || j.sources.gapped && e.disturbed {
+		return Wrong
+	}
+	return Awaited
+}
+
+// owes reports whether a receiver that has accepted an event must be seen to handle it.
+func (j *Judge) owes(e *event) bool {
+	recognisable := e.Mark != "" || j.sources.showsIDs
+	// In a shuffled life, even the newest event may have come when there was nothing to do.
+	return recognisable && !e.trial.shuffled && !e.card.deleted && !e.superseded() && slices.Contains(j.Handles, e.EventType)
+}
+
+func (j *Judge) explainLoss(l *look, e *event, waited string) finding {
+	source := j.missingFrom(e)
+	if e.Mark == "" && !j.sources.showsIDs && len(j.sources.handledTypes) > 0 {
+		const why = "The sources show titles and no ids, and this event's title has no mark: put {{mark}} in it."
+		return newFinding(record.Unverified, diagnosis.Unobserved, why, l.claim.expected(), "could not be observed")
+	}
+	if j.sources.unrecognised > 0 && len(j.sources.handledTypes) == 0 {
+		j.sources.stall("No source shows which event was handled.")
+		return newFinding(record.Unverified, diagnosis.Anonymous, "", l.claim.expected(), "calls came, but for no event that they name")
+	}
+	problem, fact := diagnosis.Lost, flagOf(source)
+	if e.fault != nil {
+		problem, fact = lossOf(e, e.fault.In != "" && slices.Contains(j.Sources, e.fault.In)), e.fault.In
+	} else if j.faults.killed > e.accepted && e.trial.scenario.Has(scenarios.Restart) {
+		problem = diagnosis.LostInCrash
+	} else if e.answer != nil && isPage(e.answer) && len(j.sources.handledTypes) == 0 {
+		problem = diagnosis.AnsweredWithPage
+	}
+	actual := e.label() + " was not handled within " + waited + " (--settle), going by " + flagOf(source)
+	f := newFinding(record.Fail, problem, fact, l.claim.expected(), actual)
+	f.Sent, f.Attempt, f.output = describe(e.step(), e), e.answer, j.faults.output
+	switch {
+	case e.fault != nil:
+		return withFault(f, e.trial, e.fault.Fault)
+	case problem == diagnosis.LostInCrash && !l.optional:
+		f.Advice = stepAdvice(l.step).Or(f.Advice)
+	case problem != diagnosis.Lost:
+	case l.optional:
+		f.Advice = e.trial.authored(l.step).Then(f.Advice)
+	default:
+		f.Advice = stepAdvice(l.step).Or(f.Advice)
+	}
+	if e.answer != nil {
+		f.Fix = diagnosis.Fill(f.Fix, e.answer)
+	}
+	return f
+}
+
+func isPage(a *record.Attempt) bool {
+	return a.Response != nil && diagnosis.Gist(a.Response) != a.Response.Body
+}
+
+// lossOf says how an event that was accepted, and never handled, came to be lost.
+func lossOf(e *event, outbound bool) diagnosis.Problem {
+	switch fault := e.fault; {
+	case fault == nil:
+		return diagnosis.Lost
+	case outbound && fault.Do != scenarios.FaultKill:
+		return diagnosis.CallDropped
+	case e.failures > 0:
+		return diagnosis.LostOnRetry
+	case fault.Do == scenarios.FaultKill:
+		return diagnosis.LostInCrash
+	case fault.afterAnswer:
+		return diagnosis.LostByWorker
+	}
+	return diagnosis.Swallowed
+}

@@ -1,0 +1,144 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
+	"github.com/sursa-sim/sursa-sim/scenarios"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+func (j *Judge) addProcess(p *record.Process) {
+	if t := j.current; t != nil {
+		t.inHand.processes = append(t.inHand.processes, p)
+	}
+	switch p.Change {
+	case record.Started:
+		j.reportMaskedDeath()
+		j.health.death, j.health.refusal, j.health.whileStarting = nil, nil, nil
+		j.health.requests, j.health.forgeries, j.health.untilTrouble = 0, 0, 0
+		j.faults.started, j.faults.output = j.now, ""
+		j.sources.started()
+	case record.Killed, record.Terminated:
+		j.disturb()
+		j.faults.killed = j.now
+		j.sources.stopped()
+	case record.Died:
+		j.died(p)
+	case record.NotStarted:
+		j.health.notStarted = p
+	case record.Wrote:
+		j.faults.output = p.Output
+	case record.PrintedSecret:
+		j.health.lapse(newFinding(record.Warn, diagnosis.PrintsSecret, "", "output without the secret", "the "+p.Name+" printed it"))
+	case record.Finished:
+		// We cannot know what a hook has done to the receiver.
+		if p.Name != reconcileName {
+			j.disturb()
+		}
+	}
+}
+
+func (j *Judge) died(p *record.Process) {
+	j.health.death = p
+	j.disturb()
+	j.sources.stopped()
+	withoutSecret := j.current != nil && slices.ContainsFunc(j.current.scenario.Steps, func(s *scenarios.Step) bool { return s.Secret != "" })
+	j.health.deathUnreported = j.faults.trial == nil && !withoutSecret
+	if t := j.faults.trial; t != nil && !t.has(diagnosis.EndsOnError) {
+		f := newFinding(record.Warn, diagnosis.EndsOnError, "", "a receiver that outlives the error", "the "+p.Name+" died: "+p.How)
+		f.output = p.Output
+		t.add(withFault(f, t, j.faults.latest))
+	}
+}
+
+// reportMaskedDeath reports a death that came just before a restart, and so halted nothing.
+func (j *Judge) reportMaskedDeath() {
+	h := &j.health
+	if !h.deathUnreported {
+		return
+	}
+	h.deathUnreported = false
+	outage := &Outage{Problem: diagnosis.Died, Requests: h.requests, death: h.death, output: h.death.Output}
+	if j.Probing {
+		h.unexplained = cmp.Or(h.unexplained, outage)
+	} else if j.current != nil {
+		j.current.add(outage.finding())
+	}
+}
+
+// judgeProcesses looks at how the user's commands fared in a step.
+func (j *Judge) judgeProcesses(t *trial, index int) {
+	step := t.scenario.Steps[index]
+	for _, p := range t.steps[index].processes {
+		var f finding
+		switch {
+		case p.Change == record.Survived:
+			f = untried(diagnosis.OutOfReach, "", "a restart of the receiver", "it still listens after its processes were killed")
+		case p.Change == record.NotStarted && step.Secret != "":
+			continue // not to start without a secret is right
+		case p.Change == record.NotStarted:
+			f = notStarted(p)
+		case p.Name == reconcileName:
+			j.judgeReconcile(t, index, p)
+			continue
+		default:
+			continue
+		}
+		f.Line = step.Line
+		t.stop(f)
+	}
+}
+
+func notStarted(p *record.Process) finding {
+	f := newFinding(record.Fail, diagnosis.NotStarted, "", "a "+p.Name+" that starts", p.How)
+	f.Advice, f.output, f.grave = diagnosis.OfStart(p.How, p.Output).Advice(), p.Output, true
+	return f
+}
+
+// judgeReconcile judges a run of the reconciler, which may fail only if the API did.
+func (j *Judge) judgeReconcile(t *trial, index int, p *record.Process) {
+	var feedError *record.Call
+	metError := false
+	for _, c := range t.steps[index].apiCalls {
+		metError = metError || c.Scripted
+		if strings.HasSuffix(c.Path, "/webhook-events") {
+			feedError = nil
+			if c.Scripted {
+				feedError = c
+			}
+		}
+	}
+	// A reconciler reads the events of the other trials too.
+	for _, e := range j.events {
+		if e.trial != nil && e.step().Action == scenarios.Send {
+			e.resent, e.reconciled = e.resent || e.reconciled || e.accepted > 0, true
+		}
+	}
+	var f finding
+	switch {
+	case p.Change == record.Failed && metError:
+		return
+	case p.Change == record.Failed:
+		f = newFinding(record.Fail, diagnosis.ReconcileFailed, p.How, "a reconciliation that succeeds", p.How)
+	case feedError != nil:
+		answer := fmt.Sprint(feedError.Status, " ", http.StatusText(feedError.Status))
+		f = newFinding(record.Fail, diagnosis.IgnoresFeedError, answer, "another try, or an exit code that is not 0", "exit code 0 after "+answer)
+	default:
+		for _, e := range t.events {
+			if e.step().Action == scenarios.Send && e.accepted == 0 {
+				j.reach(e)
+				j.accept(e)
+			}
+		}
+		return
+	}
+	f.Line, f.output = t.scenario.Steps[index].Line, p.Output
+	t.stop(f)
+}
+
+const reconcileName = "reconcile"
