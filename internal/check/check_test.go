@@ -332,3 +332,46 @@ func TestMarksAreEnough(t *testing.T) {
 		}
 	}
 }
+
+func TestAJournalHoldsAllThatAVerdictWasDrawnFrom(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "no-dedupe", "accept-future", "last-write-wins")
+	var journal bytes.Buffer
+	writer := record.NewWriter(&journal)
+	r.sink = writer.Write
+	r.check()
+	fresh, err := New(r.Options)
+	probes, _ := r.Probes()
+	if err = errors.Join(err, writer.Close()); err != nil {
+		t.Fatal(err)
+	}
+	j, trials, failures := fresh.Judge(), map[string]int{}, 0
+	for _, sc := range probes {
+		j.Learn(sc)
+	}
+	for line := range bytes.Lines(journal.Bytes()) {
+		rec, err := record.Decode(line)
+		if err != nil {
+			t.Fatal(err)
+		}
+		j.Add(rec)
+		switch rec := rec.(type) {
+		case *record.Progress:
+			trials[rec.Scenario] = rec.Trial
+		case *record.Result:
+			if trials[rec.ID] == 0 {
+				continue
+			}
+			again := j.Result(trials[rec.ID])
+			if again.Status != rec.Status || again.Cause != rec.Cause {
+				t.Errorf("%s: %s, and from the journal %s: %s", rec.ID, rec.Status, again.Status, again.Cause)
+			}
+			if again.Status == record.Fail {
+				failures++
+			}
+		}
+	}
+	if failures < 3 {
+		t.Errorf("only %d failures", failures)
+	}
+}
