@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -40,4 +41,27 @@ func TestAHandlerOfSomeTypes(t *testing.T) {
 		t.Fatal(err)
 	}
 	sursatest.Check(t, handler, secret, sursatest.Handled(handler.Handled), sursatest.Control("card.updated"), sursatest.Settle(30*time.Second))
+}
+
+func TestBreakAndMendTakeTheStoreAway(t *testing.T) {
+	secret := sursatest.Secret()
+	store, err := receiver.New(receiver.Config{Secrets: []string{secret}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var down atomic.Bool
+	var refused atomic.Int32
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if down.Load() {
+			refused.Add(1)
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		store.ServeHTTP(w, r)
+	})
+	sursatest.Check(t, handler, secret, sursatest.Handled(store.Handled), sursatest.Strict(),
+		sursatest.Break(func() { down.Store(true) }), sursatest.Mend(func() { down.Store(false) }))
+	if refused.Load() == 0 || down.Load() {
+		t.Errorf("%d requests met the outage; still down: %v", refused.Load(), down.Load())
+	}
 }
