@@ -116,7 +116,7 @@ var rotateSettings = settings{
 	schema: anyOf(aYes.schema, aDuration.schema, rotateKeys.schema()),
 	read: func(p *parser, s *Step, n *tree.Node) {
 		s.Length = sender.DefaultOverlap
-		_, isFlag := truth(n)
+		_, isFlag := n.Truth()
 		switch {
 		case n.Kind == tree.Map:
 			rotateKeys.read(p, "rotate", s, n)
@@ -155,7 +155,7 @@ var aSignal = value[bool]{
 var aWorker = value[int]{
 	schema: anyOf(aYes.schema, aNumber(1, maxWorkers).schema),
 	read: func(p *parser, n *tree.Node) int {
-		if isTrue, _ := truth(n); isTrue {
+		if isTrue, _ := n.Truth(); isTrue {
 			return 1
 		}
 		return p.number(n, 1, maxWorkers)
@@ -177,7 +177,7 @@ var restartSettings = settings{
 	read: func(p *parser, s *Step, n *tree.Node) {
 		word := strings.ToLower(n.Text)
 		gently, isSignal := gentleSignals[word]
-		_, isFlag := truth(n)
+		_, isFlag := n.Truth()
 		switch {
 		case n.Kind == tree.Map:
 			restartKeys.read(p, "restart", s, n)

@@ -62,7 +62,7 @@ var someTimes = aNumber(0, maxTimes)
 
 func (p *parser) handled(x *Expectation, n *tree.Node) {
 	x.IfObserved = strings.EqualFold(n.Text, ifObserved)
-	isTrue, isFlag := truth(n)
+	isTrue, isFlag := n.Truth()
 	switch {
 	case x.IfObserved, isTrue:
 		x.Handled = new(AtLeastOnce)

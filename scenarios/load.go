@@ -7,14 +7,24 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/sursa-sim/sursa-sim/internal/text"
 )
 
+// ProjectFile is the name of the file of settings, which is never a scenario.
+const ProjectFile = "sursa-sim.yaml"
+
+// ProjectFiles returns the names that a project file may have.
+func ProjectFiles() []string { return []string{ProjectFile, "sursa-sim.yml"} }
+
 // Load reads and checks the scenario files at paths, and all those in folders
 // among them. A scenario's ID is its path below the folder, without the ending.
-func (l Library) Load(paths ...string) ([]*Scenario, error) {
+func (l Library) Load(paths ...string) ([]*Scenario, error) { return l.LoadBeside("", paths...) }
+
+// LoadBeside is Load for a project file that may have a name of its own.
+func (l Library) LoadBeside(project string, paths ...string) ([]*Scenario, error) {
 	var all []*Scenario
 	var problems []error
 	loaded, byID := map[string]bool{}, map[string]*Scenario{}
@@ -24,7 +34,7 @@ func (l Library) Load(paths ...string) ([]*Scenario, error) {
 			problems = append(problems, err)
 		}
 		for _, file := range files {
-			if loaded[file] || len(problems) >= maxErrors {
+			if loaded[file] || isProject(file, project) || len(problems) >= maxErrors {
 				continue
 			}
 			loaded[file] = true
@@ -39,7 +49,19 @@ func (l Library) Load(paths ...string) ([]*Scenario, error) {
 			all, byID[sc.ID] = append(all, sc), sc
 		}
 	}
+	if len(paths) > 0 && len(all)+len(problems) == 0 {
+		return nil, fmt.Errorf("no scenario found in %s: a project file holds settings, and is no scenario", strings.Join(paths, ", "))
+	}
 	return all, errors.Join(problems...)
+}
+
+func isProject(file, project string) bool {
+	if slices.Contains(ProjectFiles(), strings.ToLower(filepath.Base(file))) {
+		return true
+	}
+	one, _ := os.Stat(file)
+	other, _ := os.Stat(project)
+	return os.SameFile(one, other) // false if either is missing
 }
 
 func (l Library) loadFile(root, file string) (*Scenario, error) {

@@ -104,17 +104,8 @@ func (p *parser) word(n *tree.Node, words ...string) string {
 	return word
 }
 
-// truths holds the ways to write true and false.
-var truths = map[string]bool{"true": true, "yes": true, "false": false, "no": false}
-
-// truth returns what n says, and whether it says true or false at all.
-func truth(n *tree.Node) (isTrue, ok bool) {
-	isTrue, ok = truths[strings.ToLower(n.Text)]
-	return isTrue, ok
-}
-
 func (p *parser) flag(n *tree.Node) bool {
-	isTrue, ok := truth(n)
+	isTrue, ok := n.Truth()
 	if !ok {
 		p.wrong(n, "true or false")
 	}
@@ -123,7 +114,7 @@ func (p *parser) flag(n *tree.Node) bool {
 
 // yes reads a value that can only be true.
 func (p *parser) yes(n *tree.Node) bool {
-	if isTrue, _ := truth(n); !isTrue {
+	if isTrue, _ := n.Truth(); !isTrue {
 		p.wrong(n, "true")
 	}
 	return true

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"maps"
 	"strings"
+
+	"github.com/sursa-sim/sursa-sim/internal/tree"
 )
 
 // Schema returns the JSON Schema of a scenario file.
@@ -53,6 +55,7 @@ func oneOrMore(item schema) schema {
 // spellings matches the words for true, or for false, in any letter case.
 func spellings(meaning bool) schema {
 	var patterns []string
+	truths := tree.Truths()
 	for _, word := range sortedKeys(truths) {
 		if truths[word] != meaning {
 			continue

@@ -28,7 +28,15 @@ const (
 
 var ourSettings = []string{envTo, envSecret, envAdminKey}
 
-func (a *app) envPath() string { return cmp.Or(a.envFile, ".env") }
+// envPath returns the file of variables. The .env beside a project file is that
+// of the receiver, so it goes before the working folder's.
+func (a *app) envPath() string {
+	beside := below(a.project.dir, ".env")
+	if _, err := os.Stat(beside); err != nil {
+		beside = ".env"
+	}
+	return cmp.Or(a.envFile, beside)
+}
 
 // setting returns the value of a flag, or else of the variable name, and says
 // where it came from. It may be empty.

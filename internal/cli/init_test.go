@@ -31,23 +31,23 @@ func TestInitStartsAProjectAndOverwritesNothing(t *testing.T) {
 	}
 	d.run(0, d.run(0, "", "send", "card.published", "--print", "http"), "verify")
 
-	env := d.read(".env")
+	env, project := d.read(".env"), d.read("sursa-sim.yaml")
 	d.write("sursa/starter.yaml", "mine")
 	d.says(d.run(0, "", "init", "--to", "4000"), "not the value that you gave", "Kept sursa/starter.yaml")
-	if d.read(".env") != env || d.read("sursa/starter.yaml") != "mine" {
+	if d.read(".env") != env || d.read("sursa-sim.yaml") != project || d.read("sursa/starter.yaml") != "mine" {
 		t.Error("a second init changed a file")
 	}
 }
 
 func TestInitKeepsEveryByteOfAnEnvFile(t *testing.T) {
-	const added = "SURSA_SIM_TO=http://localhost:3000/sursa\nSURSA_WEBHOOK_SECRET=*\nSURSA_ADMIN_KEY=*\n"
+	const added = "SURSA_WEBHOOK_SECRET=*\nSURSA_ADMIN_KEY=*\n"
 	for _, tc := range []struct{ before, after string }{
 		{"", added},
 		{"A=я", "A=я\n" + added},
 		{"A=1\r\nB=2", "A=1\r\nB=2\r\n" + strings.ReplaceAll(added, "\n", "\r\n")},
 		{"# SURSA_SIM_TO=1\nMY_SURSA_ADMIN_KEY=2\n", "# SURSA_SIM_TO=1\nMY_SURSA_ADMIN_KEY=2\n" + added},
 		{"SURSA_WEBHOOK_SECRET=\r\nexport SURSA_ADMIN_KEY=\"\" # key\r\nSURSA_SIM_TO= # where\r\nZ=1",
-			"SURSA_WEBHOOK_SECRET=*\r\nexport SURSA_ADMIN_KEY=\"*\" # key\r\nSURSA_SIM_TO=http://localhost:3000/sursa # where\r\nZ=1"},
+			"SURSA_WEBHOOK_SECRET=*\r\nexport SURSA_ADMIN_KEY=\"*\" # key\r\nSURSA_SIM_TO= # where\r\nZ=1"},
 		{"SURSA_SIM_TO=1\nSURSA_WEBHOOK_SECRET=${OTHER}\nSURSA_ADMIN_KEY=", "SURSA_SIM_TO=1\nSURSA_WEBHOOK_SECRET=${OTHER}\nSURSA_ADMIN_KEY=*"},
 	} {
 		for _, enc := range []encoding.Encoding{

@@ -69,19 +69,25 @@ func addsToReplayed(output, input usedFile) bool {
 // inputs returns the files that the arguments and the other flags name. A flag is
 // known by the word for its value in the help, so a new one needs nothing here.
 func (a *app) inputs() []usedFile {
-	files := []usedFile{fileAt("the settings", a.envPath())}
+	files := []usedFile{fileAt("the settings", a.envPath()), fileAt("the project file", a.project.path)}
 	for _, arg := range a.flags.Args() {
 		files = append(files, filesIn(argumentRole, arg)...)
 	}
 	a.flags.VisitAll(func(flag *pflag.Flag) {
-		kind, _ := pflag.UnquoteUsage(flag)
+		k := keyOf(flag)
 		for _, value := range valuesOf(flag) {
-			command, isCommand := strings.CutPrefix(value, "cmd:")
+			command, isCommand := k.command(value)
+			dir := ""
+			if a.project.gave(flag.Name, value) {
+				dir = a.project.dir
+			}
 			switch {
 			case value == "" || slices.Contains(outputFlagNames, flag.Name):
-			case isCommand || strings.HasSuffix(kind, "COMMAND"):
-				files = append(files, filesNamedBy("--"+flag.Name, command)...)
-			case kind == "FILE" || kind == "DIR" || kind == "SOURCE":
+			case isCommand:
+				files = append(files, filesNamedBy("--"+flag.Name, dir, command)...)
+			case k.word == "SOURCE":
+				files = append(files, fileAt("--"+flag.Name, below(dir, value)))
+			case k.isPath():
 				files = append(files, filesIn("--"+flag.Name, value)...)
 			}
 		}
@@ -116,12 +122,12 @@ func inputExtensions(role string) []string {
 	return []string{".yaml", ".yml"}
 }
 
-// filesNamedBy returns the words of a command that look like the names of files.
-func filesNamedBy(role, command string) []usedFile {
+// filesNamedBy returns the words of a command, which runs in dir, that look like the names of files.
+func filesNamedBy(role, dir, command string) []usedFile {
 	var files []usedFile
 	for word := range strings.FieldsFuncSeq(command, func(r rune) bool { return strings.ContainsRune(" \t\n'\"=;&|<>()", r) }) {
 		if strings.ContainsAny(word, `./\`) {
-			files = append(files, fileAt(role, word))
+			files = append(files, fileAt(role, below(dir, word)))
 		}
 	}
 	return files

@@ -14,19 +14,25 @@ import (
 // notRepeated are the flags that a repeat of one scenario goes without.
 var notRepeated = []string{"secret", "seed", "only", "skip", "known-failure", "junit", "html", "json", "quiet", "journal", "tui"}
 
-// repeatable returns the flags that were given and that a repeat of one scenario
-// needs, ready for a shell and without their credentials.
+// repeatable returns the flags that were typed and that a repeat of one scenario
+// needs, ready for a shell and without their credentials. The project file holds the rest.
 func (a *app) repeatable(flags *pflag.FlagSet, seed uint64) string {
 	var words []string
 	flags.Visit(func(flag *pflag.Flag) {
-		for _, value := range valuesOf(flag) {
+		values := valuesOf(flag)
+		if len(values) == 0 {
+			values = []string{""} // which empties a list of the project file
+		}
+		for _, value := range values {
 			shown := a.hideInFlag(flag.Name, value)
 			switch {
-			case slices.Contains(notRepeated, flag.Name):
+			case slices.Contains(notRepeated, flag.Name), a.project.gave(flag.Name, value):
 			case flag.Value.Type() != "bool":
 				words = append(words, "--"+flag.Name, record.Argument(shown))
 			case value == "true":
 				words = append(words, "--"+flag.Name)
+			case a.project.path != "":
+				words = append(words, "--"+flag.Name+"=false")
 			}
 		}
 	})
@@ -58,11 +64,11 @@ func (a *app) hideInFlag(flag, value string) string {
 	return a.hider.AddCommand(value)
 }
 
-// hideInFlags does so for every flag that was given. It refuses a value that was
+// hideInFlags does so for every flag. It refuses a value that was
 // copied from our output without its credential, since the receiver's refusal
 // would be taken for its fault.
 func (a *app) hideInFlags(flags *pflag.FlagSet) (err error) {
-	flags.Visit(func(flag *pflag.Flag) {
+	flags.VisitAll(func(flag *pflag.Flag) {
 		if flag.Name == "set" { // the text of an event, which is never hidden
 			return
 		}

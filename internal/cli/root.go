@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,7 +42,8 @@ type app struct {
 	envFile        string
 	dotenv         *dotenv
 	// flags are those of the command that runs, with its arguments.
-	flags *pflag.FlagSet
+	flags   *pflag.FlagSet
+	project project
 	// hider keeps credentials out of every record and error.
 	hider hide.Hider
 }
@@ -68,7 +70,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 		return exitFault
 	}
 	// An error may quote what a receiver or a command printed.
-	for _, line := range text.Lines("sursa-sim: " + a.hider.Error(err)) {
+	for _, line := range text.Lines("sursa-sim: " + a.hider.Error(err) + a.project.origins(err.Error())) {
 		fmt.Fprintln(a.stderr, text.Inert(line))
 	}
 	return exitCannotRun
@@ -111,13 +113,14 @@ Exit codes: 0 all well, 1 the receiver is at fault, 2 could not run, 130 interru
 	group("Run Sursa's API:", a.serveCommand(), a.triggerCommand(), a.advanceCommand(), a.apiCommand(), a.deleteCommand(), a.pauseCommand(), a.resumeCommand())
 	group("Find out what happened:", a.watchCommand(), a.verifyCommand(), a.replayCommand())
 	group("Tools:", a.receiveCommand(), a.eventsCommand(), a.secretCommand())
+	offerProject(root)
 	return root
 }
 
 // prepare runs before every command, once its flags are parsed.
 func (a *app) prepare(cmd *cobra.Command, args []string) error {
 	a.flags = cmd.Flags()
-	if err := a.hideInFlags(a.flags); err != nil {
+	if err := cmp.Or(a.useProject(cmd), a.hideInFlags(a.flags)); err != nil {
 		return err
 	}
 	return a.checkEnvFile(cmd, args)

@@ -50,12 +50,12 @@ func (a *app) run(cmd *cobra.Command, f *suiteFlags, paths []string, dryRun bool
 	if err != nil {
 		return err
 	}
-	all, err := library.Load(paths...)
+	all, err := library.LoadBeside(a.project.path, paths...)
 	if err != nil {
 		return err
 	}
 	if dryRun {
-		if _, _, err = f.choose(all); err == nil && !f.output.json {
+		if _, _, err = f.choose(all, &a.project); err == nil && !f.output.json {
 			_, err = fmt.Fprintln(a.stdout, text.Count(len(all), "scenario is", "scenarios are"), "valid.")
 		}
 		return err

@@ -119,6 +119,7 @@ func (a *app) playTo(ctx context.Context, s session, out io.Writer) (summary *re
 	s.config.Hider = &a.hider
 	engine := sender.New(ctx, s.config)
 	s.run.V, s.run.Seed, s.run.Pace = record.Version, s.config.Seed, s.config.Pace.String()
+	s.run.Config = a.project.path
 	s.run.StartedAt = time.Now().UTC().Format(time.RFC3339)
 	engine.Emit(&s.run)
 	// A journal that cannot be written stops the run before anything is sent.

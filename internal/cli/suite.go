@@ -40,7 +40,7 @@ type suite struct {
 
 // runSuite runs probes or scenarios. The summary is nil if they were only listed.
 func (a *app) runSuite(cmd *cobra.Command, f *suiteFlags, s suite) (*record.Summary, error) {
-	chosen, known, err := f.choose(s.all)
+	chosen, known, err := f.choose(s.all, &a.project)
 	if err != nil {
 		return nil, err
 	}
@@ -159,6 +159,8 @@ func (a *app) openSubject(ctx context.Context, f *suiteFlags, c play.Config, api
 		Hooks:        f.hooks,
 		Dependencies: f.dependencies,
 		Outbound:     f.outbound,
+		Dir:          a.project.dir,
+		Here:         a.typedCommands(),
 		CommandLimit: max(f.settle, commandLimit),
 		Variable: func(name string) (string, error) {
 			value, _, err := a.variable(name)

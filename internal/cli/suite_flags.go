@@ -117,16 +117,16 @@ func (f *suiteFlags) handledFixtures(catalog *fixtures.Catalog) ([]string, error
 }
 
 // choose applies --only and --skip, and reads --known-failure.
-func (f *suiteFlags) choose(all []*scenarios.Scenario) (chosen []*scenarios.Scenario, known map[*scenarios.Scenario]bool, err error) {
+func (f *suiteFlags) choose(all []*scenarios.Scenario, p *project) (chosen []*scenarios.Scenario, known map[*scenarios.Scenario]bool, err error) {
 	matching := func(flag string, patterns []string) map[*scenarios.Scenario]bool {
-		matched, unmatched := scenarios.Matching(all, patterns)
+		matched, unmatched := scenarios.Matching(all, p.patternsFor(all, flag, patterns))
 		if unmatched != nil && err == nil {
-			err = fmt.Errorf("%s: %w", flag, unmatched)
+			err = fmt.Errorf("--%s: %w", flag, unmatched)
 		}
 		return matched
 	}
-	only, skip, known := matching("--only", f.only), matching("--skip", f.skip), matching("--known-failure", f.known)
-	chosen = slices.DeleteFunc(slices.Clone(all), func(sc *scenarios.Scenario) bool { return skip[sc] || len(f.only) > 0 && !only[sc] })
+	only, skip, known := matching("only", f.only), matching("skip", f.skip), matching("known-failure", f.known)
+	chosen = slices.DeleteFunc(slices.Clone(all), func(sc *scenarios.Scenario) bool { return skip[sc] || len(only) > 0 && !only[sc] })
 	if err == nil && len(chosen) == 0 {
 		err = errors.New("--skip leaves nothing to run")
 	}

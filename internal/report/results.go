@@ -34,7 +34,7 @@ func (v *results) add(r record.Record) {
 		v.run, v.overview = r, nil
 		v.progress(func() string { return v.activity.Words(time.Now()) })
 		if !v.Quiet {
-			v.printf("Testing %s (seed %d)\n", text.Safe(r.URL), r.Seed)
+			v.printf("Testing %s (seed %d%s)\n", text.Safe(r.URL), r.Seed, prefixed(", with ", text.Safe(r.Config)))
 		}
 	case *record.Result:
 		s := standingOf(r)

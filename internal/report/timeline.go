@@ -73,7 +73,7 @@ func (t *timeline) add(r record.Record) {
 		t.run = r
 		t.progress(t.status)
 		if !t.Quiet && r.URL != "" {
-			t.printf("Sending to %s (seed %d, pace %s)", text.Safe(r.URL), r.Seed, text.Safe(r.Pace))
+			t.printf("Sending to %s (seed %d, pace %s%s)", text.Safe(r.URL), r.Seed, text.Safe(r.Pace), prefixed(", with ", text.Safe(r.Config)))
 			if t.large() {
 				t.printf("%s", t.paint(text.Dim, fmt.Sprintf("Of %d deliveries, only failed attempts are shown.", r.Deliveries)))
 			}

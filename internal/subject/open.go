@@ -44,8 +44,17 @@ type Config struct {
 	Variable func(name string) (string, error)
 	// Dir is where commands run and relative paths start. Empty means here.
 	Dir string
+	// Here holds the commands and the paths that start from the working folder all the same.
+	Here []string
 	// CommandLimit is how long a hook or Reconcile may run. Zero means two minutes.
 	CommandLimit time.Duration
+}
+
+func (c Config) dirOf(commandOrPath string) string {
+	if slices.Contains(c.Here, commandOrPath) {
+		return ""
+	}
+	return c.Dir
 }
 
 // Opened is a Subject whose proxies listen. Its processes wait for Start.
@@ -115,7 +124,7 @@ func (o *Opened) secrets() []string {
 
 // tool returns how a source, a hook or --reconcile is run.
 func (o *Opened) tool(line string) process.Command {
-	return process.Command{Line: line, Dir: o.config.Dir, Env: o.environment.ofTools(o.secrets())}
+	return process.Command{Line: line, Dir: o.config.dirOf(line), Env: o.environment.ofTools(o.secrets())}
 }
 
 func (o *Opened) openProcesses(context.Context) error {
@@ -184,5 +193,5 @@ func (o *Opened) source(flag, value string, file func(path string) *fileSource) 
 	case filepath.IsAbs(value):
 		return file(value), nil
 	}
-	return file(filepath.Join(o.config.Dir, value)), nil
+	return file(filepath.Join(o.config.dirOf(value), value)), nil
 }

@@ -84,7 +84,7 @@ func (r *run) endAs(s state) {
 // supervisor implements Supervisor.
 type supervisor struct {
 	target wire.Target
-	dir    string
+	dirOf  func(line string) string
 	wait   time.Duration
 	env    func(secrets []string) []string
 	// programs are the receiver and then the workers.
@@ -101,7 +101,7 @@ type supervisor struct {
 }
 
 func newSupervisor(c Config, life *lifetime, env func(secrets []string) []string) *supervisor {
-	s := &supervisor{target: c.Target, dir: c.Dir, wait: cmp.Or(c.Wait, defaultWait), env: env, life: life}
+	s := &supervisor{target: c.Target, dirOf: c.dirOf, wait: cmp.Or(c.Wait, defaultWait), env: env, life: life}
 	s.programs = []*program{{name: "receiver", flag: "--exec", line: c.Exec, listens: true}}
 	for i, line := range c.Workers {
 		s.programs = append(s.programs, &program{name: fmt.Sprintf("worker %d", i+1), flag: "--worker", line: line})
@@ -159,7 +159,7 @@ func (s *supervisor) spawn(p *program, secrets []string) (*run, error) {
 	if last := p.last.Load(); last != nil {
 		r.again, r.previous = true, last.owner().Kind
 	}
-	r.job, err = group.Start(process.Command{Line: p.line, Dir: s.dir, Env: s.env(secrets), Output: io.MultiWriter(r.output, r.secrets)})
+	r.job, err = group.Start(process.Command{Line: p.line, Dir: s.dirOf(p.line), Env: s.env(secrets), Output: io.MultiWriter(r.output, r.secrets)})
 	if err != nil {
 		group.Kill()
 		return nil, fmt.Errorf("%s: %w", p.flag, err)

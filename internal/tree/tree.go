@@ -195,6 +195,17 @@ func (n *Node) Each() []*Node {
 	return []*Node{n}
 }
 
+// Truths returns the ways to write true and false, in any letter case.
+func Truths() map[string]bool {
+	return map[string]bool{"true": true, "yes": true, "false": false, "no": false}
+}
+
+// Truth returns what n says, and whether it says true or false at all.
+func (n *Node) Truth() (isTrue, ok bool) {
+	isTrue, ok = Truths()[strings.ToLower(n.Text)]
+	return isTrue, ok
+}
+
 // Describe names the node's value for an error.
 func (n *Node) Describe() string {
 	switch n.Kind {

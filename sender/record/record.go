@@ -93,6 +93,8 @@ type Run struct {
 	StartedAt string `json:"started_at,omitempty"`
 	URL       string `json:"url,omitempty"`
 	Pace      string `json:"pace,omitempty"`
+	// Config is the project file that the run's settings came from.
+	Config string `json:"config,omitempty"`
 	// Deliveries and Scenarios say how much work is planned, where that is known.
 	Deliveries int `json:"deliveries,omitempty"`
 	Scenarios  int `json:"scenarios,omitempty"`

@@ -1,0 +1,57 @@
+package cli_test
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+)
+
+var commentOrBlank = regexp.MustCompile(`(?m)^(#.*)?\n`)
+
+func TestInitWritesWhatTheFolderSays(t *testing.T) {
+	const to = "to: http://localhost:3000/sursa\n"
+	const variables = "DATABASE_URL=postgres://me:hunter2@db/app\nTEST_DATABASE_URL=postgres://db/test\nCACHE=redis://db\nLOCAL_DB_URL=sqlite:///a.db\n" +
+		"SLACK_WEBHOOK_URL=https://chat.example/hunter2\nBILLING_URL=https://pay.example\nAPP_URL=http://localhost\nKB_WEBHOOK_SECRET=hunter2\nSTRIPE_WEBHOOK_SECRET=hunter2\n"
+	for name, tc := range map[string]struct {
+		files      map[string]string
+		want, says string
+	}{
+		"nothing":   {nil, to, `Give it "exec"`},
+		"no starts": {map[string]string{".env": variables}, to, `Give it "exec"`},
+		"node": {map[string]string{
+			"package.json": "\ufeff" + `{"scripts": {"start": "touch ran", "worker": "a", "worker:dev": "b", "worker;touch ran": "c", "reconcile": "d"}}`,
+			".env":         variables, ".env.example": "DATABASE_URL=\r\nQUEUE_URL=\r\n",
+		}, to + "exec: npm start\nworker:\n  - npm run worker\nenv:\n  KB_WEBHOOK_SECRET: $SURSA_WEBHOOK_SECRET\n" +
+			"dependency: [DATABASE_URL, CACHE, QUEUE_URL]\noutbound: [SLACK_WEBHOOK_URL]\nreconcile: npm run reconcile\n", "Give a value to QUEUE_URL,"},
+		"procfile": {map[string]string{
+			"Procfile":     "# web: old\r\nrelease: migrate\r\nweb: gunicorn app:app -b :$PORT\r\njobs: celery -Q a,b # all\r\nmail: TOKEN=hunter2 send\r\n",
+			"package.json": `{"scripts": {"start": "vite", "worker": "a"}}`,
+		}, to + "exec: gunicorn app:app -b :$PORT\nworker:\n  - \"celery -Q a,b # all\"\n", "seems to hold a credential"},
+		"broken": {map[string]string{"package.json": "{", ".env": "SURSA_SIM_TO=1"}, to, "package.json: it is not valid JSON Remove SURSA_SIM_TO in .env"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := newDesk(t)
+			for file, content := range tc.files {
+				d.write(file, content)
+			}
+			out := d.run(0, "", "init")
+			written := d.read("sursa-sim.yaml")
+			if got := commentOrBlank.ReplaceAllString(written, ""); got != tc.want || strings.Contains(out+written, "hunter2") {
+				t.Errorf("init wrote\n%s\nand said\n%s", written, out)
+			}
+			d.says(strings.ReplaceAll(out, "Wrote    sursa/starter.yaml", ""), tc.says)
+			d.run(0, "", "check", "--list")
+			// Every commented line is ready for use.
+			d.write("sursa-sim.yaml", regexp.MustCompile(`(?m)^# ([a-z]+:|  )`).ReplaceAllString(written, "$1"))
+			d.run(0, "", "check", "--list")
+		})
+	}
+}
+
+func TestInitKeepsATokenOutOfTheProjectFile(t *testing.T) {
+	d := newDesk(t)
+	d.run(0, "", "init", "--to", "4000/in?token=hunter2")
+	if d.says(d.request(), "POST /in?token=hunter2 "); strings.Contains(d.read("sursa-sim.yaml"), "hunter2") {
+		t.Error("the token was written to the project file")
+	}
+}
