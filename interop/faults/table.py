@@ -87,7 +87,7 @@ ROWS = [
     Row("node/status-ignored", CHAT + WORKER, "fail", ("outbound/down",)),
     Row("python/status-ignored", CHAT + WORKER, "fail", ("outbound/down",)),
     # A call is made twice with no fault: for every event, or for a duplicate.
-    Row("node/called-twice", CHAT + WORKER, "fail", ("delivery/genuine",)),
+    Row("node/called-twice", CHAT + WORKER, "fail", ("duplicate/retry",)),
     Row("node/call-before-dedupe", CHAT, "fail", ("duplicate/retry",)),
     # Work is repeated after a fault.
     Row("node/repeats", SQL + WORKER, "warn", (REPEAT,)),
