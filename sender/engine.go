@@ -130,6 +130,9 @@ func (e *Engine) emit(r record.Record) {
 		e.hider.AddURL(h.Target.URL)
 		e.hider.AddSecret(h.Secret, h.Previous)
 	}
+	if timed, ok := r.(interface{ Stamp(atMS float64) }); ok {
+		timed.Stamp(float64(time.Since(e.started).Microseconds()) / 1000)
+	}
 	if e.config.Sink != nil {
 		if err := e.config.Sink(hide.Record(e.hider, r)); err != nil {
 			e.stop(err)

@@ -34,6 +34,8 @@ type feed struct {
 	blocks  []*block
 	byID    map[string]*event
 	objects map[objectKey]object
+	// earlier holds the objects from before the last Forget.
+	earlier map[objectKey]object
 	// last is the latest position. Pages stop at shown, the latest that has been stored.
 	last, shown int64
 	// removed counts deletions from the maps, which are rebuilt when mostly empty.

@@ -50,7 +50,8 @@ func (f *feed) releaseObject(e *event) {
 func (s *Server) latestAbout(key objectKey) *sender.Event {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if o := s.feed.objects[key]; o.latest != nil && !o.deleted {
+	o := cmp.Or(s.feed.objects[key], s.feed.earlier[key])
+	if o.latest != nil && !o.deleted {
 		return o.latest.Event
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/backlog"
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
 	"github.com/sursa-sim/sursa-sim/internal/judge"
 	"github.com/sursa-sim/sursa-sim/internal/play"
@@ -35,6 +36,7 @@ type Suite struct {
 	options Options
 	// finished is set once nothing has cut the run short.
 	finished bool
+	meter    backlog.Meter
 }
 
 // New returns a Suite. Its Record must be the first of an engine's sinks, and that
@@ -81,8 +83,29 @@ func New(o Options) (*Suite, error) {
 	return &Suite{Player: play.New(o.Config, judge.New(settings)), options: o}, nil
 }
 
-// Summarise adds the results and the verdict to a summary.
-func (s *Suite) Summarise(summary *record.Summary) { s.Judge().Summarise(summary, s.finished) }
+// Record is the sink through which records reach the judge.
+func (s *Suite) Record(r record.Record) error {
+	if !s.Probing {
+		s.meter.Add(r)
+	}
+	return s.Player.Record(r)
+}
+
+// Summarise adds the results and the verdict to a summary, once the engine has stopped.
+func (s *Suite) Summarise(summary *record.Summary) {
+	s.Judge().Summarise(summary, s.finished)
+	summary.Backlog = s.meter.Largest()
+}
+
+// Conclude reports results that were chosen from many, and makes them the only ones
+// that count. finished says that nothing has cut the run short.
+func (s *Suite) Conclude(results []*record.Result, finished bool) {
+	s.Judge().Recount(results)
+	s.finished = finished
+	for _, result := range results {
+		s.Emit(result)
+	}
+}
 
 // Run plays a user's scenarios.
 func (s *Suite) Run(ctx context.Context, all []*scenarios.Scenario) error {
@@ -106,7 +129,7 @@ func neverStarted(result *record.Result) bool {
 }
 
 // RunOne plays one scenario on a receiver that runs with the run's secret, and
-// returns its result without reporting it.
+// returns its result without reporting it. It forgets the scenario before.
 func (s *Suite) RunOne(ctx context.Context, sc *scenarios.Scenario) (*record.Result, error) {
 	if result := s.unplayable(sc); result != nil {
 		return result, nil
@@ -118,7 +141,7 @@ func (s *Suite) RunOne(ctx context.Context, sc *scenarios.Scenario) (*record.Res
 	if !up {
 		return s.Judge().NotStarted(sc), nil
 	}
-	defer s.Forget()
+	s.Forget()
 	began := time.Now()
 	trials, err := s.Play(ctx, play.Round{Scenarios: []*scenarios.Scenario{sc}})
 	if errors.Is(err, play.ErrHalted) {

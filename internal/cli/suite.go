@@ -28,7 +28,7 @@ import (
 // execWait leaves room for a command that compiles before it listens.
 const execWait = time.Minute
 
-// suite is what check and run differ in.
+// suite is what check, run and soak differ in.
 type suite struct {
 	library scenarios.Library
 	all     []*scenarios.Scenario
@@ -36,6 +36,8 @@ type suite struct {
 	play    func(ctx context.Context, s *check.Suite, chosen []*scenarios.Scenario) error
 	// alone returns the arguments that run one scenario.
 	alone func(*scenarios.Scenario) string
+	// sinks take the records too.
+	sinks []record.Sink
 }
 
 // runSuite runs probes or scenarios. The summary is nil if they were only listed.
@@ -80,7 +82,7 @@ func (a *app) runSuite(cmd *cobra.Command, f *suiteFlags, s suite) (*record.Summ
 	summary, err := a.play(cmd.Context(), session{
 		run:    record.Run{Command: cmd.Name(), URL: o.Subject.Target.URL, Scenarios: len(chosen)},
 		config: config, output: f.output, printer: report.Results, summarise: runner.Summarise,
-		first: runner.Record, sinks: append(reports.sinks(), api.Record),
+		first: runner.Record, sinks: append(slices.Concat(s.sinks, reports.sinks()), api.Record),
 		job: func(ctx context.Context, engine *sender.Engine) error {
 			runner.Attach(engine)
 			api.serve(engine)

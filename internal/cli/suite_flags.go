@@ -127,7 +127,7 @@ func (f *suiteFlags) choose(all []*scenarios.Scenario, p *project) (chosen []*sc
 	}
 	only, skip, known := matching("only", f.only), matching("skip", f.skip), matching("known-failure", f.known)
 	chosen = slices.DeleteFunc(slices.Clone(all), func(sc *scenarios.Scenario) bool { return skip[sc] || len(only) > 0 && !only[sc] })
-	if err == nil && len(chosen) == 0 {
+	if err == nil && len(chosen) == 0 && len(all) > 0 {
 		err = errors.New("--skip leaves nothing to run")
 	}
 	return chosen, known, err

@@ -20,6 +20,8 @@ type tally struct {
 	// partial is set when something could not be tried, and undecided when
 	// something was tried and got no verdict.
 	partial, undecided bool
+	// drawn is set if the results are a soak's.
+	drawn bool
 }
 
 func (t *tally) count(f finding) {
@@ -65,7 +67,7 @@ func (j *Judge) Summarise(s *record.Summary, finished bool) {
 	s.Results, s.Needs, s.Verifies = t.results, t.needs, j.health.verifies()
 	s.Notes = slices.Concat(t.notes, j.coverage())
 	// What a user's own scenario expects must be seen in full.
-	complete := j.Complete || !j.Probing
+	complete := j.Complete || !j.Probing && !t.drawn
 	switch verified := t.results.Pass + t.results.Warn + t.results.Unverified; {
 	case t.results.Fail > 0:
 		s.Verdict = record.VerdictFailed

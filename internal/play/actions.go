@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/backlog"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
 
 // move is a step being played.
@@ -109,6 +109,11 @@ func (m move) send(ctx context.Context) error {
 	if err := m.publish(events); err != nil || m.Lost {
 		return err
 	}
+	if len(events) >= backlog.Least && !m.Probing {
+		if err := m.sendBacklog(ctx); err != nil {
+			return err
+		}
+	}
 	return m.deliver(ctx)
 }
 
@@ -203,7 +208,7 @@ func (m move) resume(ctx context.Context) error {
 }
 
 func (m move) rotate(context.Context) error {
-	secret := signature.Generate()
+	secret := m.rotatedSecret()
 	if m.ToReceiver {
 		secret = m.receiver.secrets[0]
 	}

@@ -65,6 +65,8 @@ type API interface {
 	Script([]sender.Answer)
 	// SetFeedPage sets the size of the feed's pages; zero is the usual one.
 	SetFeedPage(int)
+	// Forget drops the events so far.
+	Forget()
 }
 
 // ErrHalted ends a Play whose receiver has stopped serving.
@@ -88,6 +90,8 @@ type Player struct {
 	receiver receiverState
 	watch    watch
 	survey   *survey
+	// spareSecrets are those that trials rotate to.
+	spareSecrets []*signature.Secret
 	// broken holds what a step has broken and none has mended, each with its remedy.
 	broken map[string]func(context.Context) error
 

@@ -30,7 +30,8 @@ type trial struct {
 	webhooks map[string]string
 	cast
 	// trusted counts the steps in a row before which nothing had to be waited for.
-	trusted int
+	trusted   int
+	rotations int
 }
 
 // Round is some scenarios that share their waits.

@@ -40,6 +40,7 @@ type Attempt struct {
 	Response *Response `json:"response,omitempty"`
 	// Leaked says what the answer gave away, which the record itself hides.
 	Leaked string `json:"leaked,omitempty"`
+	Timed
 }
 
 // What an answer may give away.

@@ -108,6 +108,7 @@ type Reading struct {
 	Source string `json:"source"`
 	// Shows holds, by event id, each event whose showing has changed.
 	Shows map[string]Showing `json:"shows,omitempty"`
+	Timed
 }
 
 // Showing is how a source shows one event. The zero value is an event that has gone from it.
@@ -182,6 +183,7 @@ type Call struct {
 	Digest string `json:"digest,omitempty"`
 	// Excerpt quotes its body from the event's mark on.
 	Excerpt string `json:"excerpt,omitempty"`
+	Timed
 }
 
 // Kind implements Record.

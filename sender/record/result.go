@@ -76,6 +76,8 @@ type Summary struct {
 	Needs []string `json:"needs,omitempty"`
 	// Notes say what else the run could not show.
 	Notes []string `json:"notes,omitempty"`
+	// Backlog is given by run and soak, if one step sent many events.
+	Backlog *Backlog `json:"backlog,omitempty"`
 }
 
 // Verdicts in a Summary.

@@ -1,0 +1,191 @@
+package soak
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/sursa-sim/sursa-sim/scenarios"
+)
+
+// move is some steps that make sense only together, such as a break and its mend.
+type move struct {
+	// story says what it does, as in "a restart". It is empty for ordinary events.
+	story string
+	steps []scenarios.Step
+	// counted is set if its event must show as handled once. It is asked only of an
+	// event that is sent again, since each expectation makes the player wait.
+	counted bool
+}
+
+// history is moves in their order. Any part of one is fair to a correct receiver,
+// because its expectations are worked out from the moves that are there.
+type history []move
+
+// tidy leaves out the moves that mean nothing, or are unfair, without some that have gone.
+func (h history) tidy(control string) history {
+	var kept history
+	named, opened := map[string]bool{}, map[string]bool{}
+	for _, m := range h {
+		if m.follows(named, opened, control) {
+			kept = append(kept, m)
+		}
+	}
+	used := kept.used()
+	kept = slices.DeleteFunc(kept, func(m move) bool {
+		return m.steps[0].Action == scenarios.Create && !used[m.steps[0].As]
+	})
+	for len(kept) > 0 && kept[len(kept)-1].steps[0].Action == scenarios.Sleep {
+		kept = kept[:len(kept)-1]
+	}
+	return kept
+}
+
+// follows reports whether a move has what it needs: the event that it repeats, or a
+// card that the control's type has opened. If so, it adds what the move gives.
+func (m move) follows(named, opened map[string]bool, control string) bool {
+	for _, step := range m.steps {
+		if step.Of != "" && !named[step.Of] {
+			return false
+		}
+		if step.Action != scenarios.Send || !sharesCard(step) || opened[step.Card] {
+			continue
+		}
+		if !slices.Equal(step.Events, []string{control}) || len(m.steps) > 1 {
+			return false
+		}
+		opened[step.Card] = true
+	}
+	for _, step := range m.steps {
+		// A late event must find its card open too.
+		named[step.As] = step.Action != scenarios.Create || !sharesCard(step) || opened[step.Card] || step.Events[0] == control
+	}
+	return true
+}
+
+func sharesCard(step scenarios.Step) bool { return step.Card != "" && step.Card != scenarios.NewCard }
+
+// used returns the names of the events that a step sends again, or expects something of.
+func (h history) used() map[string]bool {
+	names := map[string]bool{}
+	for _, m := range h {
+		for _, step := range m.steps {
+			if step.Of != "" {
+				names[step.Of] = true
+			}
+			for _, x := range step.Expect {
+				names[x.State] = x.State != ""
+			}
+		}
+	}
+	return names
+}
+
+// sendsEvents reports whether there is anything in it to judge.
+func (h history) sendsEvents() bool {
+	return slices.ContainsFunc(h, func(m move) bool {
+		return slices.ContainsFunc(m.steps, func(s scenarios.Step) bool { return s.Events != nil })
+	})
+}
+
+// with returns a copy in which one step is changed.
+func (h history) with(moveAt, stepAt int, change func(*scenarios.Step)) history {
+	h = slices.Clone(h)
+	h[moveAt].steps = slices.Clone(h[moveAt].steps)
+	change(&h[moveAt].steps[stepAt])
+	return h
+}
+
+// length counts its steps.
+func (h history) length() int {
+	n := 0
+	for _, m := range h {
+		n += len(m.steps)
+	}
+	return n
+}
+
+// sight is what the run can see of the receiver's work.
+type sight struct{ handled, state bool }
+
+// scenario writes a tidy history out, with what a correct receiver must show.
+func (h history) scenario(sees sight) *scenarios.Scenario {
+	sc := &scenarios.Scenario{Invariants: true}
+	used, counted := h.used(), map[string]bool{}
+	// stirred is set while a card that several steps share has had an event since its state was seen.
+	stirred := false
+	expectState := func() {
+		if sees.state {
+			expectation(sc.Steps[len(sc.Steps)-1]).StateIs = scenarios.StateNewest
+		}
+		stirred = false
+	}
+	for _, m := range h {
+		// An event that is killed half done may rightly leave an older state for a while.
+		if stirred && m.disturbs() {
+			expectState()
+		}
+		for _, step := range m.steps {
+			if !used[step.As] {
+				step.As = ""
+			}
+			if step.As != "" {
+				counted[step.As] = m.counted
+			}
+			if sees.handled && (counted[step.As] || counted[step.Of] || step.Fault != nil) {
+				expectation(&step).Handled = new(1)
+			}
+			stirred = stirred || sharesCard(step) && step.Action != scenarios.Create
+			sc.Steps = append(sc.Steps, &step)
+		}
+		// A newer event would hide what an old one has done to its card.
+		if m.mayRewind() {
+			expectState()
+		}
+	}
+	expectState()
+	rename(sc.Steps)
+	return sc
+}
+
+// expectation returns the one expectation of a step, which is then its own to change.
+func expectation(step *scenarios.Step) *scenarios.Expectation {
+	x := &scenarios.Expectation{}
+	if len(step.Expect) > 0 {
+		*x = *step.Expect[0]
+	}
+	step.Expect = []*scenarios.Expectation{x}
+	return x
+}
+
+func (m move) disturbs() bool {
+	return slices.ContainsFunc(m.steps, func(s scenarios.Step) bool {
+		return s.Fault != nil || s.Action == scenarios.Restart || s.Action == scenarios.Break || s.Action == scenarios.API
+	})
+}
+
+func (m move) mayRewind() bool {
+	return slices.ContainsFunc(m.steps, func(s scenarios.Step) bool { return s.Of != "" || len(s.Events) > 1 })
+}
+
+// rename numbers the events from one, and leaves the first card unlabelled.
+func rename(steps []*scenarios.Step) {
+	names := map[string]string{}
+	firstCard := ""
+	for _, step := range steps {
+		if step.As != "" {
+			names[step.As] = fmt.Sprint("event-", len(names)+1)
+		}
+		step.As, step.Of = names[step.As], names[step.Of]
+		if len(step.Expect) > 0 {
+			x := expectation(step)
+			x.State = names[x.State]
+		}
+		if sharesCard(*step) {
+			firstCard = cmp.Or(firstCard, step.Card)
+		}
+		if step.Card == firstCard || step.Count > 1 {
+			step.Card = ""
+		}
+	}
+}

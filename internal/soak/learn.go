@@ -1,0 +1,136 @@
+package soak
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sursa-sim/sursa-sim/internal/judge"
+	"github.com/sursa-sim/sursa-sim/scenarios"
+	"github.com/sursa-sim/sursa-sim/sender"
+)
+
+// smallBurst is the most events of one move, until the receiver is known to be fast.
+const smallBurst = 40
+
+// survey fills in what the run's flags make possible, and notes what they do not.
+func (s *Soak) survey() {
+	subject := s.suite.Subject
+	s.control, s.burst = cmp.Or(s.suite.Library.Control, "card.published"), smallBurst
+	for _, d := range subject.Dependencies {
+		s.dependencies = append(s.dependencies, d.Name())
+	}
+	for _, service := range subject.Outbound {
+		s.services = append(s.services, service.Name())
+	}
+	s.hooks = subject.Hooks["break"] != nil
+	if subject.Processes != nil {
+		s.restarts, s.workers = true, subject.Processes.Workers()
+	}
+	j := s.suite.Judge()
+	s.sees = sight{handled: j.Has[scenarios.NeedHandled], state: j.Has[scenarios.NeedState]}
+	var leftOut []string
+	for _, k := range kinds {
+		if k.need == "" || j.Has[k.need] {
+			s.kinds = append(s.kinds, k)
+		} else {
+			leftOut = append(leftOut, k.name+" ("+k.need.Flag()+")")
+		}
+	}
+	if len(leftOut) > 0 {
+		j.Note("Left out for want of a flag: " + strings.Join(leftOut, ", ") + ".")
+	}
+	switch s.sees {
+	case sight{}:
+		j.Note("Only answers were judged. Without --handled, --outbound or --state, a lost, repeated or overwritten event cannot be seen.")
+	case sight{handled: true}:
+		j.Note("Without --state, a card that ends in an older state cannot be seen.")
+	case sight{state: true}:
+		j.Note("Without --handled or --outbound, repeated work cannot be seen.")
+	}
+}
+
+// loseRestarts leaves out what needs a restart, once that has proved impossible.
+func (s *Soak) loseRestarts() {
+	s.restarts = false
+	s.kinds = slices.DeleteFunc(s.kinds, func(k kind) bool { return k.need == scenarios.NeedExec })
+	s.suite.Judge().Note("Restarts and kills were left out: the receiver still listens after the processes of --exec were killed.")
+}
+
+// awaited is one ordinary event, which must show in each source.
+func (s *Soak) awaited(name string) history {
+	step := s.fresh(1)
+	step.As = name
+	if s.sees.handled {
+		expectation(&step).Handled = new(1)
+	}
+	if s.sees.state {
+		expectation(&step).State = name
+	}
+	return history{{steps: []scenarios.Step{step}}}
+}
+
+// learnTypes finds out which types of event the receiver follows, by sending each in
+// its turn to a card that is open. A correct receiver may ignore a type, or leave no
+// trace of it in --state, and must not be blamed for that later.
+func (s *Soak) learnTypes(ctx context.Context) error {
+	control, err := s.suite.ControlTemplate()
+	if err != nil {
+		return err
+	}
+	var names []string
+	var openers, followers history
+	onCards := map[string]bool{}
+	for _, name := range s.suite.Catalog.Names() {
+		template, err := s.suite.Catalog.Get(name)
+		if err != nil {
+			return err
+		}
+		// A fixture with an id of its own would bring one history's card into the next.
+		if template.Type() == sender.TestType || template.Pinned() {
+			continue
+		}
+		step := s.fresh(1)
+		step.Card = fmt.Sprint("card-", len(names)+1)
+		openers = append(openers, move{steps: []scenarios.Step{step}})
+		step.Events = []string{name}
+		followers = append(followers, move{steps: []scenarios.Step{step}})
+		names = append(names, name)
+		onCards[name] = template.ObjectType() == control.ObjectType()
+	}
+	lesson := slices.Concat(openers, s.awaited("opened"), followers, s.awaited("followed"))
+	if err := s.play(ctx, calmPart, lesson); err != nil || s.stopped {
+		return err
+	}
+	traces := s.suite.Judge().Traces()
+	s.counted = map[string]bool{}
+	var ignored []string
+	for i, name := range names {
+		trace := traces[len(openers)+1+i]
+		s.counted[name] = trace.Times == 1
+		switch {
+		case !s.follows(trace):
+			ignored = append(ignored, name)
+		case onCards[name]:
+			s.life = append(s.life, name)
+		default:
+			s.others = append(s.others, name)
+		}
+	}
+	if len(s.life) == 0 {
+		s.life = []string{s.control}
+	}
+	if len(ignored) > 0 {
+		s.suite.Judge().Note("Left out, since the receiver was not seen to follow them: " + strings.Join(ignored, ", ") + ".")
+	}
+	return nil
+}
+
+func (s *Soak) follows(trace judge.Trace) bool {
+	if s.sees.state {
+		return trace.Held
+	}
+	return trace.Times > 0 || !s.sees.handled
+}
