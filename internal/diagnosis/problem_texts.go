@@ -270,3 +270,6 @@ var Rewound = Advice{
 	Fix:   "Store each card's sequence or created_at with the card, and with an archived card's tombstone. Apply an event only if it is not older.",
 	Cost:  "A card stays wrong, or comes back from the archive, and nothing tells you.",
 }
+
+// OrTheWorker goes with Swallowed where it is unknown whether the answer needed what was down.
+const OrTheWorker = "If it did store the event somewhere else, its worker dropped the job that failed."

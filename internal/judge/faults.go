@@ -34,7 +34,7 @@ type faults struct {
 // firing is a fault that was aimed at an event.
 type firing struct {
 	*record.Fault
-	// afterAnswer is set if the event had its 2xx by then, and answeredInside if it
+	// afterAnswer is set if the event had its 2xx by then, or would have, and answeredInside if it
 	// got that before the fault was mended.
 	afterAnswer, answeredInside bool
 }
@@ -43,7 +43,10 @@ type firing struct {
 func (j *Judge) disturb() {
 	j.faults.last = j.now
 	for _, e := range j.faults.inHand {
-		e.disturbed, e.doneBefore = true, j.mostTimes(e)
+		e.disturbed, e.firstFault, e.doneBefore = true, j.now, j.mostTimes(e)
+		if hasTwinCalls(e) {
+			e.doneBefore++
+		}
 	}
 	j.faults.inHand = nil
 }
@@ -64,7 +67,7 @@ func (j *Judge) addFault(f *record.Fault) {
 		}
 		if e != nil {
 			j.faults.fired++
-			e.fault, e.disturbed = &firing{Fault: f, afterAnswer: e.accepted > 0}, true
+			e.fault, e.disturbed = &firing{Fault: f, afterAnswer: e.accepted > 0 || f.Background}, true
 		}
 	case record.Mended:
 		j.faults.broken = max(j.faults.broken-1, 0)

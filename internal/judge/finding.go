@@ -25,6 +25,9 @@ type finding struct {
 	reproduce string
 	// grave fails even an advised probe: ordinary deliveries no longer work.
 	grave bool
+	// general marks one that has no cause of the scenario's own, and so follows from
+	// any earlier one with its problem.
+	general bool
 	// untried marks an unverified finding for which nothing could be tried. One
 	// that was tried and got no verdict leaves the whole run without one.
 	untried bool

@@ -123,9 +123,10 @@ type event struct {
 	// wasHeld is set once --state has shown it, and hasShown once any source has.
 	wasHeld, hasShown bool
 	fault             *firing
-	// disturbed is set if a fault or a kill came after it had arrived. doneBefore
-	// is how often it had been handled by then.
+	// disturbed is set if it has met a fault or a kill. firstFault is the first that
+	// came after it had arrived, and doneBefore how often it had been handled by then.
 	disturbed  bool
+	firstFault moment
 	doneBefore int
 }
 

@@ -47,6 +47,9 @@ func (j *Judge) explainLoss(l *look, e *event, waited string) finding {
 	f.Sent, f.Attempt, f.output = describe(e.step(), e), e.answer, j.faults.output
 	switch {
 	case e.fault != nil:
+		if problem == diagnosis.Swallowed && e.fault.In == scenarios.InHooks {
+			f.Cause += " " + diagnosis.OrTheWorker
+		}
 		return withFault(f, e.trial, e.fault.Fault)
 	case problem == diagnosis.LostInCrash && !l.optional:
 		f.Advice = stepAdvice(l.step).Or(f.Advice)

@@ -55,7 +55,8 @@ func (j *Judge) isExcused(e *event) bool {
 	// It was done before the fault and sent again. The duplicate is to blame, unless
 	// the fault also brought back a later event that was never sent again.
 	return slices.ContainsFunc(j.taken, func(other *event) bool {
-		return other.accepted > e.accepted && other.doneBefore == 1 && !other.resent && j.mostTimes(other) > 1
+		alike := other.firstFault == e.firstFault && other.doneBefore == 1 && other.accepted > e.accepted
+		return alike && !other.resent && j.mostTimes(other) > 1
 	})
 }
 
@@ -82,7 +83,7 @@ func (j *Judge) explainRepeat(l *look, e *event) finding {
 	}
 	f := explained(record.Fail, diagnosis.Repeated)
 	if _, implied := l.claim.(promise); implied {
-		f.Advice = diagnosis.Forgetful.Then(f.Advice)
+		f.Advice, f.general = diagnosis.Forgetful.Then(f.Advice), true
 	} else {
 		f.Advice = e.trial.authored(l.step).Then(f.Advice)
 	}

@@ -123,7 +123,7 @@ func (j *Judge) explain(result *record.Result, sc *scenarios.Scenario, worst fin
 func (j *Judge) rootOf(sc *scenarios.Scenario, f finding) *record.Result {
 	for _, r := range j.tally.roots {
 		listed := slices.Contains(sc.Follows, r.result.ID) && !r.alone
-		shared := f.problem.Reach() == diagnosis.Shared
+		shared := f.general || f.problem.Reach() == diagnosis.Shared
 		// Two sources, or two variables, are two causes.
 		if shared && f.Status == record.Unverified {
 			shared = r.result.Cause == f.Cause

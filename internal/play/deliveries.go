@@ -83,7 +83,7 @@ func (p *Player) awaitRetry(ctx context.Context, failed *record.Attempt) (bool, 
 		}
 		return true, sleep(ctx, shareOf(limit, failed.Attempt))
 	}
-	if len(p.broken) > 0 || r.unrecovered || p.hasDied() && !r.faulted {
+	if len(p.broken) > 0 || r.unrecovered || p.isHalting() {
 		return false, nil
 	}
 	if err := p.reviveAfterFault(ctx); err != nil || failed.Attempt == 1 {

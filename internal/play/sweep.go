@@ -26,6 +26,8 @@ const (
 type survey struct {
 	points  map[string][]subject.Point
 	traffic map[string]int
+	// background holds the services that the event had not reached when it was answered.
+	background map[string]bool
 	// latency is the time until its answer, and took until its work showed.
 	latency, took time.Duration
 }
@@ -60,6 +62,10 @@ func (p *Player) learnPoints(ctx context.Context) error {
 		return err
 	}
 	s := &survey{points: map[string][]subject.Point{}, traffic: map[string]int{}, latency: time.Since(began)}
+	s.background = map[string]bool{}
+	for name, trace := range traces {
+		s.background[name] = !slices.ContainsFunc(trace.Points(), func(point subject.Point) bool { return point.Reply })
+	}
 	if err := p.awaitHandled(ctx, id, p.settle(false), p.hasDied); err != nil {
 		return err
 	}
@@ -254,15 +260,34 @@ func (m move) playCase(ctx context.Context, c faultCase, fault record.Fault) (go
 	if !t.hasFired() {
 		m.emitFault(fault, record.Missed)
 	}
-	if err := m.springBack(ctx); err != nil || !goOn || t.outOfReach || m.hasDied() && !m.receiver.faulted {
+	if err := m.springBack(ctx); err != nil || !goOn || t.outOfReach || m.isHalting() {
 		return false, err
 	}
-	if c.in == "" || fault.Case == fault.Cases {
+	// To lose it to the next kill would be the same finding as to lose it to this one.
+	if c.in == "" && a.Attempt == 1 {
 		return true, nil
 	}
-	// If it were still in the worker's hands, the next case's fault could be taken for this one's.
-	return true, m.awaitHandled(ctx, e.ID, m.workTime(), func() bool { return false })
+	return true, m.awaitTurn(ctx, e.ID)
 }
+
+// awaitTurn waits until the receiver has had its turn at an event, so that the next
+// case's fault cannot be taken for this one's. The event may be lost, or put off, so
+// a later one that is handled does as well.
+func (m move) awaitTurn(ctx context.Context, eventID string) error {
+	handled := func() bool { return m.Judge().Handled(eventID) }
+	if err := m.awaitHandled(ctx, eventID, m.workTime(), m.isHalting); err != nil || handled() {
+		return err
+	}
+	later, err := m.AwaitServing(ctx, 0)
+	if err != nil || later == "" {
+		return err
+	}
+	// A connection that the fault left dead may cost that one too, so it is not waited for long.
+	return m.awaitHandled(ctx, later, min(m.settle(false)/4, 20*m.workTime()), func() bool { return handled() || m.isHalting() })
+}
+
+// isHalting reports whether a process has died that no fault explains.
+func (p *Player) isHalting() bool { return p.hasDied() && !p.receiver.faulted }
 
 // workTime is a little more than an event's handling usually takes.
 func (p *Player) workTime() time.Duration {
@@ -274,7 +299,7 @@ func (p *Player) workTime() time.Duration {
 func (m move) awaitFiring(ctx context.Context, t *trap) (bool, error) {
 	began := time.Now()
 	limit := m.settle(m.receiver.faulted || t.do == scenarios.FaultKill)
-	over := func() bool { return t.hasFired() || m.hasDied() && !m.receiver.faulted }
+	over := func() bool { return t.hasFired() || m.isHalting() }
 	if err := m.awaitHandled(ctx, t.event.ID, limit, over); err != nil {
 		return false, err
 	}

@@ -158,6 +158,7 @@ func (t *trap) fireAtStart(ctx context.Context) error {
 	if t.do == scenarios.FaultCut {
 		t.fault.Words = nameOf(t.in) + " had been down for a moment before the event arrived"
 	}
+	t.fault.Background = p.survey != nil && p.survey.background[t.in]
 	t.fire(func() {})
 	if err := p.takeDown(ctx, t.target, t.fault); err != nil {
 		return err

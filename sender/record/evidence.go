@@ -137,6 +137,8 @@ type Fault struct {
 	EventID string `json:"event_id,omitempty"`
 	// Words tell all this in the user's terms, with their own SQL or command.
 	Words string `json:"words,omitempty"`
+	// Background is set if an ordinary event goes there only after its answer.
+	Background bool `json:"background,omitempty"`
 	// Case and Cases give the progress of a sweep.
 	Case  int `json:"case,omitempty"`
 	Cases int `json:"cases,omitempty"`
