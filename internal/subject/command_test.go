@@ -105,3 +105,14 @@ func TestCloseMendsWhatWasLeftBroken(t *testing.T) {
 		}
 	}
 }
+
+func TestReconcileHasTheSecretThatTheReceiverWasStartedWith(t *testing.T) {
+	o := open(t, Config{Secret: "old", Exec: `"$RECEIVER" receiver`, Reconcile: `printf "$SURSA_WEBHOOK_SECRET"`})
+	o.Processes.Watch(func(*record.Process) {})
+	if up, err := o.Processes.Start(t.Context(), Launch{Secrets: []string{"new"}}); !up || err != nil {
+		t.Fatal(up, err)
+	}
+	if got, err := o.Reconcile(t.Context()); err != nil || got.Output != "new" {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}

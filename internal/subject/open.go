@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/subject/process"
@@ -29,7 +30,7 @@ type Config struct {
 	Wait time.Duration
 	// Environment is ours, with PORT, SURSA_API_URL and SURSA_API_KEY.
 	Environment []string
-	// Secret is given to the sources, the hooks and Reconcile.
+	// Secret is given to the sources, the hooks, and Reconcile until the receiver is started with another.
 	Secret string
 	// Set holds NAME=VALUE for each --env.
 	Set []string
@@ -64,6 +65,8 @@ type Opened struct {
 	environment *environment
 	credentials []string
 	life        *lifetime
+	// deployed holds the secrets that the receiver was last started with.
+	deployed atomic.Pointer[[]string]
 	// closers run last to first.
 	closers []func()
 	closed  sync.Once
@@ -116,6 +119,9 @@ func (o *Opened) Credentials() []string {
 }
 
 func (o *Opened) secrets() []string {
+	if deployed := o.deployed.Load(); deployed != nil {
+		return *deployed
+	}
 	if o.config.Secret == "" {
 		return nil
 	}
@@ -129,7 +135,10 @@ func (o *Opened) tool(line string) process.Command {
 
 func (o *Opened) openProcesses(context.Context) error {
 	if o.config.Exec != "" {
-		s := newSupervisor(o.config, o.life, o.environment.ofReceiver)
+		s := newSupervisor(o.config, o.life, func(secrets []string) []string {
+			o.deployed.Store(&secrets)
+			return o.environment.ofReceiver(secrets)
+		})
 		o.Processes = s
 		o.closers = append(o.closers, func() { s.Stop(0, true) })
 	}
@@ -139,7 +148,10 @@ func (o *Opened) openProcesses(context.Context) error {
 func (o *Opened) openCommands(context.Context) error {
 	limit := cmp.Or(o.config.CommandLimit, defaultCommandLimit)
 	if o.config.Reconcile != "" {
-		o.Reconcile = o.untilClose(command{name: "reconcile", flag: "--reconcile", shell: o.tool(o.config.Reconcile), limit: limit}.run)
+		o.Reconcile = o.untilClose(func(ctx context.Context) (*record.Process, error) {
+			// It is deployed with the receiver, and so has the new secret after a rotation.
+			return command{name: "reconcile", flag: "--reconcile", shell: o.tool(o.config.Reconcile), limit: limit}.run(ctx)
+		})
 	}
 	lines, err := parseHooks(o.config.Hooks)
 	if err != nil {
