@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,6 +24,9 @@ const (
 	mostStories = 4
 )
 
+// eventID matches an id in a finding, which means nothing once its run is over.
+var eventID = regexp.MustCompile(` \(evt_\w+\)`)
+
 // save writes the violation to a new file, and keeps its result. If the file cannot be
 // written, the result still holds its text.
 func (s *Soak) save() error {
@@ -33,7 +37,7 @@ func (s *Soak) save() error {
 	worst := v.result.Findings[0]
 	sc.Comment = strings.Join([]string{
 		paragraph(fmt.Sprintf("Found by sursa-sim soak with the seed %d. %s", s.Seed, v.outcome)),
-		paragraph("Expected " + worst.Expected + "; got: " + worst.Actual + "."),
+		paragraph(eventID.ReplaceAllString("Expected "+worst.Expected+". Got: "+worst.Actual+".", "")),
 		paragraph(v.result.Cause),
 	}, "\n")
 	source := sc.YAML()
