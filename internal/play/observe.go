@@ -16,7 +16,7 @@ const (
 	// up to this many times.
 	mostSettles = 10
 	// The grace is the wait, after the sentinel, for work that it overtook.
-	checkGrace, longestGrace = 30 * time.Millisecond, 500 * time.Millisecond
+	checkGrace, longestGrace = 30 * time.Millisecond, 300 * time.Millisecond
 	// doubt is the least time that a wrong reading is given to come right.
 	doubt = time.Second
 	// lifeCheck is how often a wait makes sure that the receiver lives.

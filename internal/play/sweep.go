@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/subject"
@@ -18,6 +19,8 @@ const (
 	quietFor = 30 * time.Millisecond
 	// mostPoints bounds those of one dependency, since under TLS every message counts.
 	mostPoints = 40
+	// latestTimedKill is how far past its answer an event is followed, where no message shows its work.
+	latestTimedKill = 200 * time.Millisecond
 	// restartBudget is how long a check may spend on starts before it leaves kills out.
 	restartBudget = 45 * time.Second
 )
@@ -32,8 +35,9 @@ type survey struct {
 	latency, took time.Duration
 }
 
-// learnPoints sends a control event, once in a run, and watches what it causes.
-func (p *Player) learnPoints(ctx context.Context) error {
+// learnPoints sends a control event, once in a run, and watches what it causes until
+// it is handled, or for limit.
+func (p *Player) learnPoints(ctx context.Context, limit time.Duration) error {
 	if p.survey != nil {
 		return nil
 	}
@@ -66,7 +70,7 @@ func (p *Player) learnPoints(ctx context.Context) error {
 	for name, trace := range traces {
 		s.background[name] = !slices.ContainsFunc(trace.Points(), func(point subject.Point) bool { return point.Reply })
 	}
-	if err := p.awaitHandled(ctx, id, p.settle(false), p.hasDied); err != nil {
+	if err := p.awaitHandled(ctx, id, limit, p.hasDied); err != nil {
 		return err
 	}
 	s.took = min(time.Since(began), 2*time.Second)
@@ -100,7 +104,11 @@ type faultCase struct {
 // sweep plays a send with a fault: a fresh event for each of its cases.
 func (m move) sweep(ctx context.Context) error {
 	if m.Fault.At != scenarios.AtAnswer && !m.receiver.unrecovered {
-		if err := m.learnPoints(ctx); err != nil {
+		limit := m.settle(false)
+		if len(m.services()) == 0 && m.Fault.At != scenarios.AtStart {
+			limit = latestTimedKill
+		}
+		if err := m.learnPoints(ctx, limit); err != nil {
 			return err
 		}
 	}
@@ -202,9 +210,11 @@ func (m move) pointsOf(target breakable, do string) []string {
 	// A withheld reply tells most: the write has happened, and the receiver cannot know.
 	var replies, commands []string
 	for i, point := range points[:min(len(points), mostPoints)] {
-		if point.Reply {
+		switch {
+		case opensTransaction(point):
+		case point.Reply:
 			replies = append(replies, strconv.Itoa(i+1))
-		} else {
+		default:
 			commands = append(commands, strconv.Itoa(i+1))
 		}
 	}
@@ -214,11 +224,21 @@ func (m move) pointsOf(target breakable, do string) []string {
 	return append(commands, replies...)
 }
 
+// opensTransaction reports whether a point is only a BEGIN, at which nothing has
+// happened that the point before it does not show.
+func opensTransaction(point subject.Point) bool {
+	command := point.Before
+	if point.Reply {
+		command = point.After
+	}
+	return strings.EqualFold(command, "begin")
+}
+
 // timedKills spreads kills over an event's handling, for want of messages to aim at.
 func (m move) timedKills() []faultCase {
 	s := cmp.Or(m.survey, &survey{})
 	var cases []faultCase
-	for _, after := range []time.Duration{s.latency / 2, s.latency * 4 / 5, s.latency + min(s.took-s.latency, 200*time.Millisecond)/2} {
+	for _, after := range []time.Duration{s.latency / 2, s.latency * 4 / 5, s.latency + min(s.took-s.latency, latestTimedKill)/2} {
 		cases = append(cases, faultCase{do: scenarios.FaultKill, at: simtime.Format(max(after.Round(time.Millisecond), time.Millisecond))})
 	}
 	return slices.Compact(cases)

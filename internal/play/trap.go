@@ -278,7 +278,7 @@ func pointWords(c faultCase, point subject.Point) string {
 	switch {
 	case point.Reply && point.After != "":
 		return words + " after `" + point.After + "` had run, before its reply"
-	case point.After != "" && point.Before != "":
+	case point.After != "" && point.Before != "" && point.After != point.Before:
 		return words + " after `" + point.After + "`, before `" + point.Before + "`"
 	case point.Before != "":
 		return words + " before `" + point.Before + "`"

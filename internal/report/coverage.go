@@ -19,7 +19,7 @@ var topicWords = []struct{ topic, words string }{
 	{"body", "unusual bodies"},
 	{"signature", "forgeries"},
 	{"timestamp", "stale requests"},
-	{"secret", "a leaked or unset secret"},
+	{"secret", "keeping the secret"},
 	{"feed", "recovery of lost events"},
 	{"thin", "thin payloads"},
 	{"dependency", "a failing database or queue"},
