@@ -49,7 +49,7 @@ var explanations = map[Problem]explanation{
 	DiedOfIt:   {Advice: Advice{Cause: "The receiver died of this probe.", Fix: fixCrash, Cost: costDeath}},
 	DiedDuring: {Advice: Advice{Cause: "The receiver died here, or of its work on an earlier request.", Fix: fixCrash, Cost: costDeath}},
 	Died: {Advice: Advice{
-		Cause: "The receiver died after {}. No single probe was seen to cause it.",
+		Cause: "The receiver died after {}. No single request was seen to cause it.",
 		Fix:   "Read its last output. Look for a count or a leak that builds up, and for a stored event that kills it again at each start.",
 		Cost:  "Deliveries fail until it is started again, and the events in its hands may be lost.",
 	}},

@@ -210,7 +210,8 @@ func (j *Judge) blame(t *trial, proven bool) {
 		problem = diagnosis.DiedDuring
 	case o.Problem == diagnosis.WornOut && proven:
 		problem, fact = diagnosis.Wedged, o.refusal.Answer()
-	case o.Problem == diagnosis.WornOut:
+	// In a user's scenario, a receiver that has first taken many events has more likely worn out.
+	case o.Problem == diagnosis.WornOut && (j.Probing || len(j.taken) < manyEvents):
 		problem, fact = diagnosis.WedgedMaybe, o.refusal.Answer()
 	}
 	if problem != o.Problem {

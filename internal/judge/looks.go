@@ -158,6 +158,8 @@ func (j *Judge) conclude(t *trial, l *look, waitedS float64) {
 		}
 		if l.claim.source() == record.SourceState {
 			clear(e.card.stirred)
+			// An archive that has deleted its card will never show, and is not to be waited for again.
+			e.wasHeld = e.wasHeld || e.EventType == archivedType && e.accepted > 0 && len(e.card.shown) == 0
 		}
 		if l.claim.test(j, e) == Met && !j.isNoteworthy(l, e) {
 			continue

@@ -85,7 +85,7 @@ func (j *Judge) explainRepeat(l *look, e *event) finding {
 	if _, implied := l.claim.(promise); implied {
 		f.Advice, f.general = diagnosis.Forgetful.Then(f.Advice), true
 	} else {
-		f.Advice = e.trial.authored(l.step).Then(f.Advice)
+		f.Advice = e.trial.authored(l.step).Or(diagnosis.Advice{Cause: diagnosis.Forgetful.Cause, Fix: diagnosis.Forgetful.Fix}).Then(f.Advice)
 	}
 	if e.between >= manyEvents {
 		f.Cause += " " + strconv.Itoa(e.between) + " other events came in between, so it may keep only the latest ids."

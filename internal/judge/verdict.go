@@ -91,7 +91,7 @@ func (j *Judge) coverage() []string {
 	if once := s.once(func(e *event) int { return e.work.count(s.showsIDs) }); once > 1 && j.Once == 0 {
 		notes = append(notes, fmt.Sprintf("An ordinary event shows %s in --handled, and that was taken to mean once. --once sets the number.", timesWord(once)))
 	}
-	if f := j.faults; f.fired+f.missed > 0 {
+	if f := j.faults; f.fired+f.missed > 0 && !j.tally.drawn {
 		notes = append(notes, fmt.Sprintf("%s fired, of %d that were aimed.", text.Count(f.fired, "fault", "faults"), f.fired+f.missed))
 	}
 	return notes
