@@ -8,6 +8,7 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
 	"github.com/sursa-sim/sursa-sim/internal/play"
+	"github.com/sursa-sim/sursa-sim/internal/shrink"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -93,28 +94,20 @@ func (c *checkup) findCulprit(ctx context.Context, inHand *play.Trial, trials []
 		}
 	}
 	var culprit *play.Trial
+	breaks := func(probes []*scenarios.Scenario) (broke bool, err error) {
+		culprit, err = c.breaks(ctx, probes...)
+		return culprit != nil, err
+	}
+	var found bool
 	var err error
 	if inHand != nil {
-		if culprit, err = c.breaks(ctx, inHand.Scenario); err != nil {
-			return nil, err
-		}
+		found, err = breaks([]*scenarios.Scenario{inHand.Scenario})
 	}
-	for culprit == nil && len(suspects) > 0 {
-		half := (len(suspects) + 1) / 2
-		last, err := c.breaks(ctx, suspects[:half]...)
-		switch {
-		case err != nil:
-			return nil, err
-		case last == nil:
-			suspects = suspects[half:]
-		case half == 1:
-			culprit = last
-		default:
-			suspects = suspects[:half]
-		}
+	if err == nil && !found {
+		found, err = shrink.One(suspects, breaks)
 	}
-	if culprit == nil {
-		return nil, nil
+	if err != nil || !found {
+		return nil, err
 	}
 	if worn, err := c.wearsOut(ctx, c.Judge().Outage().Requests+1); err != nil || worn {
 		return nil, err

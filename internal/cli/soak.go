@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,6 +17,9 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/record"
 	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
+
+// soakMemory makes the collector work harder at the height of a backlog, to stay under 128 MiB.
+const soakMemory = 96 << 20
 
 type soakFlags struct {
 	suiteFlags
@@ -71,6 +75,7 @@ func (a *app) soak(cmd *cobra.Command, f *soakFlags) error {
 	if err != nil {
 		return err
 	}
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(soakMemory))
 	s := soak.New(soak.Options{
 		For: f.length, Seed: f.sender.seed, Folder: f.save,
 		Repeat: func(file string) string {

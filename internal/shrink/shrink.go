@@ -62,3 +62,23 @@ func Least[T cmp.Ordered](values []T, known T, fails Test[T]) (T, error) {
 	}
 	return known, nil
 }
+
+// One finds, by halving, an item that fails by itself. That item is the last that it
+// tries. It needs fewer tries than List, and finds nothing where it takes two to fail.
+func One[T any](items []T, fails Test[[]T]) (found bool, err error) {
+	for len(items) > 0 {
+		half := (len(items) + 1) / 2
+		failed, err := fails(items[:half])
+		switch {
+		case err != nil:
+			return false, err
+		case !failed:
+			items = items[half:]
+		case half == 1:
+			return true, nil
+		default:
+			items = items[:half]
+		}
+	}
+	return false, nil
+}

@@ -88,14 +88,6 @@ func (h history) sendsEvents() bool {
 	})
 }
 
-// with returns a copy in which one step is changed.
-func (h history) with(moveAt, stepAt int, change func(*scenarios.Step)) history {
-	h = slices.Clone(h)
-	h[moveAt].steps = slices.Clone(h[moveAt].steps)
-	change(&h[moveAt].steps[stepAt])
-	return h
-}
-
 // length counts its steps.
 func (h history) length() int {
 	n := 0
@@ -108,8 +100,16 @@ func (h history) length() int {
 // sight is what the run can see of the receiver's work.
 type sight struct{ handled, state bool }
 
-// scenario writes a tidy history out, with what a correct receiver must show.
-func (h history) scenario(sees sight) *scenarios.Scenario {
+// plan is a tidy history, with the sources that it is held to.
+type plan struct {
+	part
+	history history
+	sees    sight
+}
+
+// scenario writes the history out, with what a correct receiver must show.
+func (p plan) scenario() *scenarios.Scenario {
+	h, sees := p.history, p.sees
 	sc := &scenarios.Scenario{Invariants: true}
 	used, counted := h.used(), map[string]bool{}
 	// stirred is set while a card that several steps share has had an event since its state was seen.

@@ -25,16 +25,6 @@ const (
 	leastSettle = time.Second
 )
 
-// Counts and sleeps shrink to round values. These read well, and stay clear of the
-// very edge of a limit, where the saved file would fail only on some days.
-var (
-	counts = []int{1, 2, 3, 5, 10, 20, 50, 100, 200, 300, 500, 1000, 1500, 2000, 3000, mostBacklog}
-	sleeps = []time.Duration{
-		100 * time.Millisecond, 500 * time.Millisecond, 1500 * time.Millisecond,
-		4 * time.Second, 6 * time.Second, 12 * time.Second, 20 * time.Second, 40 * time.Second,
-	}
-)
-
 var (
 	errTimeUp = errors.New("the time for shrinking is up")
 	errBroken = errors.New("the receiver has stayed broken")
@@ -60,7 +50,7 @@ func (s *Soak) minimise(ctx context.Context) error {
 	whole := *s.found
 	s.progress.Steps = whole.history.length()
 	err := m.run(ctx)
-	r := m.replaysOf(s.found.history)
+	r := m.replaysOf(s.found.plan)
 	switch {
 	case errors.Is(err, errBroken):
 		err = nil
@@ -75,7 +65,7 @@ func (s *Soak) minimise(ctx context.Context) error {
 	case r.failed == 0:
 		s.found.outcome = "The soak was stopped before this could be replayed."
 	default:
-		s.found.outcome = fmt.Sprintf("Shrunk from %d steps to %d; reproduced %d of %d.", whole.history.length(), s.found.history.length(), r.failed, r.played)
+		s.found.outcome = fmt.Sprintf("Shrunk in %s; reproduced %d of %d.", text.Count(s.progress.Replays, "replay", "replays"), r.failed, r.played)
 	}
 	return err
 }
@@ -104,8 +94,8 @@ func (m *minimiser) run(ctx context.Context) error {
 	if hurries {
 		clear(m.replays)
 	}
-	for r := m.replaysOf(m.found.history); r.played == 0 || r.played < mostTries && m.hasTime(1); {
-		if _, err := m.replay(ctx, m.found.history); err != nil {
+	for r := m.replaysOf(m.found.plan); r.played == 0 || r.played < mostTries && m.hasTime(1); {
+		if _, err := m.replay(ctx, m.found.plan); err != nil {
 			return err
 		}
 	}
@@ -118,9 +108,15 @@ func (m *minimiser) search(ctx context.Context) error {
 	if err != nil || !again {
 		return err
 	}
-	fails := func(h history) (bool, error) { return m.fails(ctx, h) }
-	for before := ""; before != m.key(m.found.history); {
-		before = m.key(m.found.history)
+	// A file that expects less is shorter, and needs fewer flags.
+	narrow := m.found.plan
+	narrow.sees = sight{handled: narrow.sees.handled && m.problem != diagnosis.WrongState, state: narrow.sees.state && m.problem == diagnosis.WrongState}
+	if _, err := m.fails(ctx, narrow); err != nil {
+		return err
+	}
+	fails := func(h history) (bool, error) { return m.fails(ctx, plan{m.found.part, h, m.found.sees}) }
+	for before := ""; before != m.found.text(); {
+		before = m.found.text()
 		if _, err := shrink.List(m.found.history, func(moves []move) (bool, error) { return fails(moves) }); err != nil {
 			return err
 		}
@@ -134,19 +130,19 @@ func (m *minimiser) search(ctx context.Context) error {
 // reproduce replays the whole history, and learns whether it fails every time. A leak
 // may have needed the earlier histories too, so as many events are then sent first.
 func (m *minimiser) reproduce(ctx context.Context) (bool, error) {
-	candidates := []history{m.found.history}
+	candidates := []plan{m.found.plan}
 	if m.found.earlier > 0 && m.suite.Subject.Processes != nil {
 		enough, _ := slices.BinarySearch(counts, min(m.found.earlier, mostBacklog))
 		warmUp := move{steps: []scenarios.Step{m.fresh(counts[enough])}}
-		candidates = append(candidates, slices.Concat(history{warmUp}, m.found.history))
+		candidates = append(candidates, plan{m.found.part, slices.Concat(history{warmUp}, m.found.history), m.found.sees})
 	}
-	for _, h := range candidates {
-		r := m.replaysOf(h)
+	for _, p := range candidates {
+		r := m.replaysOf(p)
 		for r.played < mostTries && (r.failed == 0 || m.cost < cheap && r.played < 2) {
 			if !m.hasTime(1) {
 				return false, errTimeUp
 			}
-			if _, err := m.replay(ctx, h); err != nil {
+			if _, err := m.replay(ctx, p); err != nil {
 				return false, err
 			}
 		}
@@ -161,59 +157,13 @@ func (m *minimiser) reproduce(ctx context.Context) (bool, error) {
 	return false, nil
 }
 
-// simplify tries a plainer form of each step.
-func (m *minimiser) simplify(fails shrink.Test[history]) error {
-	h := m.found.history
-	for i := range h {
-		for j, step := range h[i].steps {
-			failsWith := func(change func(*scenarios.Step)) (bool, error) {
-				candidate := h.with(i, j, change)
-				failed, err := fails(candidate)
-				if failed {
-					h = candidate
-				}
-				return failed, err
-			}
-			if err := m.simplifyStep(step, failsWith); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (m *minimiser) simplifyStep(step scenarios.Step, failsWith func(func(*scenarios.Step)) (bool, error)) error {
-	var changes []func(*scenarios.Step)
-	if len(step.Inject) > 0 {
-		changes = append(changes, func(s *scenarios.Step) { s.Inject = nil })
-	}
-	// The control's type needs no card that is open, so the opening can then go.
-	if len(step.Events) == 1 && slices.Contains(m.life, m.control) && (m.counted[m.control] || !m.sees.handled) {
-		changes = append(changes, func(s *scenarios.Step) { s.Events = []string{m.control} })
-	}
-	for _, change := range changes {
-		if _, err := failsWith(change); err != nil {
-			return err
-		}
-	}
-	_, err := shrink.Least(counts, step.Count, func(n int) (bool, error) {
-		return failsWith(func(s *scenarios.Step) { s.Count = n })
-	})
-	if err == nil && step.Action == scenarios.Sleep {
-		_, err = shrink.Least(sleeps, step.Length, func(d time.Duration) (bool, error) {
-			return failsWith(func(s *scenarios.Step) { s.Length = d })
-		})
-	}
-	return err
-}
-
 // fails reports whether a candidate shows the problem. If so, it is now the violation.
-func (m *minimiser) fails(ctx context.Context, candidate history) (bool, error) {
-	candidate = candidate.tidy(m.control)
-	if !candidate.sendsEvents() {
+func (m *minimiser) fails(ctx context.Context, candidate plan) (bool, error) {
+	candidate.history = candidate.history.tidy(m.control)
+	if !candidate.history.sendsEvents() {
 		return false, nil
 	}
-	if m.key(candidate) == m.key(m.found.history) {
+	if candidate.text() == m.found.text() {
 		return true, nil
 	}
 	for r := m.replaysOf(candidate); r.played < m.tries; {
@@ -232,10 +182,10 @@ func (m *minimiser) hasTime(replays time.Duration) bool {
 	return time.Until(m.deadline) > replays*m.cost
 }
 
-func (m *minimiser) key(h history) string { return string(m.write(m.found.part, h).YAML()) }
+func (p plan) text() string { return string(p.scenario().YAML()) }
 
-func (m *minimiser) replaysOf(h history) *replays {
-	key := m.key(h)
+func (m *minimiser) replaysOf(p plan) *replays {
+	key := p.text()
 	if m.replays[key] == nil {
 		m.replays[key] = &replays{}
 	}
@@ -243,21 +193,21 @@ func (m *minimiser) replaysOf(h history) *replays {
 }
 
 // replay plays a history on a fresh start, and makes it the violation if it shows the problem.
-func (m *minimiser) replay(ctx context.Context, h history) (bool, error) {
+func (m *minimiser) replay(ctx context.Context, p plan) (bool, error) {
 	began := time.Now()
-	sc, result, err := m.tryAfresh(ctx, m.found.part, h)
+	sc, result, err := m.tryAfresh(ctx, p)
 	if err != nil {
 		return false, err
 	}
 	defer m.report()
 	m.progress.Replays++
-	r := m.replaysOf(h)
+	r := m.replaysOf(p)
 	r.played++
 	failed := result.Status == record.Fail && problemOf(result) == m.problem
 	if failed {
 		r.failed++
-		m.found.history, m.found.played, m.found.result = h, sc, result
-		m.cost, m.progress.Steps = time.Since(began), h.length()
+		m.found.plan, m.found.played, m.found.result = p, sc, result
+		m.cost, m.progress.Steps = time.Since(began), p.history.length()
 		err = m.checkHealth(ctx)
 	}
 	return failed, err
@@ -269,14 +219,14 @@ func (m *minimiser) checkHealth(ctx context.Context) error {
 	if slices.Contains(passing, m.problem) || m.found.part == calmPart {
 		return nil
 	}
-	_, result, err := m.tryAfresh(ctx, calmPart, m.awaited("first"))
+	_, result, err := m.tryAfresh(ctx, m.plan(calmPart, m.awaited("first")))
 	if err == nil && result.Status != record.Pass && result.Status != record.Warn {
 		return errBroken
 	}
 	return err
 }
 
-func (m *minimiser) tryAfresh(ctx context.Context, p part, h history) (*scenarios.Scenario, *record.Result, error) {
+func (m *minimiser) tryAfresh(ctx context.Context, p plan) (*scenarios.Scenario, *record.Result, error) {
 	if m.suite.Subject.Processes != nil {
 		up, err := m.suite.Restart(ctx)
 		if err != nil {
@@ -287,5 +237,5 @@ func (m *minimiser) tryAfresh(ctx context.Context, p part, h history) (*scenario
 		}
 	}
 	m.suite.Judge().Unstall()
-	return m.try(ctx, p, h)
+	return m.try(ctx, p)
 }

@@ -32,16 +32,16 @@ var eventID = regexp.MustCompile(` \(evt_\w+\)`)
 func (s *Soak) save() error {
 	v := s.found
 	problem := problemOf(v.result)
-	sc := s.write(v.part, v.history)
+	sc := v.scenario()
 	sc.Name = cmp.Or(headlines[problem], "The receiver breaks a rule") + v.history.circumstances()
 	worst := v.result.Findings[0]
 	sc.Comment = strings.Join([]string{
 		paragraph(fmt.Sprintf("Found by sursa-sim soak with the seed %d. %s", s.Seed, v.outcome)),
 		paragraph(eventID.ReplaceAllString("Expected "+worst.Expected+". Got: "+worst.Actual+".", "")),
-		paragraph(v.result.Cause),
+		paragraph(eventID.ReplaceAllString(v.result.Cause, "")),
 	}, "\n")
 	source := sc.YAML()
-	saved, err := s.suite.Parse(v.part.id, source)
+	saved, err := s.suite.Parse(v.id, source)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -123,14 +124,15 @@ func (s *Soak) Run(ctx context.Context, suite *check.Suite) error {
 }
 
 // search plays histories until one fails or the time is up. Short ones come first,
-// since the backlog leaves the receiver's store and sources larger and slower.
+// since the backlog leaves the receiver's store and sources larger and slower. So does
+// the pause, or the backlog would be blamed for what only time has done.
 func (s *Soak) search(ctx context.Context) error {
 	for _, stage := range []func(context.Context) error{
 		func(ctx context.Context) error { return s.play(ctx, calmPart, s.awaited("first")) },
 		s.learnTypes,
 		func(ctx context.Context) error { return s.playMixed(ctx, s.For*2/3) },
-		s.playBacklogs,
 		s.playPause,
+		s.playBacklogs,
 		func(ctx context.Context) error { return s.playMixed(ctx, 0) },
 	} {
 		if err := stage(ctx); err != nil || s.stopped {
@@ -183,14 +185,15 @@ func (s *Soak) playPause(ctx context.Context) error {
 // play plays a history, and keeps what its result says.
 func (s *Soak) play(ctx context.Context, p part, h history) error {
 	earlier := int(s.requests.Load())
-	sc, result, err := s.try(ctx, p, h)
+	planned := s.plan(p, h)
+	sc, result, err := s.try(ctx, planned)
 	s.count(h)
 	if err != nil {
 		return err
 	}
 	switch problem := problemOf(result); {
 	case result.Status == record.Fail && s.served.Load():
-		s.found = &violation{part: p, history: h, played: sc, result: result, earlier: earlier}
+		s.found = &violation{plan: planned, played: sc, result: result, earlier: earlier}
 		s.stopped = true
 		return nil
 	case problem == diagnosis.OutOfReach:
@@ -208,8 +211,8 @@ func (s *Soak) play(ctx context.Context, p part, h history) error {
 }
 
 // try plays a history as the file that it would be saved as.
-func (s *Soak) try(ctx context.Context, p part, h history) (*scenarios.Scenario, *record.Result, error) {
-	sc, err := s.suite.Parse(p.id, s.write(p, h).YAML())
+func (s *Soak) try(ctx context.Context, p plan) (*scenarios.Scenario, *record.Result, error) {
+	sc, err := s.suite.Parse(p.id, p.scenario().YAML())
 	if err != nil {
 		return nil, nil, fmt.Errorf("a history cannot be played, which is a bug in sursa-sim: %w", err)
 	}
@@ -223,12 +226,11 @@ func (s *Soak) try(ctx context.Context, p part, h history) (*scenarios.Scenario,
 	return sc, result, err
 }
 
-// write returns the scenario of a history.
-func (s *Soak) write(p part, h history) *scenarios.Scenario {
+func (s *Soak) plan(p part, h history) plan {
 	sees := s.sees
 	// Which types show in --state is yet to be learnt there.
 	sees.state = sees.state && p != calmPart
-	return h.scenario(sees)
+	return plan{p, h, sees}
 }
 
 // count adds the part of a history that was played to the progress.
@@ -264,7 +266,7 @@ func (s *Soak) keep(result *record.Result) {
 		s.results = append(s.results, result)
 		return
 	}
-	took := s.results[i].DurationMS + result.DurationMS
+	took := math.Round(s.results[i].DurationMS + result.DurationMS)
 	if slices.Index(worstFirst, result.Status) < slices.Index(worstFirst, s.results[i].Status) {
 		s.results[i] = result
 	}

@@ -12,8 +12,7 @@ import (
 
 // violation is a history that has failed.
 type violation struct {
-	part    part
-	history history
+	plan
 	// played and result are those of the last time that it did.
 	played *scenarios.Scenario
 	result *record.Result
@@ -72,6 +71,7 @@ var headlines = map[diagnosis.Problem]string{
 	diagnosis.NeverResumes:    "The receiver stops handling events",
 	diagnosis.DiedDuring:      "The receiver dies",
 	diagnosis.EndsOnError:     "The receiver dies",
+	diagnosis.ReconcileFailed: "The reconciliation fails",
 	diagnosis.NotStarted:      "The receiver does not start again",
 	diagnosis.Gone:            "The receiver disables the webhook",
 	diagnosis.GoneOnError:     "The receiver disables the webhook",
