@@ -2,13 +2,11 @@ package judge
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"slices"
 
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
 	"github.com/sursa-sim/sursa-sim/internal/text"
-	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -47,20 +45,6 @@ type health struct {
 	// formats holds whether each half-forged request was accepted.
 	formats map[string]bool
 }
-
-// Outage is a time when the receiver stopped serving.
-type Outage struct {
-	// Problem is Died, WornOut, Banned or Throttled.
-	Problem diagnosis.Problem
-	// Requests counts those that it had answered since it was started.
-	Requests int
-	refusal  *record.Attempt
-	death    *record.Process
-	output   string
-}
-
-// Outage returns the last time that the receiver stopped serving.
-func (j *Judge) Outage() Outage { return *j.health.latest }
 
 // noteAnswer takes every attempt.
 func (j *Judge) noteAnswer(a *record.Attempt, genuine bool) {
@@ -144,97 +128,6 @@ func (h *health) lapse(f finding) {
 }
 
 func countRequests(n int) string { return text.Count(n, "request", "requests") }
-
-// halted notes that the receiver stopped serving while t, which may be nil, was in hand.
-func (j *Judge) halted(t *trial) {
-	h := &j.health
-	o := &Outage{Requests: h.requests, refusal: h.refusal, death: h.death}
-	if h.untilTrouble > 0 {
-		o.Requests = h.untilTrouble - 1
-	}
-	switch a := h.refusal; {
-	case a == nil, h.death != nil:
-		o.Problem = diagnosis.Died
-	case a.Error != "" && a.Error != record.ErrTimeout, a.Status == http.StatusBadGateway:
-		o.Problem = diagnosis.Died
-	case a.Status == http.StatusTooManyRequests, sender.NamesTime(a):
-		o.Problem = diagnosis.Throttled
-	case a.Refused() && h.forgeries > 0:
-		o.Problem = diagnosis.Banned
-	default:
-		o.Problem = diagnosis.WornOut
-	}
-	o.output = j.faults.output
-	if h.death != nil {
-		o.output = h.death.Output
-	}
-	h.latest, h.unexplained, h.deathUnreported = o, cmp.Or(h.unexplained, o), false
-	// What a receiver in this state has answered proves nothing, a refusal least of all.
-	for _, other := range j.trials {
-		other.void = other.void || other == t || other.lastSent > h.lastAccepted
-	}
-}
-
-// finding describes the outage as nobody's fault in particular.
-func (o *Outage) finding() finding {
-	fact := countRequests(o.Requests)
-	status := record.Fail
-	switch o.Problem {
-	case diagnosis.Throttled:
-		fact += " it answers " + o.refusal.Answer() + " with " + diagnosis.RetryAfterWords(o.refusal)
-		status = record.Unverified
-	case diagnosis.Banned:
-		status = record.Unverified
-	}
-	f := newFinding(status, o.Problem, fact, "a receiver that goes on accepting ordinary deliveries", "")
-	f.output, f.grave = o.output, true
-	if o.death != nil {
-		f.Actual = fmt.Sprintf("the %s died: %s", o.death.Name, o.death.How)
-	} else if o.refusal != nil {
-		f.Actual, f.Attempt = answerOf(o.refusal), o.refusal
-	}
-	return f
-}
-
-// blame lays the latest outage at a trial's door.
-func (j *Judge) blame(t *trial, proven bool) {
-	o := j.health.latest
-	j.health.unexplained = nil
-	f := o.finding()
-	problem, fact := o.Problem, ""
-	switch {
-	case o.Problem == diagnosis.Died && proven:
-		// An advised probe excuses a death only if it is surely the cause.
-		problem, f.grave = diagnosis.DiedOfIt, false
-	case o.Problem == diagnosis.Died:
-		problem = diagnosis.DiedDuring
-	case o.Problem == diagnosis.WornOut && proven:
-		problem, fact = diagnosis.Wedged, o.refusal.Answer()
-	// In a user's scenario, a receiver that has first taken many events has more likely worn out.
-	case o.Problem == diagnosis.WornOut && (j.Probing || len(j.taken) < manyEvents):
-		problem, fact = diagnosis.WedgedMaybe, o.refusal.Answer()
-	}
-	if problem != o.Problem {
-		f.problem, f.Advice = problem, problem.Explain(fact)
-	}
-	if len(t.findings) > 0 {
-		own := t.findings[len(t.findings)-1]
-		f.Sent, f.Line, f.step = own.Sent, own.Line, own.step
-		if own.step != nil && own.problem == diagnosis.TurnedAway && f.Status == record.Fail {
-			f.Advice = t.authored(own.step).Then(f.Advice)
-		}
-	} else if proven && !forges(t.scenario) {
-		f.Advice = diagnosis.Advice{Fix: t.scenario.Fix}.Then(f.Advice)
-	}
-	t.findings = slices.Insert(t.findings, 0, f)
-	t.over, t.void, t.looks = true, false, nil
-}
-
-func forges(sc *scenarios.Scenario) bool {
-	return slices.ContainsFunc(sc.Steps, func(s *scenarios.Step) bool {
-		return s.Tamper.Counterfeit() && s.Tamper.Body != scenarios.BodyHalf
-	})
-}
 
 // verifies names the signatures that the receiver was seen to verify.
 func (h *health) verifies() string {

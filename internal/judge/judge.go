@@ -3,13 +3,12 @@
 //
 // Answers are judged as each step ends (answers.go). What the sources must show
 // becomes a look (looks.go), which is judged when a wait ends (handling.go with
-// losses.go and repeats.go, and state.go). Trouble with the receiver as a whole is in health.go. results.go
+// losses.go and repeats.go, and state.go). Trouble with the receiver as a whole is in health.go and
+// outages.go. results.go
 // grades the findings, and verdict.go sums up the run.
 package judge
 
 import (
-	"slices"
-
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -164,11 +163,6 @@ func (j *Judge) lacked(t *trial, index int) {
 	}
 }
 
-// Lacks lists those of needs that the run does not meet.
-func (j *Judge) Lacks(needs []scenarios.Need) []scenarios.Need {
-	return slices.DeleteFunc(slices.Clone(needs), func(need scenarios.Need) bool { return j.Has[need] })
-}
-
 // ended judges what had to wait for the end of the steps.
 func (j *Judge) ended(t *trial) {
 	t.ended = true
@@ -178,29 +172,4 @@ func (j *Judge) ended(t *trial) {
 		}
 	}
 	j.addImpliedLooks(t)
-}
-
-// Over reports whether a trial's remaining steps could tell nothing more.
-func (j *Judge) Over(trial int) bool { return j.trials[trial].over }
-
-// Doubts reports whether a trial's last step went wrong in a way that may not be
-// its own fault, so that a control event should follow.
-func (j *Judge) Doubts(trial int) bool { return j.trials[trial].doubted }
-
-// Concluded reports whether a trial has its verdict, though the run was halted.
-func (j *Judge) Concluded(trial int) bool {
-	t := j.trials[trial]
-	return !t.void && (t.failed() || t.ended && len(t.looks) == 0)
-}
-
-// Passes reports whether a trial has no finding but warnings, and what could not be tried.
-func (j *Judge) Passes(trial int) bool {
-	return !slices.ContainsFunc(j.trials[trial].findings, func(f finding) bool {
-		return f.Status == record.Fail || f.Status == record.Unverified && f.Attempt != nil
-	})
-}
-
-// WasRefused reports whether a genuine request of a trial was not accepted.
-func (j *Judge) WasRefused(trial int) bool {
-	return slices.ContainsFunc(j.trials[trial].events, func(e *event) bool { return e.failures > 0 })
 }

@@ -35,11 +35,12 @@ func (j *Judge) explainLoss(l *look, e *event, waited string) finding {
 		return newFinding(record.Unverified, diagnosis.Anonymous, "", l.claim.expected(), "calls came, but for no event that they name")
 	}
 	problem, fact := diagnosis.Lost, flagOf(source)
-	if e.fault != nil {
+	switch {
+	case e.fault != nil:
 		problem, fact = lossOf(e, e.fault.In != "" && slices.Contains(j.Sources, e.fault.In)), e.fault.In
-	} else if j.faults.killed > e.accepted && e.trial.scenario.Has(scenarios.Restart) {
+	case j.faults.killed > e.accepted && e.trial.scenario.Has(scenarios.Restart):
 		problem = diagnosis.LostInCrash
-	} else if e.answer != nil && isPage(e.answer) && len(j.sources.handledTypes) == 0 {
+	case e.answer != nil && isPage(e.answer) && len(j.sources.handledTypes) == 0:
 		problem = diagnosis.AnsweredWithPage
 	}
 	actual := e.label() + " was not handled within " + waited + " (--settle), going by " + flagOf(source)

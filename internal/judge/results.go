@@ -166,18 +166,3 @@ func (j *Judge) missingFlags(sc *scenarios.Scenario, findings []record.Finding) 
 	}
 	return flags
 }
-
-// Problem returns the first problem that has failed a scenario so far, or "".
-func (j *Judge) Problem(id string) diagnosis.Problem {
-	for _, r := range j.tally.roots {
-		if r.result.ID == id && r.result.Status != record.Unverified {
-			return r.problem
-		}
-	}
-	for _, t := range j.trials {
-		if t.scenario.ID == id && !t.void && t.failed() {
-			return t.findings[slices.IndexFunc(t.findings, func(f finding) bool { return f.Status == record.Fail })].problem
-		}
-	}
-	return ""
-}

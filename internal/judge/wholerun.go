@@ -40,9 +40,6 @@ func (j *Judge) judgeWholeRun(t *trial, x *scenarios.Expectation) {
 	}
 }
 
-// Troubled reports whether the receiver stopped serving for no trial's fault.
-func (j *Judge) Troubled() bool { return j.health.unexplained != nil }
-
 // stackTrace matches a frame as Node, Python, Java, Ruby, PHP, .NET and Go print it.
 var stackTrace = regexp.MustCompile(`\bat \S.*\.\w+:(line )?\d+|Traceback \(most recent call last\)|\.rb:\d+:in |#\d+ \S+\.php\(\d+\)|goroutine \d+ \[`)
 

@@ -125,8 +125,8 @@ func (m move) publish(events []*event) error {
 		plain[i], byPlain[e.Event] = e.Event, e
 		e.known = true
 	}
-	if m.Player.API != nil {
-		if err := m.Player.API.AddToFeed(plain); err != nil {
+	if m.API != nil {
+		if err := m.API.AddToFeed(plain); err != nil {
 			return err
 		}
 	}
@@ -224,22 +224,22 @@ func (m move) reconcile(ctx context.Context) error {
 }
 
 func (m move) delete(context.Context) error {
-	if m.Player.API == nil {
+	if m.API == nil {
 		return m.noAPI()
 	}
 	for _, e := range m.trial.named[m.Of] {
-		m.Player.API.DeleteObject(e.Object.Type, e.Object.ID)
+		m.API.DeleteObject(e.Object.Type, e.Object.ID)
 	}
 	return nil
 }
 
 func (m move) api(context.Context) error {
-	if m.Player.API == nil {
+	if m.API == nil {
 		return m.noAPI()
 	}
 	m.scriptAPI(m.Answers)
 	if m.Page > 0 {
-		m.Player.API.SetFeedPage(m.Page)
+		m.API.SetFeedPage(m.Page)
 	}
 	return nil
 }

@@ -66,7 +66,7 @@ func (m move) find(name string) (breakable, error) {
 }
 
 func (m move) breakNamed(ctx context.Context) error {
-	target, err := m.find(m.Step.Name)
+	target, err := m.find(m.Name)
 	if err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func (p *Player) takeDown(ctx context.Context, target breakable, fault record.Fa
 }
 
 func (m move) mendNamed(ctx context.Context) error {
-	target, err := m.find(m.Step.Name)
+	target, err := m.find(m.Name)
 	if err != nil {
 		return err
 	}

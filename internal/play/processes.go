@@ -110,13 +110,13 @@ func (m move) restart(ctx context.Context) error {
 	}
 	if m.stop(ctx, m.Worker, m.Gently) && m.Worker == 0 {
 		m.receiver.secrets = w.Secrets(m.engine.Now())
-		m.receiver.unconfigured = m.Step.Secret != ""
+		m.receiver.unconfigured = m.Secret != ""
 	}
 	launch := m.launch()
 	if m.receiver.unconfigured {
 		// One that neither ends nor listens has refused to start too.
 		launch = subject.Launch{Within: time.Second + 3*m.receiver.slowestStart}
-		if m.Step.Secret == "empty" {
+		if m.Secret == "empty" {
 			launch.Secrets = []string{""}
 		}
 	}

@@ -186,7 +186,7 @@ func (f *Follower) byTitle() map[*target]bool {
 				earlier = append(earlier, t)
 			}
 		}
-		candidates := append(current, earlier...)
+		candidates := slices.Concat(current, earlier)
 		for _, t := range candidates[:min(max(count-f.before[title], 0), len(candidates))] {
 			shown[t] = true
 		}

@@ -1,0 +1,96 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/sursa-sim/sursa-sim/scenarios"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+// event is an event with its fate.
+type event struct {
+	*record.Event
+	// trial is nil for a control event.
+	trial *trial
+	card  *card
+	// rank is its place in its card's life.
+	rank int
+
+	// arrived is when it first reached the receiver in a way that may be acted on,
+	// and accepted when the receiver took it.
+	arrived, accepted moment
+	// place counts the events that had been accepted by then.
+	place int
+	// resent is set if it reached the receiver again after that, and between is how
+	// many events had been accepted in the meantime.
+	resent  bool
+	between int
+	// reconciled is set once the reconciler has run with it in the feed.
+	reconciled bool
+	// answer is the 2xx that it got, and refusal the refusal of a counterfeit of it.
+	answer, refusal *record.Attempt
+	// failures counts the attempts that failed before it was accepted.
+	failures int
+	pending  int
+	// judged is set once an expectation has asked how often it was handled.
+	judged bool
+
+	work  work
+	state record.Showing
+	// wasHeld is set once --state has shown it, and hasShown once any source has.
+	wasHeld, hasShown bool
+	fault             *firing
+	// disturbed is set if it has met a fault or a kill. firstFault is the first that
+	// came after it had arrived, and doneBefore how often it had been handled by then.
+	disturbed  bool
+	firstFault moment
+	doneBefore int
+}
+
+// card is an object with its events, oldest first.
+type card struct {
+	events []*event
+	// shown holds the events that --state shows, and stirred those that have reached
+	// the receiver since its state was last judged.
+	shown, stirred map[*event]bool
+	deleted        bool
+}
+
+func (h *history) addEvent(r *record.Event) {
+	c := h.cards[r.ObjectID]
+	if c == nil {
+		c = &card{shown: map[*event]bool{}, stirred: map[*event]bool{}}
+		h.cards[r.ObjectID] = c
+	}
+	t := h.trials[r.Trial]
+	e := h.events[r.EventID]
+	// A scenario may give two of its events one id, and they are then one event.
+	if e == nil || e.trial != t {
+		e = &event{Event: r, trial: t, card: c, rank: len(c.events)}
+		h.events[r.EventID] = e
+		c.events = append(c.events, e)
+	}
+	if t != nil {
+		h.current = t
+		t.events = append(t.events, e)
+		t.inHand.events = append(t.inHand.events, e)
+	}
+}
+
+// label names the event in a finding.
+func (e *event) label() string {
+	name := e.EventType
+	if e.trial != nil && e.step().As != "" && len(e.trial.steps[e.Step].events) == 1 {
+		name = e.step().As
+	}
+	return name + " (" + e.EventID + ")"
+}
+
+// step returns the step that made a trial's event.
+func (e *event) step() *scenarios.Step { return e.trial.scenario.Steps[e.Step] }
+
+// superseded reports whether the receiver has taken a newer event for its card,
+// and so may skip this one.
+func (e *event) superseded() bool {
+	return slices.ContainsFunc(e.card.events[e.rank+1:], func(newer *event) bool { return newer.arrived > 0 })
+}
