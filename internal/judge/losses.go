@@ -48,6 +48,7 @@ func (j *Judge) explainLoss(l *look, e *event, waited string) finding {
 	f.Sent, f.Attempt, f.output = describe(e.step(), e), e.answer, j.faults.output
 	switch {
 	case e.fault != nil:
+		f.output = "" // it is full of the errors of every other case
 		if problem == diagnosis.Swallowed && e.fault.In == scenarios.InHooks {
 			f.Cause += " " + diagnosis.OrTheWorker
 		}

@@ -92,7 +92,7 @@ func (j *Judge) coverage() []string {
 		notes = append(notes, fmt.Sprintf("An ordinary event shows %s in --handled, and that was taken to mean once. --once sets the number.", timesWord(once)))
 	}
 	if f := j.faults; f.fired+f.missed > 0 && !j.tally.drawn {
-		notes = append(notes, fmt.Sprintf("%s fired, of %d that were aimed.", text.Count(f.fired, "fault", "faults"), f.fired+f.missed))
+		notes = append(notes, fmt.Sprintf("%d of %s fired.", f.fired, text.Count(f.fired+f.missed, "fault", "faults")))
 	}
 	return notes
 }

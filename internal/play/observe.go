@@ -1,6 +1,7 @@
 package play
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -41,6 +42,8 @@ type wait struct {
 	began, progressed, ready time.Time
 	progress                 int
 	checked, hurried         time.Time
+	// limit is the time that ran out, if one did.
+	limit time.Duration
 }
 
 // observe reads the sources until they show what trials need before their next
@@ -61,7 +64,7 @@ func (p *Player) observe(ctx context.Context, trials []*trial) error {
 	}
 	observed := record.Progress{Stage: record.Observed, Sentinel: w.sentinel}
 	if !met {
-		observed.WaitedS = time.Since(w.began).Seconds()
+		observed.WaitedS = cmp.Or(w.limit, time.Since(w.began)).Seconds()
 		p.recordOutput(ctx, 0)
 	}
 	for _, t := range trials {
@@ -109,6 +112,7 @@ func (w *wait) poll(ctx context.Context) (met bool, err error) {
 			return false, err
 		}
 		if overdue && w.overdue(o) && (unread != nil || o.Standing == judge.Awaited) {
+			w.limit = w.settle(o.Patient)
 			return false, unread
 		}
 		if err := sleep(ctx, pause); err != nil {

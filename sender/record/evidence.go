@@ -12,7 +12,7 @@ type Progress struct {
 	Stage    Stage  `json:"stage"`
 	// Step counts the scenario's steps from 0.
 	Step int `json:"step,omitempty"`
-	// WaitedS is set on an Observed whose wait was given up: the real time it took.
+	// WaitedS is set on an Observed whose wait was given up: the real time that it was given.
 	WaitedS float64 `json:"waited_s,omitempty"`
 	// Sentinel is the later event that was sent to mark the end of the receiver's
 	// work, with Observed.
