@@ -19,10 +19,18 @@ func AppendJSON(b []byte, r Record) ([]byte, error) {
 	return b, nil
 }
 
+// needsEncoder marks the bytes that cannot simply be copied into a JSON string.
+var needsEncoder = func() (marked [256]bool) {
+	for c := range marked {
+		marked[c] = c < ' ' || c > '~' || c == '"' || c == '\\'
+	}
+	return marked
+}()
+
 // AppendString appends s as a JSON string, with < > and & left as they are.
 func AppendString(b []byte, s string) []byte {
 	for i := range len(s) {
-		if c := s[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+		if needsEncoder[s[i]] {
 			b, _ = appendValue(b, s) // a string always encodes
 			return b
 		}

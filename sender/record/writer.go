@@ -14,23 +14,35 @@ import (
 )
 
 const (
-	flushBytes = 256 << 10
+	// A batch is written once it is about this large, or this old.
+	batchBytes = 256 << 10
 	flushAfter = 20 * time.Millisecond
+	// usualSize stands for the parts of a record that are never large.
+	usualSize = 512
 )
 
 var ciCommands = strings.NewReplacer("##[", `#\u0023[`, "##vso[", `#\u0023vso[`)
 
-// Writer writes records as JSON Lines. It writes whole lines only, at most
-// 20 ms after it took them, and loses none: the first error is kept and
+// Writer writes records as JSON Lines. It writes whole lines only, about 20 ms
+// after it took them at the latest, and loses none: the first error is kept and
 // returned from every later call.
+//
+// Encoding costs a third as much as a delivery, and the engine is locked during
+// Write. So one batch is encoded and written in the background while the next fills.
 type Writer struct {
 	mu    sync.Mutex
-	out   io.Writer
-	name  string   // what errors call out
 	file  *os.File // set when the Writer opened it
-	buf   []byte
+	batch []Record
+	size  int // of batch, roughly, in bytes
 	timer *time.Timer
-	err   error
+	// written is set while a batch is in the background, and gets its result.
+	written chan error
+	err     error
+
+	// These belong to the batch in the background.
+	out  io.Writer
+	name string // what errors call out
+	buf  []byte
 }
 
 // NewWriter returns a Writer on out. Close does not close out.
@@ -65,43 +77,87 @@ func lineEnding(f *os.File) ([]byte, error) {
 	return []byte{'\n'}, nil
 }
 
-// Write is a Sink.
+// Write is a Sink. It waits only if the output is a whole batch behind.
 func (w *Writer) Write(r Record) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.err != nil {
 		return w.err
 	}
-	b, err := AppendJSON(w.buf, r)
-	if err != nil {
-		return err
+	if len(w.batch) == 0 {
+		w.restartTimer()
 	}
-	// A CI runner obeys ##[ anywhere in its log. Only a string can hold that.
-	if line := b[len(w.buf):]; bytes.Contains(line, []byte("##")) {
-		b = append(b[:len(w.buf)], ciCommands.Replace(string(line))...)
+	w.batch = append(w.batch, r)
+	w.size += usualSize
+	if a, ok := r.(*Attempt); ok {
+		w.size += a.Size()
 	}
-	b = append(b, '\n')
-	if w.buf = b; len(b) >= flushBytes {
-		return w.flush()
+	if w.size >= batchBytes {
+		w.handOver()
 	}
-	if w.timer == nil {
-		w.timer = time.AfterFunc(flushAfter, func() {
-			w.mu.Lock()
-			defer w.mu.Unlock()
-			w.timer = nil
-			_ = w.flush() // kept in w.err for the next call
-		})
+	return w.err
+}
+
+func (w *Writer) restartTimer() {
+	if w.timer != nil {
+		w.timer.Stop()
+	}
+	w.timer = time.AfterFunc(flushAfter, func() { _ = w.Flush() }) // kept in w.err for the next call
+}
+
+// handOver starts to write the batch, once the one before it is written.
+func (w *Writer) handOver() {
+	w.await()
+	if w.err != nil || len(w.batch) == 0 {
+		return
+	}
+	batch, written := w.batch, make(chan error, 1)
+	w.batch, w.size, w.written = make([]Record, 0, len(batch)), 0, written
+	go func() { written <- w.writeBatch(batch) }()
+}
+
+func (w *Writer) await() {
+	if w.written != nil {
+		w.err = <-w.written
+		w.written = nil
+	}
+}
+
+// writeBatch stops at a record that cannot be encoded, and writes those before it.
+func (w *Writer) writeBatch(batch []Record) error {
+	var failed error
+	for _, r := range batch {
+		lines, err := appendLine(w.buf, r)
+		if err != nil {
+			failed = err
+			break
+		}
+		w.buf = lines
+	}
+	_, err := w.out.Write(w.buf)
+	w.buf = w.buf[:0]
+	if err := errors.Join(failed, err); err != nil {
+		return fmt.Errorf("cannot write %s: %w", w.name, err)
 	}
 	return nil
 }
 
-func (w *Writer) flush() error {
-	if w.err == nil && len(w.buf) > 0 {
-		if _, err := w.out.Write(w.buf); err != nil {
-			w.err = fmt.Errorf("cannot write %s: %w", w.name, err)
-		}
-		w.buf = w.buf[:0]
+func appendLine(lines []byte, r Record) ([]byte, error) {
+	start := len(lines)
+	lines, err := AppendJSON(lines, r)
+	if err != nil {
+		return nil, err
 	}
+	// A CI runner obeys ##[ anywhere in its log. Only a string can hold that.
+	if line := lines[start:]; bytes.Contains(line, []byte("##")) {
+		lines = append(lines[:start], ciCommands.Replace(string(line))...)
+	}
+	return append(lines, '\n'), nil
+}
+
+func (w *Writer) flush() error {
+	w.handOver()
+	w.await()
 	return w.err
 }
 
