@@ -56,7 +56,7 @@ func (c *Console) explain(r *record.Result, followers overview) {
 	}
 	if r.Output != "" {
 		c.printf("%s%s", indent, c.paint(text.Bold, "Output"))
-		c.quote(quoted, r.Output, 40)
+		c.quote(quoted, briefOutput(r.Output), outputLines)
 	}
 	c.field(indent, "Cause", r.Cause)
 	c.field(indent, "Fix", r.Fix)

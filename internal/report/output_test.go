@@ -1,0 +1,22 @@
+package report
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestOutputKeepsTheErrorAndTheUsersFrames(t *testing.T) {
+	const library = "  File \"/usr/lib/python3/dist-packages/django/db.py\", line 1, in get\n    return x()\n           ^^^\n"
+	const own = "  File \"/app/views.py\", line 25, in hook\n    save(card)\n"
+	for output, want := range map[string]string{
+		"Traceback:\n" + strings.Repeat(library, 9) + own + strings.Repeat(library, 9) + "KeyError: 'title'":   "Traceback:\n" + own + "KeyError: 'title'",
+		"Error: no\n    at q (/app/node_modules/pg/a.js:1)\n    at node:internal/b:2\n    at /app/server.js:3": "Error: no\n    at /app/server.js:3",
+		"Error: cut {\n" + strings.Repeat("  a: 1,\n  b: 2,\n", 25) + "}":                                      "Error: cut {\n" + strings.Repeat("  a: 1,\n  b: 2,\n", 3) + "  …\n}",
+		strings.Repeat("in\nout\n", 30) + "last":                                                               "…\n" + strings.Repeat("in\nout\n", 9) + "last",
+		"up\n" + strings.Repeat("reset\n", 30) + "down":                                                        "up\nreset (30 times)\ndown",
+	} {
+		if got := briefOutput(output); got != want {
+			t.Errorf("got\n%s\nwant\n%s", got, want)
+		}
+	}
+}
