@@ -76,10 +76,10 @@ func lossOf(e *event, outbound bool) diagnosis.Problem {
 	switch fault := e.fault; {
 	case fault == nil:
 		return diagnosis.Lost
+	case e.failures > 0: // the receiver did notice the fault, even that of a call
+		return diagnosis.LostOnRetry
 	case outbound && fault.Do != scenarios.FaultKill:
 		return diagnosis.CallDropped
-	case e.failures > 0:
-		return diagnosis.LostOnRetry
 	case fault.Do == scenarios.FaultKill:
 		return diagnosis.LostInCrash
 	case fault.afterAnswer:

@@ -1,8 +1,8 @@
 name: Without its secret the receiver accepts nothing
 advised: true
 rule: Verify a signature of every delivery over the raw body before trusting it (guide §3).
-cause: When its secret is not set, the receiver skips the verification, or verifies with an empty key.
-fix: Refuse to start without a secret.
+cause: When its secret is unset or empty, the receiver skips the verification, or verifies with an empty key.
+fix: Refuse to start if the secret is unset, or is set to an empty string.
 cost: One deployment without the variable, and anyone can send events while all looks well.
 plain: true
 needs: [exec]
