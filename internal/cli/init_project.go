@@ -26,12 +26,16 @@ func (g guess) projectText(to string) string {
 	}
 	// Only a receiver that we start can be given workers and variables.
 	starts := g.exec != ""
+	runner := "npm run "
+	if g.from == "manage.py" {
+		runner = "python3 manage.py "
+	}
 	section("Where the receiver takes Sursa's webhooks. With exec, it gets this port in $PORT.",
 		to != "", "to: "+yamlText(cmp.Or(to, defaultTo)))
 	section("Starts the receiver. Unlocks crashes and deployments, and worker, env, dependency and outbound.",
 		starts, "exec: "+yamlText(cmp.Or(g.exec, "npm start")))
 	section("Its other processes, which are started, killed and ended with it.",
-		starts && len(g.workers) > 0, yamlBlock("worker", yamlItems(g.workers), "- npm run worker")...)
+		starts && len(g.workers) > 0, yamlBlock("worker", yamlItems(g.workers), "- "+runner+"worker")...)
 	section("Your code's names for $SURSA_WEBHOOK_SECRET, $SURSA_API_URL, $SURSA_API_KEY and $PORT.",
 		starts && len(g.aliases) > 0, yamlBlock("env", g.aliases, "KB_WEBHOOK_SECRET: $"+envSecret)...)
 	section("The variables that hold the addresses of its databases and queues. Unlocks their failures.",
@@ -46,7 +50,7 @@ func (g guess) projectText(to string) string {
 	section("Shows each card's current title. Unlocks order: does a card end in its newest state?",
 		false, `state: cmd:psql "$DATABASE_URL" -Atc "select id, title from cards"`)
 	section("Reads Sursa's event feed once. Unlocks the recovery of events that never arrived.",
-		g.reconcile != "", "reconcile: "+yamlText(cmp.Or(g.reconcile, "npm run reconcile")))
+		g.reconcile != "", "reconcile: "+yamlText(cmp.Or(g.reconcile, runner+"reconcile")))
 	section("The types that it must handle, if they are not card.published alone.",
 		false, "events: [card.published, card.updated, card.archived]")
 	return b.String()
@@ -62,7 +66,7 @@ func (g guess) nextSteps(isSet func(variable string) bool) []string {
 		steps = append(steps, "Give a value to "+strings.Join(unset, " and ")+", in .env or the environment.")
 	}
 	if len(g.dependencies) > 0 {
-		steps = append(steps, "Start the servers of "+strings.Join(g.dependencies, " and ")+". Use development ones: a check sends hundreds of events.")
+		steps = append(steps, "Start what is behind "+strings.Join(g.dependencies, " and ")+". A check sends hundreds of events, so never use production.")
 	}
 	return append(steps, "Stop the receiver if it runs, since sursa-sim starts it.")
 }

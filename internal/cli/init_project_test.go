@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -12,6 +13,10 @@ func TestInitWritesWhatTheFolderSays(t *testing.T) {
 	const to = "to: http://localhost:3000/sursa\n"
 	const variables = "DATABASE_URL=postgres://me:hunter2@db/app\nTEST_DATABASE_URL=postgres://db/test\nCACHE=redis://db\nLOCAL_DB_URL=sqlite:///a.db\n" +
 		"SLACK_WEBHOOK_URL=https://chat.example/hunter2\nBILLING_URL=https://pay.example\nAPP_URL=http://localhost\nKB_WEBHOOK_SECRET=hunter2\nSTRIPE_WEBHOOK_SECRET=hunter2\n"
+	django := "python3 manage.py runserver --noreload $PORT"
+	if runtime.GOOS == "windows" {
+		django = "python manage.py runserver --noreload %PORT%"
+	}
 	for name, tc := range map[string]struct {
 		files      map[string]string
 		want, says string
@@ -27,6 +32,7 @@ func TestInitWritesWhatTheFolderSays(t *testing.T) {
 			"Procfile":     "# web: old\r\nrelease: migrate\r\nweb: gunicorn app:app -b :$PORT\r\njobs: celery -Q a,b # all\r\nmail: TOKEN=hunter2 send\r\n",
 			"package.json": `{"scripts": {"start": "vite", "worker": "a"}}`,
 		}, to + "exec: gunicorn app:app -b :$PORT\nworker:\n  - \"celery -Q a,b # all\"\n", "seems to hold a credential"},
+		"django": {map[string]string{"manage.py": ""}, to + "exec: " + django + "\n", "sursa-sim starts it"},
 		"broken": {map[string]string{"package.json": "{", ".env": "SURSA_SIM_TO=1"}, to, "package.json: it is not valid JSON Remove SURSA_SIM_TO in .env"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -75,6 +75,8 @@ func TestAWrongProjectFileIsRefusedAtItsLine(t *testing.T) {
 		"strict: maybe":                     "sursa-sim.yaml:1: strict: write true or false",
 		"to: 1\nsettle: soon":               "sursa-sim.yaml:2: settle:",
 		"to: 1\nenv: [a":                    "sursa-sim.yaml:2: not valid YAML",
+		"env:\n\tA: b":                      "sursa-sim.yaml:2: not valid YAML: indent with spaces",
+		"to:\u00a0a\nexec: b":               "no-break space",
 		"npm start":                         "sursa-sim.yaml:1: write a key and its value",
 		"steps: []":                         "it is a scenario",
 		"to: ftp://a":                       "--to is set at sursa-sim.yaml:1",

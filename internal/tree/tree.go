@@ -67,7 +67,7 @@ func Parse(source string) (root *Node, err error) {
 	}
 	file, err := parser.Parse(repair(tokens), 0)
 	if err != nil {
-		return nil, syntaxError(err)
+		return nil, nameUnseen(syntaxError(err), source)
 	}
 	b := builder{anchors: map[string]*Node{}}
 	for _, doc := range file.Docs {
@@ -93,6 +93,22 @@ func syntaxError(err error) error {
 		return errorAt(located.GetToken().Position.Line, "not valid YAML: %.200s", located.GetMessage())
 	}
 	return errorAt(1, "not valid YAML: %.200s", err.Error())
+}
+
+// nameUnseen adds to an error the cause that an editor does not show, if there is one.
+func nameUnseen(err error, source string) error {
+	var located *Error
+	lines := strings.Split(source, "\n")
+	if !errors.As(err, &located) || located.Line < 1 || located.Line > len(lines) {
+		return err
+	}
+	switch line := lines[located.Line-1]; {
+	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+		return errorAt(located.Line, "not valid YAML: indent with spaces, not with a tab")
+	case strings.Contains(line, "\u00a0"):
+		located.Message += "; the line has a no-break space, as text from a web page may"
+	}
+	return err
 }
 
 type builder struct{ anchors map[string]*Node }
