@@ -51,7 +51,8 @@ bench-go:
 	go test -p 1 -run '^$$' -bench . ./...
 
 picture: build
-	scripts/screenshot.py $(BIN) docs/ui.png
+	cd interop/faults && npm ci --no-audit --no-fund
+	$(PYTHON) interop/faults/servers.py scripts/screenshot.py $(BIN) docs
 
 vuln:
 	$(GOVULNCHECK) ./...

@@ -5,7 +5,6 @@ package main
 import (
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -24,8 +23,8 @@ func read(t *testing.T, path string) string {
 	return string(content)
 }
 
-// The README's commands run as written, in an empty folder. The reference
-// receiver stands in for "npm start" and for the one on port 3000.
+// The README's commands run as written: first in an app's folder, and then in an
+// empty one, against a receiver that is running.
 func TestReadmeCommands(t *testing.T) {
 	handler, err := receiver.New(receiver.Config{Secrets: []string{testSecret}})
 	if err != nil {
@@ -33,31 +32,17 @@ func TestReadmeCommands(t *testing.T) {
 	}
 	running := httptest.NewServer(handler)
 	defer running.Close()
-	dir, bin := t.TempDir(), t.TempDir()
-	if err := os.WriteFile(filepath.Join(bin, "npm"), []byte("#!/bin/sh\nexec sursa-sim receive --store handled.log\n"), 0o700); err != nil {
-		t.Fatal(err)
+	// scripts/check-dist.sh runs the first block, which installs.
+	all := blocks(t, "README.md", "sh")
+	if len(all) < 4 {
+		t.Fatalf("only %d blocks of commands were found", len(all))
 	}
-	// init would otherwise choose port 3000, which may be taken.
-	free := httptest.NewServer(nil)
-	free.Close()
-	local := strings.NewReplacer("localhost:3000", running.Listener.Addr().String(), "go run . demo", "sursa-sim demo --pace instant",
-		"sursa-sim init", "sursa-sim init --to "+free.URL)
-	ran := 0
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(read(t, "README.md"), -1) {
-		for line := range strings.Lines(local.Replace(block[1])) {
-			if strings.HasPrefix(line, "go install") || strings.HasPrefix(line, "make test") {
-				continue // scripts/check-dist.sh runs the first, and this is the second
-			}
-			cmd := exec.Command("sh", "-ec", line)
-			cmd.Dir, cmd.Env = dir, append(os.Environ(), "PATH="+bin+":"+os.Getenv("PATH"), "SURSA_WEBHOOK_SECRET="+testSecret, "SURSA_SIM_TO=")
-			if out, err := cmd.CombinedOutput(); err != nil {
-				t.Errorf("%s%v\n%s", line, err, out)
-			}
-			ran++
-		}
-	}
-	if ran < 5 {
-		t.Errorf("only %d commands were found", ran)
+	a := newApp(t)
+	a.run(0, all[1])
+
+	a.dir, a.address = t.TempDir(), running.Listener.Addr().String()
+	for line := range strings.Lines(strings.Join(all[2:], "")) {
+		a.run(0, strings.Replace(line, "sursa-sim demo", "sursa-sim demo --pace instant", 1), "SURSA_WEBHOOK_SECRET="+testSecret)
 	}
 }
 

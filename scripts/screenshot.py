@@ -1,47 +1,64 @@
 #!/usr/bin/env python3
-"""Photographs the terminal UI: scripts/screenshot.py PROGRAM PICTURE.png
+"""Takes the manual's pictures: scripts/screenshot.py PROGRAM FOLDER
 
-Plays the demo in tmux up to a chosen moment, and has Chromium
-draw the cells that tmux then holds. Needs tmux, Chromium and DejaVu Sans Mono.
+Plays the demo, and a check of a flawed test receiver, in tmux, and has Chromium draw the cells
+that tmux then holds. `make picture` runs it with an empty PostgreSQL database in DATABASE_URL.
+Needs tmux, Chromium and DejaVu Sans Mono.
 """
 
 import html
 import os
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-COLUMNS, ROWS = 100, 26
+COLUMNS = 100
 CELL_WIDTH, CELL_HEIGHT, MARGIN = 9, 18, 18
 BACKGROUND, FOREGROUND = "#14171f", "#d5d9e2"
 PALETTE = {31: "#f47067", 32: "#6bc46d", 33: "#e3b341", 35: "#d2a8ff", 36: "#56c8d8"}
 
-DEMO = ["demo", "tour", "--seed", "7"]
+PATIENCE_S = 120
+RECEIVERS = Path(__file__).resolve().parent.parent / "interop/faults"
+
+DEMO = "sursa-sim demo tour --seed 7"
 # The fifth delivery is in its seventh wait, with the first four above it.
-MOMENT = re.compile(r"7/10.*retry in 1\dh", re.DOTALL)
-PATIENCE_S = 60
+DEMO_MOMENT = r"7/10.*retry in 1\dh"
+
+CHECK = "sursa-sim check --only dependency/cut"
+# The receiver marks an event as seen in one statement, and does its work in the next.
+PROJECT = f"""
+exec: node {shlex.quote(str(RECEIVERS / "node/main.js"))}
+env: {{KIND: seen-apart}}
+dependency: [DATABASE_URL]
+handled: cmd:psql -X "$DATABASE_URL" -Atc "select * from effects"
+settle: 5s
+seed: 7
+"""
 
 
-def capture(program: Path, socket: Path) -> str:
-    """Returns the screen at the chosen moment, with its colours."""
+def capture(command: str, moment: str, rows: int, folder: Path) -> str:
+    """Returns the screen, with its colours, once it matches moment."""
+    socket = Path(tempfile.mkdtemp(dir=folder)) / "tmux"
 
     def tmux(*args: str) -> str:
         command = ["tmux", "-u", "-f", os.devnull, "-S", str(socket), *args]
         env = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
         return subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8", env=env).stdout
 
-    tmux("new-session", "-d", "-x", str(COLUMNS), "-y", str(ROWS), str(program), *DEMO)
+    # cat keeps the screen there when the command has ended.
+    tmux("new-session", "-d", "-x", str(COLUMNS), "-y", str(rows), "-c", str(folder), "sh", "-c", f"{command}; cat")
     try:
         deadline = time.monotonic() + PATIENCE_S
         while time.monotonic() < deadline:
             screen = tmux("capture-pane", "-p", "-e")
-            if MOMENT.search(screen):
+            if re.search(moment, screen, re.DOTALL):
                 return screen
             time.sleep(0.05)
-        sys.exit(f"the demo never showed {MOMENT.pattern}")
+        sys.exit(f"{command} never showed {moment}")
     finally:
         tmux("kill-server")
 
@@ -76,7 +93,7 @@ def page(screen: str) -> str:
 def photograph(screen: str, picture: Path, folder: Path) -> None:
     source = folder / "screen.html"
     source.write_text(page(screen), encoding="utf-8")
-    width, height = COLUMNS * CELL_WIDTH + 2 * MARGIN, ROWS * CELL_HEIGHT + 2 * MARGIN
+    width, height = COLUMNS * CELL_WIDTH + 2 * MARGIN, len(screen.splitlines()) * CELL_HEIGHT + 2 * MARGIN
     # Chromium's sandbox refuses to run as root, as in a container.
     sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []
     subprocess.run(
@@ -92,9 +109,19 @@ def photograph(screen: str, picture: Path, folder: Path) -> None:
 def main() -> None:
     if len(sys.argv) != 3:
         sys.exit(__doc__)
-    program, picture = (Path(arg).resolve() for arg in sys.argv[1:])
+    program, pictures = (Path(arg).resolve() for arg in sys.argv[1:])
+    os.environ["PATH"] = f"{program.parent}:{os.environ['PATH']}"
+    subprocess.run(["psql", "-Xq", os.environ["DATABASE_URL"], "-f", RECEIVERS / "schema.sql"], check=True)
     with tempfile.TemporaryDirectory() as name:
-        photograph(capture(program, Path(name) / "tmux"), picture, Path(name))
+        folder = Path(name)
+        photograph(capture(DEMO, DEMO_MOMENT, 26, folder), pictures / "ui.png", folder)
+
+        (folder / "sursa-sim.yaml").write_text(PROJECT, encoding="utf-8")
+        screen = capture(CHECK, r"FAILED", 100, folder)
+        finding = re.search(r"^\S*FAIL\S* \S*dependency/cut.*?Repeat[^\n]*", screen, re.DOTALL | re.MULTILINE)
+        if not finding:
+            sys.exit(f"the check gave no such finding:\n{screen}")
+        photograph(finding[0], pictures / "finding.png", folder)
 
 
 if __name__ == "__main__":

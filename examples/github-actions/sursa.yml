@@ -1,5 +1,5 @@
 # Copy this to .github/workflows/ in your receiver's repository, and change the
-# three places marked CHANGE.
+# three places marked CHANGE. The commands take the rest from sursa-sim.yaml.
 name: Sursa webhooks
 
 on:
@@ -13,11 +13,22 @@ permissions:
 jobs:
   receiver:
     runs-on: ubuntu-latest
-    timeout-minutes: 10
+    timeout-minutes: 20
+    # CHANGE: the servers behind your receiver, and the variables that "dependency" names.
+    services:
+      postgres:
+        image: postgres:15
+        env:
+          POSTGRES_PASSWORD: postgres
+        ports: ["5432:5432"]
+        options: --health-cmd "pg_isready -h 127.0.0.1" --health-interval 2s --health-retries 30
+      redis:
+        image: redis:7
+        ports: ["6379:6379"]
+        options: --health-cmd "redis-cli ping" --health-interval 2s --health-retries 30
     env:
-      # CHANGE: a command that starts your receiver on $PORT, at the path /sursa,
-      # with the secret in $SURSA_WEBHOOK_SECRET. sursa-sim makes up both.
-      RECEIVER: node server.js
+      DATABASE_URL: postgres://postgres:postgres@localhost:5432/postgres?sslmode=disable
+      REDIS_URL: redis://localhost:6379
     steps:
       - uses: actions/checkout@v5
 
@@ -36,20 +47,24 @@ jobs:
         working-directory: .sursa-sim
         run: go install .
 
-      # CHANGE: whatever your receiver needs in order to start.
+      # CHANGE: whatever your receiver needs in order to start, its tables included.
       - uses: actions/setup-node@v5
         with:
           node-version: 22
       - id: ready
-        run: npm ci
+        run: npm ci && npm run migrate
 
-      - name: Conformance suite
-        run: sursa-sim check --exec "$RECEIVER" --junit sursa-check.xml --html sursa-check.html
+      - name: Probes
+        run: sursa-sim check --complete --junit sursa-check.xml --html sursa-check.html
 
-      # `sursa-sim init` writes a first scenario into sursa/. Until then this step is skipped.
       - name: Scenarios
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && hashFiles('sursa/**/*.yaml', 'sursa/**/*.yml') != '' }}
-        run: sursa-sim run sursa --exec "$RECEIVER" --junit sursa-run.xml --html sursa-run.html
+        run: sursa-sim run sursa --junit sursa-run.xml --html sursa-run.html
+
+      # Its histories are random, so it would blame a pull request for an older fault.
+      - name: Soak
+        if: ${{ github.event_name == 'push' }}
+        run: sursa-sim soak --save sursa-found --junit sursa-soak.xml --html sursa-soak.html
 
       - name: Keep the reports
         if: ${{ !cancelled() }}
@@ -59,3 +74,4 @@ jobs:
           path: |
             sursa-*.xml
             sursa-*.html
+            sursa-found/

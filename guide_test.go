@@ -1,0 +1,119 @@
+//go:build unix
+
+package main
+
+import (
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/sursa-sim/sursa-sim/internal/receiver/demodb"
+)
+
+// app is the folder of a Node.js app, as the guide and the README imagine it. The
+// reference receiver does its work, behind a stand-in for npm.
+type app struct {
+	*testing.T
+	dir, bin, address string
+}
+
+// npm gives the reference receiver the app's variables under its own names.
+const npm = `#!/bin/sh
+export SURSA_WEBHOOK_SECRET="$KB_WEBHOOK_SECRET" SURSA_DEMO_DB="$DATABASE_URL" SURSA_DEMO_CHAT="$SLACK_WEBHOOK_URL"
+case "$*" in
+start) exec sursa-sim receive --quiet $(cat flaws) ;;
+"run worker") exec sleep 600 ;;
+"run reconcile") exec sursa-sim receive --reconcile ;;
+esac
+exit 1
+`
+
+func newApp(t *testing.T) app {
+	db, err := demodb.Start()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(db.Close)
+	free := httptest.NewServer(nil) // port 3000 may be taken
+	free.Close()
+	a := app{t, t.TempDir(), t.TempDir(), free.Listener.Addr().String()}
+	a.write(filepath.Join(a.bin, "npm"), npm)
+	a.write(filepath.Join(a.dir, "flaws"), "")
+	a.write(filepath.Join(a.dir, "package.json"), `{"scripts": {"start": "node server.js", "worker": "node worker.js"}}`)
+	a.write(filepath.Join(a.dir, ".env"), "DATABASE_URL="+db.Address()+"\nSLACK_WEBHOOK_URL=\nKB_WEBHOOK_SECRET=\n")
+	return a
+}
+
+func (a app) write(path, content string) {
+	a.Helper()
+	if err := os.WriteFile(path, []byte(content), 0o700); err != nil {
+		a.Fatal(err)
+	}
+}
+
+// run runs a line of the manual, and expects an exit code.
+func (a app) run(code int, line string, variables ...string) string {
+	a.Helper()
+	cmd := exec.Command("sh", "-ec", strings.ReplaceAll(line, "localhost:3000", a.address))
+	cmd.Dir = a.dir
+	cmd.Env = append(os.Environ(), "PATH="+a.bin+":"+os.Getenv("PATH"), "SURSA_WEBHOOK_SECRET=", "SURSA_SIM_TO=", "DATABASE_URL=", "GITHUB_ACTIONS=")
+	cmd.Env = append(cmd.Env, variables...)
+	out, err := cmd.CombinedOutput()
+	if exitCode(err) != code {
+		a.Fatalf("%s: %v, want exit code %d\n%s", line, err, code, out)
+	}
+	return string(out)
+}
+
+// blocks returns the code blocks of a page that are in one language.
+func blocks(t *testing.T, page, language string) []string {
+	var found []string
+	for _, block := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(read(t, page), -1) {
+		found = append(found, block[1])
+	}
+	return found
+}
+
+func TestTheGuideLeadsFromALostEventToAFullVerdict(t *testing.T) {
+	commands, settings := blocks(t, "docs/guide.md", "sh"), blocks(t, "docs/guide.md", "yaml")
+	if len(commands) != 7 || len(settings) != 2 {
+		t.Fatalf("the guide has %d commands and %d blocks of settings, which this test does not know", len(commands), len(settings))
+	}
+	initialise, check, checkOne, checkAll, soak, run, inCI := commands[0], commands[1], commands[2], commands[3], commands[4], commands[5], commands[6]
+	a := newApp(t)
+	project := filepath.Join(a.dir, "sursa-sim.yaml")
+	add := func(lines string) { a.write(project, read(t, project)+lines) }
+	says := func(out, want string) {
+		t.Helper()
+		if !strings.Contains(strings.ToLower(out), want) {
+			t.Errorf("%q is missing from\n%s", want, out)
+		}
+	}
+
+	a.run(0, initialise)
+	written := regexp.MustCompile(`(?m)^(#.*)?\n`).ReplaceAllString(read(t, project), "")
+	if strings.ReplaceAll(written, a.address, "localhost:3000") != settings[0] {
+		t.Fatalf("init wrote\n%s", written)
+	}
+
+	a.write(filepath.Join(a.dir, "flaws"), "--flaw seen-before-store")
+	says(a.run(1, checkOne), "taken for a duplicate")
+	a.write(filepath.Join(a.dir, "flaws"), "")
+	says(a.run(0, check), "partly verified")
+
+	// The demo's database has no psql, so the receiver shows its cards.
+	add(regexp.MustCompile(`cmd:psql.*`).ReplaceAllLiteralString(settings[1], "http://127.0.0.1:$PORT/state") + "for: 2s\n")
+	a.run(0, checkAll)
+	a.run(0, soak)
+	a.run(0, run)
+
+	// CI has the variable, and no .env.
+	variable, _, _ := strings.Cut(read(t, filepath.Join(a.dir, ".env")), "\n")
+	a.run(0, "rm .env; "+inCI, variable)
+	says(read(t, filepath.Join(a.dir, "sursa-check.xml")), "dependency/cut")
+	says(read(t, "examples/github-actions/sursa.yml"), "run: "+inCI)
+}
