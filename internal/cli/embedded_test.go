@@ -77,4 +77,12 @@ func TestTheEmbeddedAPIShowsWhatIsDoneStraightOnTheEngine(t *testing.T) {
 	call("GET", "/v1/webhook-events/"+story.At(249).ID, story.At(249).ID, 1)
 	ok(engine.Advance(t.Context(), 31*24*time.Hour))
 	call("GET", "/v1/webhook-events", "evt_", 0)
+
+	// An object outlasts one Forget, for a worker that is still on its event.
+	ok(engine.Retire(hook.ID))
+	embedded.Forget()
+	call("GET", "/v1/webhook-events", "evt_", 0)
+	call("GET", "/v1/cards/"+events[0].Object.ID, `"title"`, 1)
+	embedded.Forget()
+	call("GET", "/v1/cards/"+events[0].Object.ID, `"title"`, 0)
 }

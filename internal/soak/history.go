@@ -111,7 +111,7 @@ type plan struct {
 func (p plan) scenario() *scenarios.Scenario {
 	h, sees := p.history, p.sees
 	sc := &scenarios.Scenario{Invariants: true}
-	used, counted := h.used(), map[string]bool{}
+	used, counted, created := h.used(), map[string]bool{}, map[string]bool{}
 	// stirred is set while a card that several steps share has had an event since its state was seen.
 	stirred := false
 	expectState := func() {
@@ -130,7 +130,11 @@ func (p plan) scenario() *scenarios.Scenario {
 				step.As = ""
 			}
 			if step.As != "" {
-				counted[step.As] = m.counted
+				counted[step.As], created[step.As] = m.counted, step.Action == scenarios.Create
+			}
+			// An event that was only made has no delivery to repeat.
+			if created[step.Of] {
+				step.Action = scenarios.Request
 			}
 			if sees.handled && (counted[step.As] || counted[step.Of] || step.Fault != nil) {
 				expectation(&step).Handled = new(1)

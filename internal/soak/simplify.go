@@ -7,6 +7,7 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/internal/shrink"
 	"github.com/sursa-sim/sursa-sim/scenarios"
+	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
 // Counts and sleeps shrink to these values. They lie between the round numbers that
@@ -19,24 +20,25 @@ var (
 	}
 )
 
-// simplify tries plainer forms of each move, and then its least count or sleep.
+// simplify tries plainer forms of each move, and then its least count or sleep. It
+// ends at the first move that has become plainer, since others may then be left out.
 func (m *minimiser) simplify(fails shrink.Test[history]) error {
 	h := m.found.history
-	for i := range h {
-		failsWith := func(other move) (bool, error) {
-			candidate := slices.Concat(h[:i], history{other}, h[i+1:])
-			failed, err := fails(candidate)
-			if failed {
-				h = candidate
+	failsWith := func(i int, others ...move) (bool, error) { return fails(slices.Concat(h[:i], others, h[i+1:])) }
+	before := m.found.text()
+	for i, mv := range h {
+		for _, plainer := range []history{asRestart(mv), m.asSleep(mv), asEvents(mv), m.asControl(mv)} {
+			if plainer == nil {
+				continue
 			}
-			return failed, err
-		}
-		for _, plainer := range []func(move) move{asRestart, m.asSleep, asSends, m.asControl} {
-			if _, err := failsWith(plainer(h[i])); err != nil {
+			if _, err := failsWith(i, plainer...); err != nil || m.found.text() != before {
 				return err
 			}
 		}
-		if err := shrinkNumbers(h[i], failsWith); err != nil {
+	}
+	for i, mv := range h {
+		err := shrinkNumbers(mv, func(smaller move) (bool, error) { return failsWith(i, smaller) })
+		if err != nil || m.found.text() != before {
 			return err
 		}
 	}
@@ -44,46 +46,49 @@ func (m *minimiser) simplify(fails shrink.Test[history]) error {
 }
 
 // asRestart takes what ends the receiver for no more than a restart.
-func asRestart(mv move) move {
+func asRestart(mv move) history {
 	ends := func(s scenarios.Step) bool {
 		return s.Action == scenarios.Restart || s.Fault != nil && slices.Contains(s.Fault.Do, scenarios.FaultKill)
 	}
 	if !slices.ContainsFunc(mv.steps, ends) {
-		return mv
+		return nil
 	}
-	return move{story: "a restart", steps: []scenarios.Step{{Action: scenarios.Restart}}}
+	return history{{story: "a restart", steps: []scenarios.Step{{Action: scenarios.Restart}}}}
 }
 
 // asSleep takes a backlog for no more than the time that it lasts.
-func (m *minimiser) asSleep(mv move) move {
+func (m *minimiser) asSleep(mv move) history {
 	long, _ := slices.BinarySearch(sleeps, m.cost)
 	if mv.steps[0].Count < largeBurst || m.cost < cheap || long == len(sleeps) || !slices.Contains(passing, m.problem) {
-		return mv
+		return nil
 	}
-	return move{story: "a pause", steps: []scenarios.Step{{Action: scenarios.Sleep, Length: sleeps[long]}}}
+	return history{{story: "a pause", steps: []scenarios.Step{{Action: scenarios.Sleep, Length: sleeps[long]}}}}
 }
 
-// asSends takes a move for no more than its events, delivered in the ordinary way.
-func asSends(mv move) move {
-	plain := move{counted: mv.counted}
+// asEvents takes a move for no more than its events. Each is delivered in the ordinary
+// way, or only made if the move kept it from the receiver.
+func asEvents(mv move) history {
+	var plain history
 	for _, s := range mv.steps {
-		if s.Action == scenarios.Send {
-			plain.steps = append(plain.steps, scenarios.Step{Action: s.Action, Events: s.Events, As: s.As, Card: cmp.Or(s.Card, scenarios.NewCard), Count: s.Count})
+		if s.Action != scenarios.Send || mv.story == "" {
+			continue
 		}
-	}
-	if mv.story == "" || len(plain.steps) == 0 {
-		return mv
+		step := scenarios.Step{Action: scenarios.Send, Events: s.Events, As: s.As, Card: cmp.Or(s.Card, scenarios.NewCard), Count: s.Count}
+		if len(s.Expect) > 0 && s.Expect[0].Delivery == record.Exhausted {
+			step.Action = scenarios.Create
+		}
+		plain = append(plain, move{steps: []scenarios.Step{step}, counted: mv.counted})
 	}
 	return plain
 }
 
 // asControl gives an event the control's type. That needs no open card, so the opening can then go.
-func (m *minimiser) asControl(mv move) move {
+func (m *minimiser) asControl(mv move) history {
 	fair := slices.Contains(m.life, m.control) && (m.counted[m.control] || !m.sees.handled)
 	if !fair || len(mv.steps) > 1 || len(mv.steps[0].Events) != 1 {
-		return mv
+		return nil
 	}
-	return mv.with(0, func(s *scenarios.Step) { s.Events = []string{m.control} })
+	return history{mv.with(0, func(s *scenarios.Step) { s.Events = []string{m.control} })}
 }
 
 func shrinkNumbers(mv move, failsWith shrink.Test[move]) error {
