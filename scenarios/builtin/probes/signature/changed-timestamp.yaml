@@ -4,7 +4,7 @@ cause: The timestamp whose age is checked is not the one that is verified.
 fix: Put the header's timestamp into the signed text, and check the age of that same value.
 cost: A recorded delivery can be replayed for ever by changing its timestamp.
 plain: true
-follows: [signature/wrong-secret]
+follows: [signature/wrong-secret, timestamp/stale]
 stage: 1
 order: 290
 steps:

@@ -8,7 +8,7 @@ fix: >-
   seconds.
 cost: A request signed for a future time stays valid until then, so the window protects nothing.
 plain: true
-follows: [signature/wrong-secret]
+follows: [signature/wrong-secret, timestamp/stale]
 stage: 1
 order: 360
 steps:

@@ -8,7 +8,7 @@ fix: >-
   beyond".
 cost: The window is skipped for a value that cannot be read.
 plain: true
-follows: [signature/wrong-secret]
+follows: [signature/wrong-secret, timestamp/stale]
 stage: 1
 order: 390
 steps:
