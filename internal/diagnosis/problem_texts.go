@@ -271,5 +271,11 @@ var Rewound = Advice{
 	Cost:  "A card stays wrong, or comes back from the archive, and nothing tells you.",
 }
 
+// OrAPage goes with a forgery whose 2xx is a web page, and so may not be the handler's.
+var OrAPage = Advice{
+	Cause: "The 2xx is a web page, so a CSRF layer, a login or a catch-all route may have answered in the handler's place. If not:",
+	Fix:   "Read the page above. Exempt the webhook route from that layer, and check the path in --to. If the page is the handler's own:",
+}
+
 // OrTheWorker goes with Swallowed where it is unknown whether the answer needed what was down.
 const OrTheWorker = "If it did store the event somewhere else, its worker dropped the job that failed."

@@ -249,6 +249,9 @@ func explainAnswer(a *record.Attempt, x *scenarios.Expectation, authored diagnos
 	case a.Status == http.StatusGone:
 		return explained(record.Fail, diagnosis.Gone, "")
 	case a.Accepted() && a.Counterfeit:
+		if isPage(a) {
+			authored = diagnosis.OrAPage.Then(authored)
+		}
 		return finding{Finding: record.Finding{Status: record.Fail}, problem: diagnosis.AcceptedForgery, Advice: authored}
 	case wantsRefusal && a.Status/100 == 5:
 		return explained(record.Warn, diagnosis.Throws, a.Answer())

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -80,6 +81,16 @@ func TestLevelsAndVerdicts(t *testing.T) {
 		tr.Known = map[*scenarios.Scenario]bool{tr.scenario: c.known}
 		if got := strings.Join([]string{tr.Result(trial).Status, tr.verdict()}, ", "); got != c.wanted {
 			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
+func TestAForgeryThatGetsAPageMayNotHaveReachedTheHandler(t *testing.T) {
+	for body, suspected := range map[string]bool{"<html>Please sign in</html>": true, "ok": false} {
+		a := &record.Attempt{Status: 200, Counterfeit: true, Response: &record.Response{Status: 200, Body: body}}
+		f := explainAnswer(a, &scenarios.Expectation{}, diagnosis.Advice{Cause: "It does not verify."})
+		if strings.Contains(f.Cause, "CSRF") != suspected || !strings.Contains(f.Cause, "It does not verify.") {
+			t.Errorf("%s: %s", body, f.Cause)
 		}
 	}
 }
