@@ -12,6 +12,7 @@ func (j *Judge) addAttempt(a *record.Attempt) {
 	}
 	genuine := isGenuine(a)
 	j.noteAnswer(a, genuine)
+	e.counterfeited = e.counterfeited || a.Counterfeit
 	if genuine {
 		j.arrive(e, a)
 	} else if a.Refused() || a.Error == record.ErrClosed {

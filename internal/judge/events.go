@@ -25,6 +25,8 @@ type event struct {
 	// many events had been accepted in the meantime.
 	resent  bool
 	between int
+	// counterfeited is set if a counterfeit of it was sent, whatever the answer.
+	counterfeited bool
 	// reconciled is set once the reconciler has run with it in the feed.
 	reconciled bool
 	// answer is the 2xx that it got, and refusal the refusal of a counterfeit of it.

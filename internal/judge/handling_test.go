@@ -51,6 +51,20 @@ func TestARefusedEventIsNotHandled(t *testing.T) {
 	})
 }
 
+func TestAnEventThatFollowsItsForgeryDidNotComeOnce(t *testing.T) {
+	const (
+		scenario = `steps:
+- {request: default, as: e, signature: forged, expect: {status: [2xx, 4xx]}}
+- {request: e, expect: {handled: 1}, cause: It acts before it verifies.}`
+		rest = "played; request a 204; played; ended; control s 204; "
+	)
+	judgeEach(t, observing(), scenario, []judged{
+		{"a log of requests", "forged a 401;" + rest + "lines a got a1|got a1|did a1; lines s got s1|did s1; observed s late", "unverified logs-requests"},
+		{"refused, and acted on", "forged a 401;" + rest + "handled a=2 s=1; observed s late", "fail repeated: before it verifies"},
+		{"accepted, and acted on", "forged a 204;" + rest + "handled a=2 s=1; observed s late", "fail repeated: before it verifies"},
+	})
+}
+
 func TestEvery2xxIsAPromise(t *testing.T) {
 	const end = "; played; ended; control s 204; handled s=1; observed s late"
 	judgeEach(t, observing(), "invariants: true\nsteps: [{request: [default, default]}]", []judged{
@@ -118,12 +132,17 @@ func TestAnEventThatMetAFaultMustShowWhereverTheControlDoes(t *testing.T) {
 func TestRepeatsAfterAFaultAreOneProbes(t *testing.T) {
 	s := observing()
 	s.Probing = true
-	tr := newTranscript(t, s)
-	own := tr.play("invariants: true\nsteps: [{send: default, fault: {do: kill}}]",
-		"control first 204; deliver a 204; fired a kill; mended a; played; ended; control s 204; handled first=1 a=2 s=1; observed s")
-	review := tr.play("steps: [{expect: {whole_run: no-repeats}}]", "played; ended")
-	if a, b := outcome(tr.Result(own)), outcome(tr.Result(review)); a != "pass" || b != "warn repeats-after-fault" {
-		t.Errorf("%s, and %s", a, b)
+	for _, scenario := range []string{
+		"invariants: true\nsteps: [{send: default, fault: {do: kill}}]",
+		"steps: [{send: default, fault: {do: kill}, expect: {handled: 1}}]",
+	} {
+		tr := newTranscript(t, s)
+		own := tr.play(scenario,
+			"control first 204; deliver a 204; fired a kill; mended a; played; ended; control s 204; handled first=1 a=2 s=1; observed s")
+		review := tr.play("steps: [{expect: {whole_run: no-repeats}}]", "played; ended")
+		if a, b := outcome(tr.Result(own)), outcome(tr.Result(review)); a != "pass" || b != "warn repeats-after-fault" {
+			t.Errorf("%s: %s, and %s", scenario, a, b)
+		}
 	}
 }
 

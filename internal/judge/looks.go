@@ -182,7 +182,8 @@ func (j *Judge) report(t *trial, l *look, f finding) {
 	f.Line, f.step = l.line, l.step
 	if f.problem == diagnosis.RepeatsOnFault {
 		j.health.lapse(f)
-		if _, implied := l.claim.(promise); implied {
+		// A check has one probe for all of these, so that skipping it is enough.
+		if _, implied := l.claim.(promise); implied || j.Probing {
 			return
 		}
 	}

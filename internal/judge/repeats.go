@@ -76,7 +76,7 @@ func (j *Judge) explainRepeat(l *look, e *event) finding {
 		return withFault(explained(record.Warn, diagnosis.RepeatsOnFault), e.trial, e.fault.Fault)
 	case j.isExcused(e):
 		return explained(record.Warn, diagnosis.RepeatsOnFault)
-	case !e.resent && e.failures == 0, j.doublesEverything():
+	case e.cameOnce(), j.doublesEverything():
 		return explained(record.Fail, diagnosis.Doubled)
 	case len(e.work.effects("")) < 2 && j.logsRequests(e, 2):
 		return explained(record.Unverified, diagnosis.LogsRequests)
@@ -92,6 +92,9 @@ func (j *Judge) explainRepeat(l *look, e *event) finding {
 	}
 	return f
 }
+
+// cameOnce reports whether only one request has carried the event.
+func (e *event) cameOnce() bool { return !e.resent && e.failures == 0 && !e.counterfeited }
 
 // manyEvents is the fewest ids that a cache of them is likely to hold.
 const manyEvents = 50

@@ -6,7 +6,7 @@ cost: >-
   Sursa counts them as delivered.
 plain: true
 invariants: true
-follows: [signature/wrong-secret]
+follows: [signature/wrong-secret, duplicate/retry]
 stage: 1
 order: 270
 steps:
