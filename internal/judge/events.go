@@ -56,6 +56,8 @@ type card struct {
 	// the receiver since its state was last judged.
 	shown, stirred map[*event]bool
 	deleted        bool
+	// reread is set once the receiver has read the card from the API.
+	reread bool
 }
 
 func (h *history) addEvent(r *record.Event) {

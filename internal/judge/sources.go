@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"net/http"
+	"path"
 	"slices"
 
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -164,6 +166,9 @@ func (j *Judge) addCall(c *record.Call) {
 	if c.Service == record.ServiceAPI {
 		if c.Scripted {
 			j.disturb()
+		}
+		if read := j.cards[path.Base(c.Path)]; read != nil && c.Status == http.StatusOK {
+			read.reread = true
 		}
 		if t := j.current; t != nil {
 			t.inHand.apiCalls = append(t.inHand.apiCalls, c)

@@ -41,6 +41,21 @@ func (c *card) holds() []*event {
 	return shown
 }
 
+// rereadAs returns the event whose title a card shows, if the receiver reads the card
+// from the API, or nil. The id beside that title tells only which event made it read.
+func (c *card) rereadAs() *event {
+	if !c.reread {
+		return nil
+	}
+	var oldest *event
+	for e := range c.shown {
+		if e.state.Marks > 0 && (oldest == nil || e.rank < oldest.rank) {
+			oldest = e
+		}
+	}
+	return oldest
+}
+
 // notHeld is the standing of an event that its card should hold and does not. A
 // sentinel can overtake it by any time, so it is awaited until it has been seen somewhere.
 func (j *Judge) notHeld(e *event) Standing {
@@ -86,6 +101,9 @@ func (held) test(j *Judge, e *event) Standing {
 		return other != e && (other.state.IDs > 0 || other.Mark != e.Mark || other.Title != e.Title)
 	}
 	if slices.Contains(holds, e) && !slices.ContainsFunc(holds, differs) {
+		return Met
+	}
+	if e.card.rereadAs() == e && !slices.ContainsFunc(holds, func(other *event) bool { return other.rank > e.rank }) {
 		return Met
 	}
 	if len(holds) == 0 && e.EventType == archivedType {
@@ -163,6 +181,9 @@ func (c newest) due(j *Judge, of *card) *event {
 func (c newest) test(j *Judge, last *event) Standing {
 	due := c.due(j, last.card)
 	if due == nil || last.card.deleted || due.Mark == "" && due.Title == "" {
+		return Met
+	}
+	if titled := last.card.rereadAs(); titled != nil && titled.rank >= due.rank {
 		return Met
 	}
 	holds := last.card.holds()

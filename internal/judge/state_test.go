@@ -24,6 +24,30 @@ func TestTheStateOfANamedEvent(t *testing.T) {
 	})
 }
 
+func TestACardThatIsReadFromTheAPIIsJudgedByItsTitle(t *testing.T) {
+	const sent = "make c.1; played; request c.2 204; played; request c.1 204; played; ended; control s 204; state s=1; "
+	for _, state := range []string{"new", "newest"} {
+		scenario := "steps: [{create: default, as: old}, {request: default, as: new}, {request: old, expect: {state: " + state + "}}]"
+		for _, c := range []struct {
+			name, api string
+			shows     map[string]record.Showing
+			want      string
+		}{
+			{"the old id beside the new title", "api cards/c 200", map[string]record.Showing{"c.1": {IDs: 1}, "c.2": {Marks: 1}}, "pass"},
+			{"the same without a read", "", map[string]record.Showing{"c.1": {IDs: 1}, "c.2": {Marks: 1}}, "fail wrong-state"},
+			{"the old title after a read", "api cards/c 200", map[string]record.Showing{"c.1": {IDs: 1, Marks: 1}}, "fail wrong-state"},
+		} {
+			tr := newTranscript(t, observing())
+			trial := tr.play(scenario, sent+c.api)
+			tr.Add(&record.Reading{Source: record.SourceState, Shows: c.shows})
+			tr.feed("observed s late")
+			if got := outcome(tr.Result(trial)); got != c.want {
+				t.Errorf("state: %s, %s: %s", state, c.name, got)
+			}
+		}
+	}
+}
+
 func TestALifeInEveryOrder(t *testing.T) {
 	const (
 		scenario = "steps: [{request: [card.published, card.updated, card.verified], count: 2, order: every, expect: {state: newest}}]"
