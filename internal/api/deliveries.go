@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/ledger"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -44,7 +45,7 @@ type attemptJSON struct {
 	ElapsedS float64   `json:"elapsed_s"`
 }
 
-func (a *attempt) answer() answerJSON {
+func answerOf(a *ledger.Attempt) answerJSON {
 	if a.Error != "" {
 		return answerJSON{Error: a.Error, Detail: a.Text, DurationMS: a.DurationMS}
 	}
@@ -56,9 +57,8 @@ func (d *delivery) describe(v sender.View, w sender.Webhook) deliveryJSON {
 		ID: d.ID, WebhookID: w.ID, EventID: d.event.ID, EventType: d.event.Type, Sequence: d.Sequence,
 		State: d.State, RedeliveryOf: d.RedeliveryOf, Attempts: make([]attemptJSON, len(d.Attempts)),
 	}
-	for i := range d.Attempts {
-		a := &d.Attempts[i]
-		j.Attempts[i] = attemptJSON{i + 1, a.answer(), a.Outcome, a.WaitS, a.Injected, time.Unix(a.Ended, 0).UTC(), a.ElapsedS}
+	for i, a := range d.Attempts {
+		j.Attempts[i] = attemptJSON{i + 1, answerOf(a), a.Outcome, a.WaitS, a.Injected, time.Unix(a.Ended, 0).UTC(), a.ElapsedS}
 	}
 	if head, due := v.Head(w.ID); head == d.ID && w.State == record.Active {
 		j.NextS = simtime.Seconds(max(due.Sub(v.Now()), 0))

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/ledger"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -38,17 +39,16 @@ type details struct {
 
 // delivery is a delivery with its history. The tags are those of the Store.
 type delivery struct {
-	ID           int64  `json:"id"`
-	Sequence     int64  `json:"sequence"`
-	Position     int64  `json:"position"`
-	RedeliveryOf int64  `json:"redelivery_of,omitempty"`
-	Thin         bool   `json:"thin,omitempty"`
-	State        string `json:"state"`
+	ID           int64 `json:"id"`
+	Sequence     int64 `json:"sequence"`
+	Position     int64 `json:"position"`
+	RedeliveryOf int64 `json:"redelivery_of,omitempty"`
+	Thin         bool  `json:"thin,omitempty"`
 	// Queued is when it was made, and Changed when it last changed.
 	Queued  simtime.Time `json:"queued"`
 	Changed simtime.Time `json:"changed"`
-	// Attempts is only appended to, so a copy of the delivery stays as it was.
-	Attempts []attempt `json:"attempts,omitempty"`
+	// The history's attempts are only appended to, so a copy of the delivery stays as it was.
+	ledger.History
 	// Injecting is replaced and never changed in place, for the same reason.
 	sender.Injecting
 	event *event
@@ -56,35 +56,15 @@ type delivery struct {
 	unannounced bool
 }
 
-// attempt is the part of an attempt's record that is kept for 30 days.
-type attempt struct {
-	// Ended is wall time, in Unix seconds.
-	Ended       int64   `json:"ended"`
-	ElapsedS    float64 `json:"elapsed_s"`
-	Status      int     `json:"status,omitempty"`
-	Error       string  `json:"error,omitempty"`
-	DurationMS  float64 `json:"duration_ms"`
-	Outcome     string  `json:"outcome"`
-	WaitS       float64 `json:"wait_s,omitempty"`
-	NominalS    float64 `json:"nominal_s,omitempty"`
-	JitteredS   float64 `json:"jittered_s,omitempty"`
-	RetryAfterS float64 `json:"retry_after_s,omitempty"`
-	Injected    string  `json:"injected,omitempty"`
-	Failures    int     `json:"failures,omitempty"`
-	// Text is the start of the answer's body, or what explains the Error.
-	Text string `json:"text,omitempty"`
-}
-
-func summarise(a *record.Attempt) attempt {
+// annotate adds to an attempt's brief form what a Server also keeps of it for 30 days.
+func annotate(brief *ledger.Attempt, a *record.Attempt) *ledger.Attempt {
 	answer := a.Detail
 	if a.Error == "" && a.Response != nil {
 		answer = a.Response.Body
 	}
-	return attempt{
-		Ended: time.Now().Unix(), ElapsedS: a.ElapsedS, Status: a.Status, Error: a.Error, DurationMS: a.DurationMS,
-		Outcome: a.Outcome, WaitS: a.WaitS, NominalS: a.NominalS, JitteredS: a.JitteredS, RetryAfterS: a.RetryAfterS,
-		Injected: a.Injected, Failures: a.Failures, Text: strings.Clone(text.Clip(answer, keptAnswer)),
-	}
+	brief.Ended = time.Now().Unix()
+	brief.Text = strings.Clone(text.Clip(answer, keptAnswer))
+	return brief
 }
 
 // forEngine returns the delivery as the engine takes it.
@@ -124,11 +104,11 @@ func (w *webhook) add(d *delivery) {
 	}
 }
 
-func (w *webhook) end(d *delivery, state string) {
+func (w *webhook) cancel(d *delivery) {
 	if d.State == record.Pending {
 		w.pending--
 	}
-	d.State = state
+	d.State = record.Cancelled
 }
 
 // addWebhook starts the history of a webhook, unless it has one.
@@ -147,7 +127,7 @@ func (s *Server) addDelivery(of sender.Delivery, e *event, now simtime.Time) {
 	if w := s.webhooks[of.WebhookID]; w != nil {
 		d := &delivery{
 			ID: of.ID, Sequence: of.Sequence, Position: of.Position, RedeliveryOf: of.RedeliveryOf, Thin: of.Thin,
-			State: record.Pending, Queued: now, Changed: now, Injecting: of.Injecting(), event: e, unannounced: true,
+			History: ledger.History{State: record.Pending}, Queued: now, Changed: now, Injecting: of.Injecting(), event: e, unannounced: true,
 		}
 		w.add(d)
 		s.unsaved.delivery(w, d)
@@ -209,7 +189,7 @@ func (s *Server) noteDelivery(r *record.Delivery) {
 		e := &event{Event: &sender.Event{ID: r.EventID, Type: r.EventType}}
 		s.addDelivery(sender.Delivery{ID: r.DeliveryID, WebhookID: r.WebhookID, Sequence: r.Sequence, RedeliveryOf: r.RedeliveryOf}, e, now)
 	case d != nil && r.State == record.Cancelled:
-		w.end(d, r.State)
+		w.cancel(d)
 		d.Changed = now
 		s.unsaved.delivery(w, d)
 	}
@@ -232,10 +212,11 @@ func (s *Server) noteAttempt(a *record.Attempt) {
 		body := a.Request.Bytes()
 		d.event.Event = &sender.Event{ID: a.EventID, Type: a.EventType, Raw: &body}
 	}
-	d.Attempts = append(d.Attempts, summarise(a))
+	wasPending := d.State == record.Pending
+	annotate(d.Add(a), a)
 	d.Changed = simtime.Time(simtime.FromSeconds(a.ElapsedS))
-	if a.Outcome == record.Succeeded || a.Outcome == record.Exhausted {
-		w.end(d, a.Outcome)
+	if wasPending && d.State != record.Pending {
+		w.pending--
 	}
 	s.unsaved.delivery(w, d)
 }

@@ -123,19 +123,11 @@ func (w *webhook) aroundHead(before, from int) []*delivery {
 // recent ones. Those attempts come without their requests.
 func (d *snapshotDelivery) appendRecords(records []record.Record) []record.Record {
 	queued := d.forEngine(d.webhookID)
-	records = append(records, queued.Record(record.Pending, d.Queued))
+	pending := queued.Record(record.Pending, d.Queued)
+	records = append(records, pending)
 	for i, a := range d.Attempts[:len(d.Attempts)-d.recentAttempts] {
-		r := &record.Attempt{
-			WebhookID: d.webhookID, DeliveryID: d.ID, EventID: d.event.ID, EventType: d.event.Type, Sequence: d.Sequence,
-			Attempt: i + 1, ElapsedS: a.ElapsedS, Status: a.Status, Error: a.Error, DurationMS: a.DurationMS,
-			Outcome: a.Outcome, WaitS: a.WaitS, NominalS: a.NominalS, JitteredS: a.JitteredS, RetryAfterS: a.RetryAfterS,
-			Injected: a.Injected, Failures: a.Failures,
-		}
-		if a.Error != "" {
-			r.Detail = a.Text
-		} else {
-			r.Response = &record.Response{Status: a.Status, Body: a.Text}
-		}
+		r := a.Record(pending)
+		r.Attempt = i + 1 // the database does not hold the number
 		records = append(records, r)
 	}
 	if d.State == record.Cancelled && !d.recentlyCancelled {

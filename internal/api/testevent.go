@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/ledger"
 	"github.com/sursa-sim/sursa-sim/sender"
 )
 
@@ -22,10 +23,10 @@ func (s *Server) postTest(c *call) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	kept := summarise(a)
+	kept := annotate(ledger.Brief(a), a)
 	return reply{http.StatusOK, struct {
 		EventID   string `json:"event_id"`
 		Succeeded bool   `json:"succeeded"`
 		answerJSON
-	}{e.ID, a.Accepted(), kept.answer()}}, nil
+	}{e.ID, a.Accepted(), answerOf(kept)}}, nil
 }
