@@ -116,13 +116,19 @@ func (j *Judge) logsRequests(e *event, times int) bool {
 	return namesRefused && namesDuplicate
 }
 
-// changing matches what differs between two lines that one statement has written.
-var changing = regexp.MustCompile(`[\w-]*\d[\w.:-]*`)
+// changing matches what differs between two lines that one statement has written:
+// numbers and ids, and the padding and commas of a table or a list.
+var changing = regexp.MustCompile(`[\w-]*\d[\w.:-]*|\PL`)
 
 // hasEveryLine reports whether an event shows each kind of line that a control has,
 // as often as so many handlings would. It is true if that cannot be told.
 func hasEveryLine(event, control record.Showing, times int) bool {
 	if len(event.Lines) != event.IDs || len(control.Lines) != control.IDs {
+		return true
+	}
+	// A piece from the midst of a long line, as of a JSON list, shows only its neighbours.
+	isPiece := func(line string) bool { return strings.HasPrefix(line, record.Cut) }
+	if slices.ContainsFunc(event.Lines, isPiece) {
 		return true
 	}
 	kinds := map[string]int{}
