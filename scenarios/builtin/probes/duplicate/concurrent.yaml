@@ -17,5 +17,6 @@ steps:
   - expect: { handled: 1 }
     cause: >-
       The receiver looks for the id and stores it in two steps, or not at all, so copies that
-      arrive together all pass.
+      arrive together all pass. Or it runs as several processes, each with the ids in its own
+      memory.
     fix: Let the database decide, with a unique key and one INSERT ... ON CONFLICT DO NOTHING.

@@ -23,5 +23,6 @@ steps:
   - expect: { handled: 1 }
     cause: >-
       The receiver does not keep the id of every event. It may keep only the latest, or go by
-      X-KB-Delivery, which is new in a redelivery.
-    fix: Use the event's id (webhook-id) as the unique key.
+      X-KB-Delivery, which is new in a redelivery. Or it runs as several processes, each with the
+      ids in its own memory.
+    fix: Use the event's id (webhook-id) as the unique key, in a store that all processes share.
