@@ -3,7 +3,8 @@
 package main
 
 import (
-	"net/http/httptest"
+	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -38,14 +39,26 @@ func newApp(t *testing.T) app {
 		t.Fatal(err)
 	}
 	t.Cleanup(db.Close)
-	free := httptest.NewServer(nil) // port 3000 may be taken
-	free.Close()
-	a := app{t, t.TempDir(), t.TempDir(), free.Listener.Addr().String()}
+	a := app{t, t.TempDir(), t.TempDir(), unusedAddress(t)}
 	a.write(filepath.Join(a.bin, "npm"), npm)
 	a.write(filepath.Join(a.dir, "flaws"), "")
 	a.write(filepath.Join(a.dir, "package.json"), `{"scripts": {"start": "node server.js", "worker": "node worker.js"}}`)
 	a.write(filepath.Join(a.dir, ".env"), "DATABASE_URL="+db.Address()+"\nSLACK_WEBHOOK_URL=\nKB_WEBHOOK_SECRET=\n")
 	return a
+}
+
+// unusedAddress stands in for port 3000. It is below the ports that the system
+// hands out, so that no other test gets it during a restart.
+func unusedAddress(t *testing.T) string {
+	for port := 10000 + os.Getpid()%1000; port < 12000; port++ {
+		address := fmt.Sprint("127.0.0.1:", port)
+		listener, err := net.Listen("tcp", address)
+		if err == nil && listener.Close() == nil {
+			return address
+		}
+	}
+	t.Fatal("no port is free")
+	return ""
 }
 
 func (a app) write(path, content string) {

@@ -72,6 +72,9 @@ func (t *timeline) add(r record.Record) {
 	case *record.Run:
 		t.run = r
 		t.progress(t.status)
+		if !t.Quiet && r.URL == "" && r.Config != "" {
+			t.printf("The settings are those of %s.", text.Safe(r.Config))
+		}
 		if !t.Quiet && r.URL != "" {
 			t.printf("Sending to %s (seed %d, pace %s%s)", text.Safe(r.URL), r.Seed, text.Safe(r.Pace), prefixed(", with ", text.Safe(r.Config)))
 			if t.large() {
