@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/sursa-sim/sursa-sim/internal/shell"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
@@ -28,7 +29,7 @@ func (a *app) repeatable(flags *pflag.FlagSet, seed uint64) string {
 			switch {
 			case slices.Contains(notRepeated, flag.Name), a.project.gave(flag.Name, value):
 			case flag.Value.Type() != "bool":
-				words = append(words, "--"+flag.Name, record.Argument(shown))
+				words = append(words, "--"+flag.Name, shell.Argument(shown))
 			case value == "true":
 				words = append(words, "--"+flag.Name)
 			case a.project.path != "":

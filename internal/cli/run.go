@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sursa-sim/sursa-sim/internal/check"
+	"github.com/sursa-sim/sursa-sim/internal/shell"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -65,7 +66,7 @@ func (a *app) run(cmd *cobra.Command, f *suiteFlags, paths []string, dryRun bool
 		play: func(ctx context.Context, s *check.Suite, chosen []*scenarios.Scenario) error {
 			return s.Run(ctx, chosen)
 		},
-		alone: func(sc *scenarios.Scenario) string { return record.Argument(sc.File) },
+		alone: func(sc *scenarios.Scenario) string { return shell.Argument(sc.File) },
 	})
 	if err != nil || summary == nil || summary.Verdict == record.VerdictPassed {
 		return err

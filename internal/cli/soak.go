@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sursa-sim/sursa-sim/internal/check"
+	"github.com/sursa-sim/sursa-sim/internal/shell"
 	"github.com/sursa-sim/sursa-sim/internal/soak"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender"
@@ -83,7 +84,7 @@ func (a *app) soak(cmd *cobra.Command, f *soakFlags) error {
 			if file == "" {
 				return "sursa-sim soak --for " + simtime.Format(f.length) + " " + flags
 			}
-			return "sursa-sim run " + record.Argument(file) + " " + flags
+			return "sursa-sim run " + shell.Argument(file) + " " + flags
 		},
 	})
 	summary, err := a.runSuite(cmd, &f.suiteFlags, suite{

@@ -22,6 +22,7 @@ import (
 	"github.com/sursa-sim/sursa-sim/internal/cli"
 	"github.com/sursa-sim/sursa-sim/internal/receiver"
 	"github.com/sursa-sim/sursa-sim/internal/receiver/demodb"
+	"github.com/sursa-sim/sursa-sim/internal/shell"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
@@ -67,7 +68,7 @@ func (s *subject) with(flags ...string) *subject {
 
 // underExec leaves the receiver to check, which can then kill it.
 func underExec(t *testing.T, flags string) *subject {
-	return started(t, "--store "+record.ShellQuote(filepath.Join(t.TempDir(), "inbox"))+" "+flags)
+	return started(t, "--store "+shell.Quote(filepath.Join(t.TempDir(), "inbox"))+" "+flags)
 }
 
 // withServices gives it a database and a chat service, for check to break.
