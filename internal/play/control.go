@@ -42,7 +42,7 @@ func (p *Player) Control(ctx context.Context, x Experiment) (id string, a *recor
 		return "", nil, err
 	}
 	e := newEvent(marked[0], fixtures.NewObjectID(template.ObjectType()), p.calendar.take(1, time.Now()))
-	p.announce(e, &record.Event{}, false)
+	p.announce(e, &record.Event{}, false, true)
 	if x.before != nil {
 		x.before(e)
 	}

@@ -21,6 +21,8 @@ type cast struct {
 	named      map[string][]*event
 	deliveries map[string][]sender.Delivery
 	dates      dates
+	// comparesTitles is set if the sources' lines are evidence, however many there are.
+	comparesTitles bool
 }
 
 type event struct {
@@ -40,6 +42,9 @@ func (p *Player) newCast(sc *scenarios.Scenario) cast {
 		named:      map[string][]*event{},
 		deliveries: map[string][]sender.Delivery{},
 		dates:      newDates(sc, p.Subject.Reconcile != nil),
+		comparesTitles: slices.ContainsFunc(sc.Steps, func(s *scenarios.Step) bool {
+			return slices.ContainsFunc(s.Expect, func(x *scenarios.Expectation) bool { return x.Intact })
+		}),
 	}
 }
 
@@ -110,7 +115,7 @@ func (m move) makeEvent(template *fixtures.Template, draft scenarios.Draft, obje
 		other := m.trial.lastOf(m.SameData)
 		e.Data, e.mark, e.title = other.Data, other.mark, other.title
 	}
-	m.announce(e, &record.Event{Trial: m.trial.Number, Step: m.trial.step, Note: draft.Note}, template.Pinned())
+	m.announce(e, &record.Event{Trial: m.trial.Number, Step: m.trial.step, Note: draft.Note}, template.Pinned(), m.trial.comparesTitles)
 	return e
 }
 
@@ -123,13 +128,14 @@ func newEvent(template *fixtures.Template, objectID string, at time.Time) *event
 	return e
 }
 
-// announce records a new event, and has the sources searched for it.
-func (p *Player) announce(e *event, r *record.Event, pinned bool) {
+// announce records a new event, and has the sources searched for it. If
+// quoted is set, the lines that show it are kept even in a long scenario.
+func (p *Player) announce(e *event, r *record.Event, pinned, quoted bool) {
 	r.EventID, r.EventType, r.ObjectID = e.ID, e.Type, e.Object.ID
 	r.CreatedAt, r.Mark, r.Title, r.Test = e.CreatedAt.Unix(), e.mark, e.title, e.Test
 	p.Emit(r)
 	if p.marks() {
-		p.index().Add(sighting.Event{ID: e.ID, ObjectID: e.Object.ID, Mark: e.mark, Title: e.title, Pinned: pinned}, r.Trial == 0)
+		p.index().Add(sighting.Event{ID: e.ID, ObjectID: e.Object.ID, Mark: e.mark, Title: e.title, Pinned: pinned}, quoted)
 	}
 }
 
