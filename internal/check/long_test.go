@@ -21,7 +21,13 @@ func longScenario(steps int, extra string) string {
 
 func TestALongScenarioReadsItsSourcesInLinearMeasure(t *testing.T) {
 	t.Parallel()
-	for _, extra := range []string{"", "card: new,"} {
+	for kind, scenario := range map[string]func(steps int) string{
+		"one card":   func(steps int) string { return longScenario(steps, "") },
+		"many cards": func(steps int) string { return longScenario(steps, "card: new,") },
+		"newest": func(steps int) string {
+			return "steps:\n" + strings.Repeat("- { send: card.updated, expect: { state: newest } }\n", steps)
+		},
+	} {
 		bytesRead := func(steps int) (n int) {
 			r := newRig(t)
 			for source, read := range map[*subject.Source]func() string{&r.Subject.Handled: r.receiver.Handled, &r.Subject.State: r.receiver.State} {
@@ -34,13 +40,13 @@ func TestALongScenarioReadsItsSourcesInLinearMeasure(t *testing.T) {
 					return shown
 				})
 			}
-			if result := r.run(longScenario(steps, extra)); result.Status != record.Pass {
+			if result := r.run(scenario(steps)); result.Status != record.Pass {
 				t.Fatalf("%+v", result)
 			}
 			return n
 		}
 		if short, long := bytesRead(200), bytesRead(600); long > 4*short {
-			t.Errorf("%q: %d bytes for 200 steps, %d for 600", extra, short, long)
+			t.Errorf("%q: %d bytes for 200 steps, %d for 600", kind, short, long)
 		}
 	}
 }
@@ -55,6 +61,37 @@ func TestALongScenarioStillSeesALateFault(t *testing.T) {
 		if result := newRig(t, flaw).run(source); result.Status != record.Fail || result.Findings[0].Line != 154 {
 			t.Errorf("%s: %+v", flaw, result)
 		}
+	}
+}
+
+func TestNewestStillSeesAnOldEventThatComesLate(t *testing.T) {
+	t.Parallel()
+	source := `steps:
+- { create: card.updated, as: old }
+- { send: card.updated, expect: { state: newest } }
+- { request: old, expect: { state: newest } }`
+	if result := newRig(t, "last-write-wins").run(source); result.Status != record.Fail || result.Findings[0].Line != 4 {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestNewestSeesAnEarlierCardGoBack(t *testing.T) {
+	t.Parallel()
+	source := `steps:
+- { create: card.updated, card: a, as: old }
+- { send: card.updated, card: a, expect: { state: newest } }
+- { send: card.updated, card: new, expect: { state: newest } }
+- { request: old }
+- { send: card.updated, card: new, expect: { state: newest } }`
+	if result := newRig(t, "last-write-wins").run(source); result.Status != record.Fail || result.Findings[0].Line != 6 {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestTitlesAreComparedInThousandsOfEvents(t *testing.T) {
+	t.Parallel()
+	if result := newRig(t).run("steps: [{ send: card.updated, count: 2100, expect: { intact: true } }]"); result.Status != record.Pass {
+		t.Errorf("%+v", result)
 	}
 }
 

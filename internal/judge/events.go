@@ -58,6 +58,8 @@ type card struct {
 	deleted        bool
 	// reread is set once the receiver has read the card from the API.
 	reread bool
+	// watcher is the latest look that asks for its newest state.
+	watcher *look
 }
 
 func (h *history) addEvent(r *record.Event) {

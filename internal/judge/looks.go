@@ -19,6 +19,8 @@ type look struct {
 	advised bool
 	// optional is set when it is no loss if it cannot be observed.
 	optional bool
+	// closed is set once its wait is over.
+	closed bool
 }
 
 // claim is what a look asks of each of its events.
@@ -49,7 +51,7 @@ const (
 
 // addLooks notes what an expectation asks of the sources.
 func (j *Judge) addLooks(t *trial, step *scenarios.Step, x *scenarios.Expectation) {
-	add := func(c claim, events []*event, need scenarios.Need) {
+	add := func(c claim, events []*event, need scenarios.Need) *look {
 		l := &look{claim: c, events: events, step: step, line: x.Line, advised: x.Advised, optional: x.IfObserved}
 		if j.Has[need] {
 			t.looks = append(t.looks, l)
@@ -58,6 +60,7 @@ func (j *Judge) addLooks(t *trial, step *scenarios.Step, x *scenarios.Expectatio
 			f.Line = x.Line
 			t.add(f)
 		}
+		return l
 	}
 	var events []*event
 	if x.About >= 0 {
@@ -79,7 +82,10 @@ func (j *Judge) addLooks(t *trial, step *scenarios.Step, x *scenarios.Expectatio
 	case x.StateIs == scenarios.StateNone:
 		add(absent{}, lastOfEachCard(events), scenarios.NeedState)
 	case x.StateIs == scenarios.StateNewest:
-		add(newest{teachers: teachers(t)}, lastOfEachCard(t.events), scenarios.NeedState)
+		l := add(newest{teachers: teachers(t)}, lastOfEachCard(unwatched(t.events)), scenarios.NeedState)
+		for _, e := range l.events {
+			e.card.watcher = l
+		}
 	}
 	switch {
 	case !x.Intact:
@@ -116,6 +122,18 @@ func (j *Judge) addImpliedLooks(t *trial) {
 			t.looks = append(t.looks, &look{claim: promise{}, events: events, step: step, line: step.Line, optional: step.Fault == nil})
 		}
 	}
+}
+
+// unwatched leaves out the events of cards whose newest state an open look asks
+// for already. Otherwise each step of a long scenario would add all earlier cards again.
+func unwatched(events []*event) []*event {
+	var left []*event
+	for _, e := range events {
+		if l := e.card.watcher; l == nil || l.closed || l.advised || l.events[0].trial != e.trial {
+			left = append(left, e)
+		}
+	}
+	return left
 }
 
 func lastOfEachCard(events []*event) []*event {

@@ -19,8 +19,9 @@ func (j *Judge) observed(t *trial, p *record.Progress) {
 	for _, l := range looks {
 		gaveUp := p.WaitedS > 0 && j.standing(l) == Awaited
 		why, unseen := j.whyUnseen(l, sentinel)
+		l.closed = t.isDue(l, p.Step) || gaveUp
 		switch {
-		case !t.isDue(l, p.Step) && !gaveUp:
+		case !l.closed:
 			t.looks = append(t.looks, l)
 		case unseen:
 			j.report(t, l, why)

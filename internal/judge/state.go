@@ -142,6 +142,12 @@ type newest struct {
 
 func (newest) expected() string { return "the newest event of each card" }
 
+// final is true of a card that must hold its last event, if it would be for held.
+func (c newest) final(last *event) bool {
+	isDue := len(c.teachers) == 0 && last.accepted > 0 && last.rank == len(last.card.events)-1
+	return isDue && last.Mark != "" && !last.card.deleted && held{}.final(last)
+}
+
 func teachers(t *trial) []*event {
 	if !t.shuffled {
 		return nil
