@@ -43,9 +43,9 @@ faults: build
 faults-servers:
 	@$(PYTHON) interop/faults/servers.py
 
-# Takes k6, vegeta and wrk from the PATH.
+# Prints the tables of docs/performance.md. For some of them: make bench ARGS="-only rates,check"
 bench: build
-	go run ./internal/bench $(BIN)
+	go run ./internal/bench $(ARGS) $(BIN)
 
 bench-go:
 	go test -p 1 -run '^$$' -bench . ./...

@@ -1,94 +1,68 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"os/exec"
 	"strings"
 	"time"
 )
+
+// enough is the time after which a command gets no further round.
+const enough = time.Second
 
 // timed is a whole command, whose arguments are separated by |.
 type timed struct {
 	name, args string
 	exit       int
+	// prepare, if set, runs before each round and outside its time. It may add to
+	// the command, and returns what ends that which it started.
+	prepare func(*exec.Cmd) (stop func() error, err error)
 }
 
-const (
-	reference = "--exec|sursa-sim receive --quiet --store inbox|--handled|http://127.0.0.1:$PORT/handled|--state|http://127.0.0.1:$PORT/state"
-	step      = "  - send: card.updated\n    set: { data.card.title: A title }\n    expect: { status: 2xx, attempts: 1 }\n"
-)
-
-func (b *bench) timedCommands() []timed {
-	to := "|--to|" + b.sink.url + "/sursa"
-	send, many := "send|card.published"+to, "|--quiet|--keep-alive|--count|"
-	return []timed{
-		{"`--help`", "--help", 0},
-		{"`send`, one delivery", send, 0},
-		{"`send`, nine attempts over 65 hours", "send|card.published|--to|" + b.sink.url + "/fail", 1},
-		{"`send`, 10,000 deliveries, `--keep-alive`", send + many + "10000", 0},
-		{"`send`, 100,000 deliveries, `--keep-alive`", send + many + "100000", 0},
-		{"the same with `--json`", send + "|--json|--keep-alive|--count|100000", 0},
-		{"`send`, 10,000 deliveries, a connection each", send + "|--quiet|--count|10000", 0},
-		{"`send`, 10,000 over TLS, `--keep-alive`", "send|card.published|-k|--to|" + b.sink.tlsURL + many + "10000", 0},
-		{"`send`, 1,000 over TLS, a connection each", "send|card.published|-k|--quiet|--count|1000|--to|" + b.sink.tlsURL, 0},
-		{"`send`, 100 bodies of 1 MiB", "send|large.json" + to + many + "100", 0},
-		{"`send`, 1,000 bodies of 1 MiB", "send|large.json" + to + many + "1000", 0},
-		{"`send`, a file of 10,000 events", "send|events.jsonl|--quiet|--keep-alive" + to, 0},
-		{"`replay`, 10,000 deliveries", "replay|recorded.jsonl|--quiet|--keep-alive" + to, 0},
-		{"`watch`, that journal as text", "watch|recorded.jsonl", 0},
-		{"`check` on status codes, starting the receiver", "check|--exec|sursa-sim receive --quiet", 0},
-		{"`check` with `--exec`, `--handled` and `--state`", "check|" + reference, 0},
-		{"the same with `--junit` and `--html`", "check|--junit|report.xml|--html|report.html|" + reference, 0},
-		{"`run`, 100 scenarios of 3 steps", "run|100" + to, 0},
-		{"`run`, 1,000 scenarios of 3 steps", "run|1000" + to, 0},
-		{"`run`, 100 scenarios that each expect `handled`", "run|handled|" + reference, 0},
-		{"`run`, 1,000 steps", "run|1000.yaml" + to, 0},
-		{"`run`, 10,000 steps", "run|10000.yaml" + to, 0},
-		{"the same with `--junit` and `--html`", "run|10000.yaml|--junit|report.xml|--html|report.html" + to, 0},
-	}
-}
-
-func (b *bench) writeInputs() error {
-	event := func(text string) string {
-		return `{"type":"card.updated","data":{"card":{"title":"Возврат","text":"` + text + `"}}}` + "\n"
-	}
-	errs := []error{
-		b.write("large.json", event(strings.Repeat("слово word ", 1<<16))),
-		b.write("events.jsonl", strings.Repeat(event(strings.Repeat("слово word ", 20)), 10_000)),
-		b.write("1000.yaml", "steps:\n"+strings.Repeat(step, 1000)),
-		b.write("10000.yaml", "steps:\n"+strings.Repeat(step, 10_000)),
-		b.command(b.binary, "send", "card.published", "--to", b.sink.url, "--count", "10000", "--keep-alive", "--journal", "recorded.jsonl").Run(),
-	}
-	for i := range 1000 {
-		small := "steps:\n" + strings.Repeat(step, 3)
-		if errs = append(errs, b.write(fmt.Sprintf("1000/%d.yaml", i), small)); i < 100 {
-			errs = append(errs, b.write(fmt.Sprintf("100/%d.yaml", i), small), b.write(fmt.Sprintf("handled/%d.yaml", i), small+"  - expect: { handled: 1 }\n"))
+// table prints the median time of each command.
+func (b *bench) table(heading string, commands []timed) error {
+	fmt.Printf("\n| %s | Time |\n|---|--:|\n", heading)
+	var failures error
+	for _, c := range commands {
+		took, err := b.medianTime(c)
+		if err != nil {
+			failures = errors.Join(failures, fmt.Errorf("%s: %w", c.name, err))
+			continue
 		}
+		fmt.Printf("| %s | %s |\n", c.name, duration(took))
 	}
-	return errors.Join(errs...)
+	return failures
 }
 
-func (b *bench) commands() error {
-	if err := b.writeInputs(); err != nil {
-		return err
-	}
-	fmt.Printf("\n| Command | Whole process |\n|---|--:|\n")
-	for _, c := range b.timedCommands() {
-		var times []float64
-		for range b.rounds {
-			cmd, began := b.command(b.binary, strings.Split(c.args, "|")...), time.Now()
-			cmd.Stderr = os.Stderr
-			if err := cmd.Run(); cmd.ProcessState.ExitCode() != c.exit {
-				return errors.Join(fmt.Errorf("%s did not exit with %d", c.name, c.exit), err)
-			}
-			times = append(times, time.Since(began).Seconds()*1000)
-			if err := os.RemoveAll(filepath.Join(b.dir, "inbox")); err != nil {
-				return err
-			}
+func (b *bench) medianTime(c timed) (ns float64, err error) {
+	var times []float64
+	for began := time.Now(); len(times) < b.rounds && time.Since(began) < enough; {
+		took, err := b.timeOnce(c)
+		if err != nil {
+			return 0, err
 		}
-		fmt.Printf("| %s | %.0f ms |\n", c.name, median(times))
+		times = append(times, float64(took))
 	}
-	return nil
+	return median(times), nil
+}
+
+func (b *bench) timeOnce(c timed) (took time.Duration, err error) {
+	cmd := b.command(b.binary, strings.Split(c.args, "|")...)
+	if c.prepare != nil {
+		var stop func() error
+		if stop, err = c.prepare(cmd); err != nil {
+			return 0, err
+		}
+		defer func() { err = errors.Join(err, stop()) }()
+	}
+	var messages bytes.Buffer
+	cmd.Stderr = &messages
+	began := time.Now()
+	err = cmd.Run()
+	if cmd.ProcessState.ExitCode() != c.exit {
+		return 0, errors.Join(fmt.Errorf("it did not exit with %d: %s", c.exit, &messages), err)
+	}
+	return time.Since(began), nil
 }

@@ -1,8 +1,9 @@
-// Command bench times sursa-sim as whole processes, beside its peers.
+// Command bench prints the tables of docs/performance.md. Run it in the
+// repository's top folder.
 //
-//	bench [-rounds N] [-for DURATION] [-only rate|commands] PATH-TO-SURSA-SIM
+//	bench [-only SECTION,...] [-rounds N] [-for DURATION] PATH-TO-SURSA-SIM
 //
-// k6, vegeta and wrk are taken from the PATH; one that is missing is left out.
+// What needs a program that is not on the PATH is left out, with a note.
 package main
 
 import (
@@ -13,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/sender/signature"
@@ -27,19 +29,48 @@ type bench struct {
 	sink        *sink
 }
 
+type section struct {
+	name    string
+	measure func(*bench) error
+}
+
+var sections = []section{
+	{"rates", (*bench).rates},
+	{"send", (*bench).sendCommands},
+	{"check", (*bench).checkCommands},
+	{"run", (*bench).runCommands},
+	{"memory", (*bench).memory},
+	{"go", (*bench).goBenchmarks},
+}
+
 func main() {
+	var names []string
+	for _, s := range sections {
+		names = append(names, s.name)
+	}
 	b := &bench{secret: signature.Generate()}
-	flag.IntVar(&b.rounds, "rounds", 5, "the rounds of which medians are taken")
-	flag.DurationVar(&b.length, "for", 2*time.Second, "how long each sender runs in a round")
-	only := flag.String("only", "", "measure only the rate, or only the commands")
+	flag.IntVar(&b.rounds, "rounds", 5, "the rounds of which medians are taken; a slow command gets fewer")
+	flag.DurationVar(&b.length, "for", time.Second, "how long each sender runs in a round of the rates")
+	only := flag.String("only", strings.Join(names, ","), "the sections to measure")
 	flag.Parse()
-	if err := b.run(flag.Arg(0), *only); err != nil {
+	if err := b.run(flag.Arg(0), strings.Split(*only, ",")); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func (b *bench) run(binary, only string) (err error) {
+func (b *bench) run(binary string, names []string) (err error) {
+	var chosen []section
+	for _, name := range names {
+		i := slices.IndexFunc(sections, func(s section) bool { return s.name == name })
+		if i < 0 {
+			return fmt.Errorf("there is no section %q: see -help", name)
+		}
+		chosen = append(chosen, sections[i])
+	}
+	if b.rounds < 1 {
+		return errors.New("-rounds must be at least 1")
+	}
 	if b.binary, err = filepath.Abs(binary); err != nil || binary == "" {
 		return errors.Join(err, errors.New("name the sursa-sim binary"))
 	}
@@ -50,11 +81,11 @@ func (b *bench) run(binary, only string) (err error) {
 	if b.sink, err = startSink(); err != nil {
 		return err
 	}
-	if only != "commands" {
-		err = b.rates()
-	}
-	if err == nil && only != "rate" {
-		err = b.commands()
+	// One section's failure does not cost the others their figures.
+	for _, s := range chosen {
+		if failure := s.measure(b); failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", s.name, failure))
+		}
 	}
 	return err
 }
@@ -72,4 +103,39 @@ func (b *bench) write(name, content string) error {
 	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600))
 }
 
+// have reports whether all the programs are on the PATH, and says if one is not.
+func have(programs ...string) bool {
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			fmt.Fprintf(os.Stderr, "%s is not on the PATH, so what needs it is left out.\n", program)
+			return false
+		}
+	}
+	return true
+}
+
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// duration writes a time in nanoseconds with two or three digits.
+func duration(ns float64) string {
+	value, unit := ns/1e3, "µs"
+	switch {
+	case ns >= 1e9:
+		value, unit = ns/1e9, "s"
+	case ns >= 1e6:
+		value, unit = ns/1e6, "ms"
+	}
+	if value < 10 {
+		return fmt.Sprintf("%.1f %s", value, unit)
+	}
+	return fmt.Sprintf("%.0f %s", value, unit)
+}
+
+// thousands writes a whole number with commas.
+func thousands(n float64) string {
+	digits := fmt.Sprintf("%.0f", n)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}

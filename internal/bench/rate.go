@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,15 +36,7 @@ func (b *bench) contenders(connections int) []*contender {
 		{name: "vegeta", command: []string{"vegeta", "attack", "-targets", "vegeta.txt", "-rate", "0", "-workers", n, "-max-workers", n, "-duration", "1m"}},
 		{name: "wrk", command: []string{"wrk", "-t1", "-c" + n, "-d1m", "-s", "wrk.lua", url}},
 	}
-	var present []*contender
-	for _, c := range all {
-		if _, err := exec.LookPath(c.command[0]); err == nil {
-			present = append(present, c)
-		} else {
-			fmt.Printf("%s is not on the PATH, and is left out.\n", c.name)
-		}
-	}
-	return present
+	return slices.DeleteFunc(all, func(c *contender) bool { return !have(c.command[0]) })
 }
 
 func (b *bench) writePeerFiles() error {
@@ -81,7 +73,7 @@ func (b *bench) rates() error {
 		}
 		fmt.Printf("\n|---%s|\n", strings.Repeat("|--:", 2+len(peers)))
 		for _, c := range all {
-			fmt.Printf("| %s | %.0f | %.1f µs |", c.name, median(c.rates), median(c.cpus))
+			fmt.Printf("| %s | %s | %.1f µs |", c.name, thousands(median(c.rates)), median(c.cpus))
 			for _, peer := range peers {
 				fmt.Printf(" %.2f |", median(c.rates)/median(peer.rates))
 			}
