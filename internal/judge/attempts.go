@@ -61,10 +61,14 @@ func (j *Judge) arrive(e *event, a *record.Attempt) {
 
 func (j *Judge) reach(e *event) {
 	e.card.stirred[e] = true
-	if e.arrived == 0 {
-		e.arrived = j.now
+	if e.arrived > 0 {
+		return
+	}
+	e.arrived, e.inAftermath = j.now, j.faults.trial != nil
+	// An attempt is recorded when it ends, so it may have met its fault already.
+	e.disturbed = e.disturbed || j.faults.broken > 0
+	if !e.disturbed {
 		j.faults.inHand = append(j.faults.inHand, e)
-		e.disturbed = e.disturbed || j.faults.broken > 0
 	}
 }
 

@@ -47,6 +47,9 @@ type event struct {
 	disturbed  bool
 	firstFault moment
 	doneBefore int
+	// inAftermath is set if it came after a dependency had failed, when a pool may
+	// still hold dead connections.
+	inAftermath bool
 }
 
 // card is an object with its events, oldest first.

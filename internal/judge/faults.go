@@ -163,7 +163,8 @@ func withFault(f finding, t *trial, fault *record.Fault) finding {
 		return f
 	}
 	f.Fault = fault.Words
-	if fault.EventID == "" {
+	// A user's scenario that has just the one case is its own reproduction.
+	if fault.EventID == "" || t.scenario.File != "" && fault.Cases == 1 && len(t.scenario.Steps) == 1 {
 		return f
 	}
 	step := &scenarios.Step{

@@ -103,6 +103,8 @@ func TestFaults(t *testing.T) {
 	)
 	judgeEach(t, observing(), scenario, []judged{
 		{"refused, and handled on the retry", before + cut + "deliver a 500; deliver a 204" + kept, "pass"},
+		{"done again on the retry, before the next fault", before + cut + "deliver a 500; deliver a 204; handled a=2; fired b cut DB; mended b; played; ended; control s 204; handled s=1; observed s", "pass"},
+		{"done again on a connection that was left dead", before + cut + "deliver a 204; deliver b 500; deliver b 204; handled b=2" + kept, "pass"},
 		{"swallowed", before + cut + "deliver a 204" + lost, "fail swallowed: fault: { do: cut, in: DB, at: 2 }"},
 		{"marked as seen", before + cut + "deliver a 500; deliver a 204" + lost, "fail lost-on-retry: at the point"},
 		{"dropped by the worker", before + "deliver a 204;" + cut + lost, "fail lost-by-worker"},

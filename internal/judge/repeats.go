@@ -47,6 +47,8 @@ func hasTwinCalls(e *event) bool {
 // isExcused reports whether a fault or a kill explains an event's repeated work.
 func (j *Judge) isExcused(e *event) bool {
 	switch {
+	case e.inAftermath && !e.resent:
+		return true
 	case !e.disturbed, e.doneBefore > 1:
 		return false
 	case !e.resent, e.doneBefore == 0:

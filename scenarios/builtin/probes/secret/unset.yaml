@@ -1,7 +1,6 @@
 name: Without its secret the receiver accepts nothing
 advised: true
 rule: Verify a signature of every delivery over the raw body before trusting it (guide §3).
-cause: When its secret is unset or empty, the receiver skips the verification, or verifies with an empty key.
 fix: Refuse to start if the secret is unset, or is set to an empty string.
 cost: One deployment without the variable, and anyone can send events while all looks well.
 plain: true
@@ -11,14 +10,20 @@ stage: 4
 order: 10
 steps:
   - restart: { secret: unset }
-  - &unsigned
-    request: default
+  - request: default
     signature: missing
     expect: &no2xx { status: [3xx, 4xx, 5xx, closed, timeout, unreachable] }
-  - &empty-key
-    request: default
+    cause: With its secret unset, the receiver skips the verification.
+  - request: default
     signature: empty-key
     expect: *no2xx
+    cause: With its secret unset, the receiver verifies with an empty key.
   - restart: { secret: empty }
-  - *unsigned
-  - *empty-key
+  - request: default
+    signature: missing
+    expect: *no2xx
+    cause: With its secret set to nothing, the receiver skips the verification.
+  - request: default
+    signature: empty-key
+    expect: *no2xx
+    cause: With its secret set to nothing, the receiver verifies with an empty key.
