@@ -175,6 +175,15 @@ func TestTheStoreKeepsTheInboxAndItsQueue(t *testing.T) {
 	}
 }
 
+func TestAStoreTakesOneReceiverAtATime(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "inbox")
+	start(t, Config{Store: path})
+	_, err := New(Config{Secrets: []string{signature.Generate().Reveal()}, Store: path})
+	if err == nil || !strings.Contains(err.Error(), "another run is writing") {
+		t.Errorf("got %v, want a refusal", err)
+	}
+}
+
 func TestAnotherFileIsNotTakenForAStore(t *testing.T) {
 	for content, want := range map[string]string{"notes": "is not a store", storeHead + "oops\n{}\n": ":2: the store is damaged"} {
 		path := filepath.Join(t.TempDir(), "file")

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/sursa-sim/sursa-sim/internal/filelock"
 )
 
 // storeHead is the first line of a store, and tells it from any other file.
@@ -22,7 +24,7 @@ type fileStorage struct {
 }
 
 func openFile(path string) (*fileStorage, error) {
-	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	f, err := filelock.Open(path, 0o600)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the store: %w", err)
 	}
