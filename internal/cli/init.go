@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sursa-sim/sursa-sim/internal/hide"
 	"github.com/sursa-sim/sursa-sim/internal/shell"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender/signature"
@@ -115,8 +116,10 @@ func (s *setup) dropCommands(holdsCredential func(command string) bool) {
 	}
 }
 
-// addressIsPrivate is true of one with a query, which may hold a token.
-func (s *setup) addressIsPrivate() bool { return s.target.Shown != s.target.URL }
+// addressIsPrivate is true of one with a token in its path, or a query, which may hold one.
+func (s *setup) addressIsPrivate() bool {
+	return s.target.Shown != s.target.URL || len(hide.PathTokens(s.target.URL)) > 0
+}
 
 func (s *setup) addVariables(secret *signature.Secret) error {
 	type variable struct{ name, flag, value string }

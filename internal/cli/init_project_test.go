@@ -55,9 +55,14 @@ func TestInitWritesWhatTheFolderSays(t *testing.T) {
 }
 
 func TestInitKeepsATokenOutOfTheProjectFile(t *testing.T) {
-	d := newDesk(t)
-	d.run(0, "", "init", "--to", "4000/in?token=hunter2")
-	if d.says(d.request(), "POST /in?token=hunter2 "); strings.Contains(d.read("sursa-sim.yaml"), "hunter2") {
-		t.Error("the token was written to the project file")
+	for _, path := range []string{"/in?token=hunter2", "/in/hunter2c5b4a39281706"} {
+		t.Run(path, func(t *testing.T) {
+			d := newDesk(t)
+			d.run(0, "", "init", "--to", "4000"+path)
+			d.says(d.request(), "POST "+path+" ")
+			if strings.Contains(d.read("sursa-sim.yaml"), "hunter2") {
+				t.Error("the token was written to the project file")
+			}
+		})
 	}
 }

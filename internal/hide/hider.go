@@ -95,8 +95,9 @@ func (h *Hider) AddNamed(name, value string) {
 	}
 }
 
-// AddURL hides the values in the query of an address.
+// AddURL hides the tokens in the path of an address, and the values in its query.
 func (h *Hider) AddURL(address string) {
+	h.Add(PathTokens(address)...)
 	_, query, ok := strings.Cut(address, "?")
 	if !ok {
 		return
