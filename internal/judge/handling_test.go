@@ -21,7 +21,8 @@ func TestADuplicate(t *testing.T) {
 		{"a log of requests", sent + "lines a got a1|did a1|got a1; lines s got s1|did s1; observed s late", "unverified logs-requests: did a1"},
 		{"a log of repeated work", sent + "lines a got a1|did a1|got a1|did a1; lines s got s1|did s1; observed s late", "fail repeated"},
 		{"a table whose padding changes", sent + "lines a 9 : a1|10: a1; lines s 11: s1; observed s late", "fail repeated"},
-		{"pieces of one long line", sent + "lines a …x a1 y…|…z a1…; lines s …z s1…; observed s late", "fail repeated"},
+		{"pieces of one long list", sent + "lines a …x evt_1 evt_2…|…evt_3 evt_2…; lines s …evt_4 evt_5…; observed s late", "fail repeated"},
+		{"long lines of a log of requests", sent + "lines a …got a1|…did a1|…got a1; lines s …got s1|…did s1; observed s late", "unverified logs-requests"},
 		{"a source that shrinks", sent + "handled a=1; handled a=0 s=1; observed s", "unverified shrank"},
 		{"a worker that stops", "control first 204; handled first=1;" + sent + "observed s late", "fail stalled unobserved"},
 	})

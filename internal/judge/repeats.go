@@ -122,15 +122,17 @@ func (j *Judge) logsRequests(e *event, times int) bool {
 // numbers and ids, and the padding and commas of a table or a list.
 var changing = regexp.MustCompile(`[\w-]*\d[\w.:-]*|\PL`)
 
+var eventID = regexp.MustCompile(`(?i)\bevt_\w`)
+
 // hasEveryLine reports whether an event shows each kind of line that a control has,
 // as often as so many handlings would. It is true if that cannot be told.
 func hasEveryLine(event, control record.Showing, times int) bool {
 	if len(event.Lines) != event.IDs || len(control.Lines) != control.IDs {
 		return true
 	}
-	// A piece from the midst of a long line, as of a JSON list, shows only its neighbours.
-	isPiece := func(line string) bool { return strings.HasPrefix(line, record.Cut) }
-	if slices.ContainsFunc(event.Lines, isPiece) {
+	// Two pieces of one long list differ by the neighbours that they take in.
+	isList := func(line string) bool { return len(eventID.FindAllString(line, 2)) > 1 }
+	if slices.ContainsFunc(event.Lines, isList) {
 		return true
 	}
 	kinds := map[string]int{}
