@@ -31,6 +31,18 @@ func TestADuplicate(t *testing.T) {
 	judgeEach(t, given, duplicate, []judged{{"with --once 1", sent + "handled a=2 s=2; observed s late", "fail doubled"}})
 }
 
+func TestOneDuplicateThatShowsALogOfRequestsSpeaksForAnotherWithTooManyLines(t *testing.T) {
+	const (
+		scenario = "steps: [{request: default, as: e, count: 2}, {request: e, expect: {handled: 1}}]"
+		sent     = `request a 204; request b 204; played; request a 204; request b 204; played; ended; control s 204
+			lines s got s1|did s1; handled b=9;`
+	)
+	judgeEach(t, observing(), scenario, []judged{
+		{"it does", sent + "lines a got a1|did a1|got a1; observed s late", "unverified logs-requests"},
+		{"it shows the work once", sent + "lines a got a1|did a1; observed s late", "fail repeated"},
+	})
+}
+
 func TestCallsCountAsWork(t *testing.T) {
 	const sent = "request a 204; played; request a 204; played; ended; control s 204; call s CHAT 200; "
 	s := observing()

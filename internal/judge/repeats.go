@@ -108,6 +108,13 @@ func (j *Judge) logsRequests(e *event, times int) bool {
 	if control != nil && !hasEveryLine(e.work.showing(), control.work.showing(), times) {
 		return true
 	}
+	// Of an event that shows very often not all lines are kept, so other duplicates must tell.
+	unread := len(e.work.showing().Lines) < e.work.showing().IDs
+	if control != nil && unread && slices.ContainsFunc(j.taken, func(other *event) bool {
+		return other.resent && j.mostTimes(other) > 1 && !hasEveryLine(other.work.showing(), control.work.showing(), 2)
+	}) {
+		return true
+	}
 	// A receiver that both acts on forgeries and repeats duplicates is rarer than such a log.
 	var namesRefused, namesDuplicate bool
 	for _, other := range j.events {
