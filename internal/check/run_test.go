@@ -232,3 +232,31 @@ func TestWhatAScenarioBreaksIsMendedWhateverBecomesOfIt(t *testing.T) {
 		t.Errorf("still broken: %v; %v", broken, err)
 	}
 }
+
+// talker is a receiver that says at each start whether it has a secret.
+type talker struct {
+	subject.InProcess
+	said *strings.Builder
+}
+
+func (t talker) Output(since int64) (string, int64) {
+	end := int64(t.said.Len())
+	return t.said.String()[min(since, end):], end
+}
+
+func TestAFindingDoesNotQuoteAStartWithoutTheSecret(t *testing.T) {
+	r, said := newRig(t), &strings.Builder{}
+	r.Subject.Processes = talker{said: said, InProcess: func(secrets []string) error {
+		fmt.Fprintf(said, "started with %d secrets\n", len(secrets))
+		return nil
+	}}
+	r.front = func(w http.ResponseWriter, req *http.Request, next http.Handler) {
+		if req.Header.Get("X-KB-Event") != "card.updated" {
+			next.ServeHTTP(w, req)
+		}
+	}
+	got := r.run("steps: [{restart: {secret: unset}}, {restart: true}, {request: card.updated, expect: {handled: 1}}]")
+	if got.Status != record.Fail || strings.TrimSpace(got.Output) != "started with 1 secrets" {
+		t.Errorf("%+v", got)
+	}
+}

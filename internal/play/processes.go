@@ -30,6 +30,9 @@ type receiverState struct {
 	outlasted bool
 	// unconfigured is set while it runs, or refuses to, without a secret.
 	unconfigured bool
+	// outputFrom is where its output resumed after that. Complaints of the missing
+	// secret would mislead in a later finding.
+	outputFrom int64
 	// faulted is set for the rest of a round in which something behind it was broken.
 	faulted bool
 	// recovering is when that was mended, until it accepts an event again.
@@ -93,8 +96,9 @@ func (p *Player) Restart(ctx context.Context) (bool, error) {
 
 // RestartWith is Restart with the secret given in another form.
 func (p *Player) RestartWith(ctx context.Context, secret string) (bool, error) {
-	p.receiver.unconfigured, p.receiver.unrecovered = false, false
+	p.receiver.unrecovered = false
 	p.stop(ctx, 0, false)
+	p.setUnconfigured(false)
 	return p.start(ctx, subject.Launch{Secrets: []string{secret}})
 }
 
@@ -110,7 +114,7 @@ func (m move) restart(ctx context.Context) error {
 	}
 	if m.stop(ctx, m.Worker, m.Gently) && m.Worker == 0 {
 		m.receiver.secrets = w.Secrets(m.engine.Now())
-		m.receiver.unconfigured = m.Secret != ""
+		m.setUnconfigured(m.Secret != "")
 	}
 	launch := m.launch()
 	if m.receiver.unconfigured {
@@ -122,6 +126,14 @@ func (m move) restart(ctx context.Context) error {
 	}
 	_, err := m.start(ctx, launch)
 	return err
+}
+
+// setUnconfigured notes whether the next start is without a secret.
+func (p *Player) setUnconfigured(unconfigured bool) {
+	if p.receiver.unconfigured {
+		p.receiver.outputFrom = p.outputPosition()
+	}
+	p.receiver.unconfigured = unconfigured
 }
 
 func (p *Player) launch() subject.Launch {
@@ -181,7 +193,7 @@ func (p *Player) Output(ctx context.Context, since int64) string {
 	if p.Subject.Processes == nil || sleep(ctx, noticeOutput) != nil {
 		return ""
 	}
-	output, _ := p.Subject.Processes.Output(since)
+	output, _ := p.Subject.Processes.Output(max(since, p.receiver.outputFrom))
 	return output
 }
 
