@@ -22,7 +22,7 @@ type commandRule struct {
 var commandRules = []commandRule{
 	{regexp.MustCompile(`([\w.-]+)=` + word), isCredentialVariable},
 	{regexp.MustCompile(`(?:^|\s)(--?\w[\w-]{2,})[ \t]+` + word), isCredentialOption},
-	{regexp.MustCompile(`[?&]([\w.%\[\]-]+)=([^\s'"&;|)]+)`), always},
+	{regexp.MustCompile(`[?&]([\w.%\[\]-]+)=([^\s'"&;|)]+)`), mayBeCredential},
 	{regexp.MustCompile(`(?:-H|--header)[ =]*\\?['"]([\w-]+):[ \t]*([^'"\\]+)`), isCredentialHeader},
 	{regexp.MustCompile(`(?:-H|--header)[ =]*([\w-]+):([^\s'"]+)`), isCredentialHeader},
 	{regexp.MustCompile(`['"{,][ \t]*([\w-]+)\\?['"]?:[ \t]*\\?['"]?([^'"\\]+)`), isNamedCredential},
@@ -42,6 +42,10 @@ var commandRules = []commandRule{
 var reference = regexp.MustCompile("^(\\w+ )?(\\$[A-Za-z_]\\w*$|\\$\\{\\w+\\}$|%\\w+%$|\\$\\(|`)")
 
 func always(_, _ string) bool { return true }
+
+// mayBeCredential spares the one parameter that most addresses of PostgreSQL have,
+// and that our own advice names.
+func mayBeCredential(parameter, _ string) bool { return parameter != "sslmode" }
 
 func isNamedCredential(name, value string) bool { return namesCredential(name) && !isPath(value) }
 

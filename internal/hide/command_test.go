@@ -28,7 +28,7 @@ func TestACommandLosesItsCredentialsAndNothingElse(t *testing.T) {
 		`java -Dspring.datasource.password=«hunter» -jar app.jar --api-key «abc» --apiToken=«def»`,
 		`DSN="host=db password=«hunter» user=app" run`,
 		`DSN='Server=db;Pwd=«hunter»;' run`,
-		`DB=postgres://app:«pa@ss»@db/app?sslmode=«off» GO='app:«hunter»@tcp(db)/app' run`,
+		`DB=postgres://app:«pa@ss»@db/app?sslkey=«off» GO='app:«hunter»@tcp(db)/app' run`,
 		`SLACK=https://hooks.example.com/services/T0/B0/«x9Kq2mZp7Lr4Vt8Nw3Yb6Hc1» run`,
 		`cmd:curl -s -H 'Authorization: «Bearer abc»' -H "X-Signature: «def»" -H X-Org:«ghi» localhost/state`,
 		`cmd:curl -su admin:«hunter» -b '«sid=1»' -d '{"password": "«hunter»", "page": "one"}' localhost/state`,

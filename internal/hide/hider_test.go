@@ -93,3 +93,10 @@ func TestAnErrorHidesAQueryThatWasNeverAdded(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestACommandKeepsItsSSLMode(t *testing.T) {
+	got := new(Hider).AddCommand(`psql 'postgres://db/app?sslmode=disable&t=abc'`)
+	if want := `psql 'postgres://db/app?sslmode=disable&t=[hidden]'`; got != want {
+		t.Error(got)
+	}
+}
