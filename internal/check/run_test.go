@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -230,6 +231,28 @@ func TestWhatAScenarioBreaksIsMendedWhateverBecomesOfIt(t *testing.T) {
 	err := r.tryRun(r.parse("steps: [{hook: break}, {request: default}, {hook: other}]"))
 	if err == nil || !strings.Contains(err.Error(), "test.yaml:1: there is no hook") || broken {
 		t.Errorf("still broken: %v; %v", broken, err)
+	}
+}
+
+func TestAttemptsSpentOnAProxyAtTheStartAreNotHeldAgainstTheReceiver(t *testing.T) {
+	for scenario, want := range map[string]string{
+		"steps: [{send: default, expect: {attempts: 1, handled: 1}}]": record.Pass,
+		"steps: [{send: default, expect: {attempts: 3}}]":             record.Pass,
+		"steps: [{send: default, expect: {attempts: 2}}]":             record.Fail,
+	} {
+		r := newRig(t)
+		r.Wait = time.Second
+		var requests atomic.Int32
+		r.front = func(w http.ResponseWriter, req *http.Request, next http.Handler) {
+			if requests.Add(1) <= 2 {
+				w.WriteHeader(http.StatusBadGateway)
+				return
+			}
+			next.ServeHTTP(w, req)
+		}
+		if got := r.run(scenario); got.Status != want {
+			t.Errorf("%s: %+v", scenario, got)
+		}
 	}
 }
 

@@ -81,6 +81,7 @@ func (p *Player) awaitRetry(ctx context.Context, failed *record.Attempt) (bool, 
 		if limit == 0 || !p.Probing && failed.Status != http.StatusBadGateway {
 			return false, nil
 		}
+		r.cameUpLate = r.cameUpLate || !r.served
 		return true, sleep(ctx, shareOf(limit, failed.Attempt))
 	}
 	if len(p.broken) > 0 || r.unrecovered || p.isHalting() {

@@ -24,6 +24,9 @@ type receiverState struct {
 	// reached is set once it has taken a connection, served once it has accepted an
 	// event, and ready once it has done so since it was last started.
 	reached, served, ready bool
+	// cameUpLate is set once a delivery has spent attempts on a proxy in front of it,
+	// before it had ever served.
+	cameUpLate bool
 	// last is its latest answer.
 	last *record.Attempt
 	// outlasted is set once a limiter or a proxy has stayed shut for as long as we wait.
@@ -58,6 +61,15 @@ func (p *Player) noteAnswers(answers ...*record.Attempt) {
 			r.recovering, r.unrecovered = time.Time{}, false
 		}
 	}
+}
+
+// TakeLateStart reports, once, that the receiver came up only after a delivery had
+// spent attempts on its proxy.
+func (p *Player) TakeLateStart() bool {
+	r := &p.receiver
+	late := r.cameUpLate && r.served
+	r.cameUpLate = false
+	return late
 }
 
 // hasJustServed reports whether its latest answer was a 2xx to a genuine request.
