@@ -54,7 +54,7 @@ func TestFlawsFailAScenario(t *testing.T) {
 		{"other-secret", "- {send: card.published, wait: false}", record.Fail, "refused a correctly signed"},
 		{"other-secret", "- {send: card.published, expect: {latency: 5s}}", record.Fail, "refused a correctly signed"},
 		{"no-timestamp-check", "- {send: card.published, inject: stale}", record.Fail, "10 minutes ago"},
-		{"no-dedupe", "- {send: card.published, inject: duplicate, expect: {handled: 1}}", record.Fail, "twice"},
+		{"no-dedupe", "- {send: card.published, inject: duplicate, expect: {handled: 1}}", record.Fail, "handled an event again"},
 		{"no-verification", "- {request: card.published, signature: forged}", record.Fail, "204"},
 		{"store-before-verify", "- {request: card.published, body: changed}", record.Fail, "all the same"},
 		{"refuse-with-500", "- {request: card.published, signature: forged}", record.Warn, "exception"},
