@@ -10,8 +10,9 @@ import (
 
 // What a board holds at most. Counts stay exact whatever is dropped.
 const (
-	maxRuns       = 100
-	maxDeliveries = 200_000
+	maxRuns           = 100
+	maxDeliveries     = 200_000
+	maxSoakDeliveries = 8000
 	// Each of the two stores of whole requests and responses has these limits.
 	maxExchanges     = 2000
 	maxExchangeBytes = 32 << 20

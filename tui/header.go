@@ -37,6 +37,9 @@ func (m *model) titleBar() string {
 	if len(m.board.runs) > 1 {
 		left += dim.on(fmt.Sprintf(" run %d/%d", slices.Index(m.board.runs, r)+1, len(m.board.runs)))
 	}
+	if gone, searching := r.activity.Share(m.wall); searching {
+		left += "  " + meter(accent, int(gone*10), 10)
+	}
 	if m.onResults() {
 		if r.plan.Scenarios > 0 {
 			c := r.results

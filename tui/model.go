@@ -174,7 +174,11 @@ func (m *model) View() tea.View {
 
 func (m *model) say(i ink, words string) { m.flash, m.flashUntil = i.on(words), m.wall.Add(flashFor) }
 
-func (m *model) onResults() bool { return m.run.plan.Judges() && !m.swapped }
+func (m *model) onResults() bool {
+	// A soak has no results until its end, so it shows its requests meanwhile.
+	resultsFirst := m.run.plan.Command != "soak" || m.run.summary != nil
+	return m.run.plan.Judges() && resultsFirst != m.swapped
+}
 
 // counting reports whether a countdown is on the screen.
 func (m *model) counting() bool {

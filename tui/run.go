@@ -58,9 +58,10 @@ var (
 
 func newRun(rec *record.Run, wall time.Time) *run {
 	r := &run{
-		Ledger: ledger.New(), plan: *rec, clock: newClock(rec.Pace, wall), changed: noRows, thinAt: maxDeliveries,
+		Ledger: ledger.New(), plan: *rec, clock: newClock(rec.Pace, wall), changed: noRows,
 		realWaits: map[string]describe.Countdown{}, byName: map[string]*verdict{},
 	}
+	r.thinAt = r.mostRows()
 	r.add(rec, wall)
 	return r
 }
@@ -151,13 +152,21 @@ func (r *run) counts() record.Summary {
 	return counts
 }
 
+// mostRows is how many rows are held. A soak's earlier histories are of little use.
+func (r *run) mostRows() int {
+	if r.plan.Command == "soak" {
+		return maxSoakDeliveries
+	}
+	return maxDeliveries
+}
+
 // thin drops up to a quarter of the rows, and returns how many went.
 func (r *run) thin() int {
-	const quarter = maxDeliveries / 4
+	quarter := r.mostRows() / 4
 	dropped := r.Drop(quarter)
 	// Pending deliveries cannot be dropped. Raising the limit above them keeps
 	// every later record from starting another search.
-	r.thinAt = max(maxDeliveries, len(r.Deliveries)+quarter)
+	r.thinAt = max(r.mostRows(), len(r.Deliveries)+quarter)
 	r.changed = allRows
 	return dropped
 }

@@ -37,6 +37,7 @@ type Suite struct {
 	// finished is set once nothing has cut the run short.
 	finished bool
 	meter    backlog.Meter
+	soak     *record.Soak
 }
 
 // New returns a Suite. Its Record must be the first of an engine's sinks, and that
@@ -94,14 +95,14 @@ func (s *Suite) Record(r record.Record) error {
 // Summarise adds the results and the verdict to a summary, once the engine has stopped.
 func (s *Suite) Summarise(summary *record.Summary) {
 	s.Judge().Summarise(summary, s.finished)
-	summary.Backlog = s.meter.Largest()
+	summary.Soak, summary.Backlog = s.soak, s.meter.Largest()
 }
 
-// Conclude reports results that were chosen from many, and makes them the only ones
-// that count. finished says that nothing has cut the run short.
-func (s *Suite) Conclude(results []*record.Result, finished bool) {
+// Conclude ends a soak. It reports the results that were chosen from many, and makes
+// them the only ones that count. finished says that nothing has cut the run short.
+func (s *Suite) Conclude(soak record.Soak, results []*record.Result, finished bool) {
 	s.Judge().Recount(results)
-	s.finished = finished
+	s.soak, s.finished = &soak, finished
 	for _, result := range results {
 		s.Emit(result)
 	}

@@ -25,6 +25,9 @@ type Activity struct {
 	sweeps     map[string]*record.Fault
 	retryAfter Countdown
 	lastRecord time.Time
+	// soak is the latest word of a soak, which came at soakAt.
+	soak   *record.Soak
+	soakAt time.Time
 }
 
 // Add takes the next record, which came at a wall time.
@@ -38,6 +41,8 @@ func (a *Activity) Add(r record.Record, wall time.Time) {
 		return // a wait for the sources goes on through these
 	case *record.Run:
 		a.planned = r.Scenarios
+	case *record.Soak:
+		a.soak, a.soakAt = r, wall
 	case *record.Step:
 		a.begun[r.Scenario] = true
 	case *record.Wait:
@@ -59,13 +64,32 @@ func (a *Activity) Words(wall time.Time) string {
 	if sweep := a.sweeps[a.scenario]; sweep != nil {
 		words += fmt.Sprintf(", fault %d of %d", sweep.Case, sweep.Cases)
 	}
+	if a.soak != nil {
+		words = soakWords(a.soak, wall.Sub(a.soakAt))
+	}
 	if left := a.retryAfter.Words(wall); left != "" {
 		return words + ", " + left
 	}
 	if silence := wall.Sub(a.lastRecord); silence >= longSilence {
-		words += fmt.Sprintf(", waiting for the receiver: %d s", silence/time.Second)
+		words += fmt.Sprintf(", %s: %d s", a.waiting(), silence/time.Second)
 	}
 	return words
+}
+
+// Share returns how much of a soak's search is over, from 0 to 1, if one is under way.
+func (a *Activity) Share(wall time.Time) (share float64, searching bool) {
+	if a.soak == nil || a.soak.Phase != record.Searching {
+		return 0, false
+	}
+	left := a.soak.LeftS - wall.Sub(a.soakAt).Seconds()
+	return min(1-left/a.soak.ForS, 1), true
+}
+
+func (a *Activity) waiting() string {
+	if a.soak != nil {
+		return "waiting" // it may be in a pause of its own
+	}
+	return "waiting for the receiver"
 }
 
 // Countdown follows a Retry-After that is being waited out in real time.

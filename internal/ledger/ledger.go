@@ -234,7 +234,7 @@ func (l *Ledger) Counts() record.Summary {
 // oldest go first, those with a failure last, and the latest n never. Counts
 // stay as they are.
 func (l *Ledger) Drop(n int) int {
-	left := n
+	left, emptied := n, map[*Webhook]bool{}
 	for _, failuresToo := range []bool{false, true} {
 		l.Deliveries = slices.DeleteFunc(l.Deliveries, func(d *Delivery) bool {
 			if left == 0 || d.Row >= l.Rows-n || d.State == record.Pending || !failuresToo && d.LastFailure() >= 0 {
@@ -242,9 +242,18 @@ func (l *Ledger) Drop(n int) int {
 			}
 			left--
 			delete(d.Webhook.byID, d.ID)
+			emptied[d.Webhook] = len(d.Webhook.byID) == 0
 			return true
 		})
 	}
+	// Each scenario and each control has webhooks of its own, which no record ends.
+	l.Webhooks = slices.DeleteFunc(l.Webhooks, func(w *Webhook) bool {
+		over := emptied[w] && w.Scenario != ""
+		if over {
+			delete(l.webhooks, w.WebhookID)
+		}
+		return over
+	})
 	l.byEvent = nil
 	return n - left
 }

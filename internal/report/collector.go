@@ -47,6 +47,9 @@ func (c *Collector) Add(r record.Record) error {
 	case *record.Webhook:
 		c.track(r.Scenario).webhook(r)
 	case *record.Step:
+		if c.run.Command == "soak" {
+			c.beginHistory(r.Scenario)
+		}
 		// Two files may give their scenarios one name.
 		if c.track(r.Scenario).judged {
 			delete(c.latest, r.Scenario)
@@ -63,6 +66,17 @@ func (c *Collector) Add(r record.Record) error {
 		c.summary = r
 	}
 	return nil
+}
+
+// beginHistory keeps only the latest timeline of each of a soak's results, so that
+// the reports do not grow with its length.
+func (c *Collector) beginHistory(scenario string) {
+	c.ledger = ledger.New()
+	for _, name := range []string{scenario, record.ByControl, ""} {
+		c.tracks = slices.DeleteFunc(c.tracks, func(t *track) bool { return t == c.latest[name] })
+		delete(c.latest, name)
+	}
+	c.track(scenario).step(&record.Step{Caption: "The last of these histories that was played"})
 }
 
 func (c *Collector) track(scenario string) *track {
@@ -109,7 +123,7 @@ func (c *Collector) headline() headline {
 		Title: strings.TrimSpace("sursa-sim " + text.Safe(c.run.Command)), Status: record.Fail,
 		Counts: cmp.Or(counted(n.Fail, "failed", n.Warn, "warned", n.Unverified, "unverified", n.Skip, "skipped", n.Pass, "passed"), "no results"),
 	}
-	h.Coverage = append(c.overview.coverage(&c.run, s), c.overview.advice(&c.run, s)...)
+	h.Coverage = slices.Concat(figures(s), c.overview.coverage(&c.run, s), c.overview.advice(&c.run, s))
 	for _, note := range s.Notes {
 		h.Notes = append(h.Notes, oneLine(note))
 	}

@@ -22,6 +22,7 @@ type entry struct {
 	*standing
 	Name, File string
 	Known      bool
+	Saved      bool
 	// Gist is the reason for the status, in one line.
 	Gist     string
 	Facts    []fact
@@ -54,7 +55,7 @@ func newEntry(r *record.Result, t *track) *entry {
 		needs = strings.Join(s.needs, ", ")
 	}
 	e := &entry{
-		standing: s, Name: oneLine(r.Name), File: oneLine(r.File), Known: r.Known,
+		standing: s, Name: oneLine(r.Name), File: oneLine(r.File), Known: r.Known, Saved: r.Saved,
 		Facts:  facts("Cause", r.Cause, "Fix", r.Fix, "Cost", r.Cost, "Needs", needs, "Rule", r.Rule),
 		Output: passage(r.Output), Repeat: text.Safe(r.Repeat), DurationMS: r.DurationMS, Track: t,
 		// It is to be copied, so it is never cut.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sursa-sim/sursa-sim/internal/describe"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -72,6 +73,15 @@ func (o overview) coverage(run *record.Run, s *record.Summary) []fact {
 		covered = prefixed("only the chosen probes of: ", covered)
 	}
 	return facts("Covers", covered, "In part", strings.Join(part, ", "), "Not tried", strings.Join(none, ", "))
+}
+
+// figures says how much a soak has played, and how fast a backlog was drained.
+func figures(s *record.Summary) []fact {
+	played := ""
+	if s.Soak != nil {
+		played = describe.Soaked(s.Soak) + "."
+	}
+	return facts("Played", played, "Backlog", describe.Backlog(s.Backlog), "Delay", describe.Delay(s.Backlog))
 }
 
 // flagHelp holds each flag's argument, and what the flag is for.

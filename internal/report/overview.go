@@ -21,7 +21,7 @@ type standing struct {
 
 func standingOf(r *record.Result) *standing {
 	s := &standing{ID: oneLine(r.ID), Status: r.Status, follows: oneLine(r.Follows), needs: slices.Clone(r.Needs)}
-	if topic, _, ok := strings.Cut(s.ID, "/"); ok && r.File == "" {
+	if topic, _, ok := strings.Cut(s.ID, "/"); ok && (r.File == "" || r.Saved) {
 		s.topic = topic
 	}
 	otherReason := false

@@ -64,11 +64,19 @@ func (c *Console) explain(r *record.Result, followers overview) {
 	c.field(indent, "Explains", followers.ids())
 	c.verbatimField(indent, "Repeat", r.Repeat)
 	if r.Reproduce != "" {
-		c.field(indent, "Scenario", "Save this as a YAML file, and `sursa-sim run` repeats the one case:")
+		c.field(indent, "Scenario", reproduceWords(r))
 		for _, line := range text.Lines(r.Reproduce) {
 			c.printf("%s", prefixed(quoted, line))
 		}
 	}
+}
+
+// reproduceWords introduces a result's scenario, which a soak has saved already.
+func reproduceWords(r *record.Result) string {
+	if r.Saved {
+		return "Saved as " + r.File + ":"
+	}
+	return "Save this as a YAML file, and `sursa-sim run` repeats the one case:"
 }
 
 // decisiveFirst returns a result's findings with those that decided its status

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sursa-sim/sursa-sim/internal/text"
@@ -25,11 +26,17 @@ func (v *results) summary(s *record.Summary) {
 	v.field("", "Failed", v.roots(record.Fail))
 	v.field("", "Warned", v.roots(record.Warn))
 	v.field("", "Format", formats[s.Verifies])
-	for _, f := range append(v.overview.coverage(v.run, s), v.overview.advice(v.run, s)...) {
+	for _, f := range slices.Concat(figures(s), v.overview.coverage(v.run, s), v.overview.advice(v.run, s)) {
 		v.field("", f.Label, f.Value)
 	}
 	for _, note := range s.Notes {
 		v.field("", "Note", note)
+	}
+	// What a soak has saved is the point of it, and is named even when little else is.
+	for _, r := range v.records {
+		if r.Saved && v.Quiet {
+			v.verbatimField("", "Repeat", r.Repeat)
+		}
 	}
 }
 

@@ -40,23 +40,25 @@ func (s *Soak) survey() {
 		}
 	}
 	if len(leftOut) > 0 {
-		j.Note("Left out for want of a flag: " + strings.Join(leftOut, ", ") + ".")
+		s.note("Left out for want of a flag: " + strings.Join(leftOut, ", ") + ".")
 	}
 	switch s.sees {
 	case sight{}:
-		j.Note("Only answers were judged. Without --handled, --outbound or --state, a lost, repeated or overwritten event cannot be seen.")
+		s.note("Only answers were judged. Without --handled, --outbound or --state, a lost, repeated or overwritten event cannot be seen.")
 	case sight{handled: true}:
-		j.Note("Without --state, a card that ends in an older state cannot be seen.")
+		s.note("Without --state, a card that ends in an older state cannot be seen.")
 	case sight{state: true}:
-		j.Note("Without --handled or --outbound, repeated work cannot be seen.")
+		s.note("Without --handled or --outbound, repeated work cannot be seen.")
 	}
 }
+
+func (s *Soak) note(words string) { s.notes = append(s.notes, words) }
 
 // loseRestarts leaves out what needs a restart, once that has proved impossible.
 func (s *Soak) loseRestarts() {
 	s.restarts = false
 	s.kinds = slices.DeleteFunc(s.kinds, func(k kind) bool { return k.need == scenarios.NeedExec })
-	s.suite.Judge().Note("Restarts and kills were left out: the receiver still listens after the processes of --exec were killed.")
+	s.note("Restarts and kills were left out: the receiver still listens after the processes of --exec were killed.")
 }
 
 // awaited is one ordinary event, which must show in each source.
@@ -123,7 +125,7 @@ func (s *Soak) learnTypes(ctx context.Context) error {
 		s.life = []string{s.control}
 	}
 	if len(ignored) > 0 {
-		s.suite.Judge().Note("Left out, since the receiver was not seen to follow them: " + strings.Join(ignored, ", ") + ".")
+		s.note("Left out, since the receiver was not seen to follow them: " + strings.Join(ignored, ", ") + ".")
 	}
 	return nil
 }

@@ -48,7 +48,6 @@ type replays struct{ failed, played int }
 func (s *Soak) minimise(ctx context.Context) error {
 	m := &minimiser{Soak: s, problem: problemOf(s.found.result), replays: map[string]*replays{}}
 	whole := *s.found
-	s.progress.Steps = whole.history.length()
 	err := m.run(ctx)
 	r := m.replaysOf(s.found.plan)
 	switch {

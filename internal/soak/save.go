@@ -58,8 +58,8 @@ func (s *Soak) save() error {
 		result.Repeat = s.Repeat("")
 		return fmt.Errorf("cannot save the scenario, which is printed above: %w", err)
 	}
-	result.File, result.Repeat = file, s.Repeat(file)
-	s.suite.Judge().Note("Saved as " + file + ". " + v.outcome)
+	result.File, result.Saved, result.Repeat = file, true, s.Repeat(file)
+	s.notes = slices.Insert(s.notes, 0, "Saved as "+file+". "+v.outcome)
 	return nil
 }
 

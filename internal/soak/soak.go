@@ -62,6 +62,7 @@ type Soak struct {
 	progress record.Soak
 	// results holds the worst of each part.
 	results []*record.Result
+	notes   []string
 	// stopped is set once more histories could show nothing, and found if that is for a violation.
 	stopped bool
 	found   *violation
@@ -110,6 +111,7 @@ func (s *Soak) Run(ctx context.Context, suite *check.Suite) error {
 	s.enter(record.Searching, s.For)
 	err := s.search(ctx)
 	if s.found != nil {
+		s.progress.Steps = s.found.history.length()
 		s.enter(record.Shrinking, shrinkFor)
 		err = cmp.Or(err, s.minimise(ctx))
 		err = cmp.Or(s.save(), err)
@@ -118,8 +120,11 @@ func (s *Soak) Run(ctx context.Context, suite *check.Suite) error {
 		work := &scenarios.Scenario{ID: "soak/work", Name: "Each accepted event is handled once"}
 		s.results = append(s.results, suite.Judge().Lacking(work, []scenarios.Need{scenarios.NeedHandled, scenarios.NeedState}))
 	}
+	for _, note := range s.notes {
+		suite.Judge().Note(note)
+	}
 	s.enter(record.SoakEnded, 0)
-	suite.Conclude(s.results, err == nil)
+	suite.Conclude(s.progress, s.results, err == nil)
 	return err
 }
 
@@ -157,10 +162,10 @@ func (s *Soak) playMixed(ctx context.Context, left time.Duration) error {
 	return nil
 }
 
-// playBacklogs plays ever larger ones, for a third of the time.
+// playBacklogs plays them for a third of the time, or until the largest has been played.
 func (s *Soak) playBacklogs(ctx context.Context) error {
 	end := time.Now().Add(s.For / 3)
-	for last, count := 0, firstBacklog; count > last && !s.stopped; {
+	for count := firstBacklog; count >= firstBacklog && !s.stopped; {
 		began := time.Now()
 		if err := s.play(ctx, backlogPart, s.calm(count)); err != nil {
 			return err
@@ -169,7 +174,10 @@ func (s *Soak) playBacklogs(ctx context.Context) error {
 		if perSecond >= largeBurst {
 			s.burst = largeBurst
 		}
-		last, count = count, min(mostBacklog, backlogGrowth*count, int(perSecond*time.Until(end).Seconds()))
+		if count == mostBacklog {
+			break
+		}
+		count = min(mostBacklog, backlogGrowth*count, int(perSecond*time.Until(end).Seconds()))
 	}
 	return nil
 }

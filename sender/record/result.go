@@ -28,6 +28,8 @@ type Result struct {
 	Output string `json:"output,omitempty"`
 	// Reproduce is a scenario, in YAML, that repeats the one case that failed.
 	Reproduce string `json:"reproduce,omitempty"`
+	// Saved is set if a soak has written that to File.
+	Saved bool `json:"saved,omitempty"`
 }
 
 // Finding is one expectation that was not met, or could not be observed.
@@ -76,6 +78,8 @@ type Summary struct {
 	Needs []string `json:"needs,omitempty"`
 	// Notes say what else the run could not show.
 	Notes []string `json:"notes,omitempty"`
+	// Soak is the last word of a soak.
+	Soak *Soak `json:"soak,omitempty"`
 	// Backlog is given by run and soak, if one step sent many events.
 	Backlog *Backlog `json:"backlog,omitempty"`
 }
