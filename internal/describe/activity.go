@@ -14,10 +14,13 @@ import (
 // longSilence is how long no record must come before the wait is worth showing.
 const longSilence = 2 * time.Second
 
+// manyRequests is the count from which they are shown, so that one long step is seen to move.
+const manyRequests = 1000
+
 // Activity follows what a run of scenarios is doing, for a status line. The zero
 // value is ready for use.
 type Activity struct {
-	planned int
+	planned, requests int
 	// begun holds the scenarios that have started; one may start more than once.
 	begun    map[string]bool
 	scenario string
@@ -35,7 +38,9 @@ func (a *Activity) Add(r record.Record, wall time.Time) {
 	if a.begun == nil {
 		a.begun, a.sweeps = map[string]bool{}, map[string]*record.Fault{}
 	}
-	a.scenario = cmp.Or(ledger.ScenarioOf(r), a.scenario)
+	if scenario := ledger.ScenarioOf(r); scenario != record.ByControl {
+		a.scenario = cmp.Or(scenario, a.scenario)
+	}
 	switch r := r.(type) {
 	case *record.Progress, *record.Event, *record.Reading:
 		return // a wait for the sources goes on through these
@@ -45,6 +50,8 @@ func (a *Activity) Add(r record.Record, wall time.Time) {
 		a.soak, a.soakAt = r, wall
 	case *record.Step:
 		a.begun[r.Scenario] = true
+	case *record.Attempt:
+		a.requests++
 	case *record.Wait:
 		a.retryAfter = NewCountdown(r, wall)
 	case *record.Fault:
@@ -63,6 +70,9 @@ func (a *Activity) Words(wall time.Time) string {
 	}
 	if sweep := a.sweeps[a.scenario]; sweep != nil {
 		words += fmt.Sprintf(", fault %d of %d", sweep.Case, sweep.Cases)
+	}
+	if a.requests >= manyRequests {
+		words += fmt.Sprintf(", %d requests", a.requests)
 	}
 	if a.soak != nil {
 		words = soakWords(a.soak, wall.Sub(a.soakAt))

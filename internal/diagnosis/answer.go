@@ -6,6 +6,7 @@ import (
 	"html"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -200,5 +201,6 @@ func Gist(resp *record.Response) string {
 			lines = append(lines, strings.Join(words, " "))
 		}
 	}
-	return strings.Join(lines, "\n")
+	// A page often gives its title again as its heading.
+	return strings.Join(slices.Compact(lines), "\n")
 }

@@ -111,7 +111,8 @@ func (w *wait) poll(ctx context.Context) (met bool, err error) {
 		if err := w.tend(ctx, o, overdue); err != nil {
 			return false, err
 		}
-		if overdue && w.overdue(o) && (unread != nil || o.Standing == judge.Awaited) {
+		// What is awaited gets one whole reading after its time, but a source that hangs does not.
+		if w.overdue(o) && (unread != nil || overdue && o.Standing == judge.Awaited) {
 			w.limit = w.settle(o.Patient)
 			return false, unread
 		}

@@ -15,7 +15,7 @@ steps:
     cause: It decodes the body as Latin-1, or its database or the source cannot hold these characters.
     fix: Decode the body as UTF-8. In MySQL use utf8mb4, for the connection too.
   - request: default
-    card: new
+    count: 2   # a busy server may read both parts at once
     set: { title: "{{mark}} Возврат товара 🎄 ёлка" }
     body: split
     expect: { intact: true }

@@ -17,3 +17,4 @@ steps:
   - request: default
     set: { title: "{{mark}} Возврат товара — «ёлка» 🎄" }
     body: split
+    count: 2   # a busy server may read both parts at once
