@@ -4,9 +4,9 @@ import (
 	"strings"
 
 	"github.com/sursa-sim/sursa-sim/internal/tree"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 var requestKeys = keys[*Step]{

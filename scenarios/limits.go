@@ -3,8 +3,8 @@ package scenarios
 import "time"
 
 const (
-	// MaxFile is the largest scenario file, in bytes.
-	MaxFile = 4 << 20
+	// maxFile is the largest scenario file, in bytes.
+	maxFile = 4 << 20
 	// maxErrors bounds the faulty files that one error lists.
 	maxErrors = 20
 

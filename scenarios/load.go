@@ -65,7 +65,7 @@ func isProject(file, project string) bool {
 }
 
 func (l Library) loadFile(root, file string) (*Scenario, error) {
-	source, err := text.ReadFile(file, MaxFile)
+	source, err := text.ReadFile(file, maxFile)
 	if err != nil {
 		return nil, err
 	}

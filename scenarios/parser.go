@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/fixtures"
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/internal/tree"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
 // Library is what the names of events in a scenario refer to.

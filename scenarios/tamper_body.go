@@ -7,8 +7,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 // BodyHalf is the Body of a Tamper that sends half of it and then closes.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/sender"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
 
 // signed is one signature header, cut before its MAC.

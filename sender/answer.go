@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 // Answer is a scripted answer: a status, with a Retry-After if that is not zero.

@@ -3,7 +3,7 @@ package sender
 import (
 	"time"
 
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
 )
 
 // deadline is a moment at which a webhook has a retry due.

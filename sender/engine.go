@@ -16,9 +16,9 @@ import (
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/hide"
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 // None means no limit as a Timeout, and no waiting as a RealWait.
@@ -105,7 +105,7 @@ func New(ctx context.Context, config Config) *Engine {
 	e.m = machine{
 		seed: config.Seed, now: config.Start, emit: e.emit,
 		maxAttempts: min(cmp.Or(config.Attempts, MaxAttempts), MaxAttempts),
-		realWait:    cmp.Or(config.RealWait, DefaultRealWait),
+		realWait:    cmp.Or(config.RealWait, defaultRealWait),
 		// Fresh in every run, and within 31 bits like the guide's example.
 		lastDelivery: cmp.Or(config.LastDeliveryID, 100_000_000+rand.Int64N(1_000_000_000)),
 	}

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// APIVersion is the api_version of the guide's events.
-	APIVersion = "1.60.0"
+	// apiVersion is the api_version of the guide's events.
+	apiVersion = "1.60.0"
 	// TestType is the type of the test event.
 	TestType = "webhook.test"
 	// MaxBody is the largest event, in bytes.
@@ -89,7 +89,7 @@ func (e *Event) appendStart(b []byte) []byte {
 	b = record.AppendString(append(b, `{"id":`...), e.ID)
 	b = record.AppendString(append(b, `,"type":`...), e.Type)
 	b = e.CreatedAt.UTC().AppendFormat(append(b, `,"created_at":"`...), time.RFC3339)
-	orgID, version := "1", `"`+APIVersion+`"`
+	orgID, version := "1", `"`+apiVersion+`"`
 	if e.OrgID != "" {
 		orgID = e.OrgID
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/sursa-sim/sursa-sim/internal/hide"
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
 
 // shortestMAC is the length of a MAC in base64 without padding.

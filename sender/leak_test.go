@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
 
 func TestAnAttemptSaysWhatItsAnswerGaveAway(t *testing.T) {

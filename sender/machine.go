@@ -5,10 +5,10 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/signature"
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 // machine holds Sursa's rules of delivery. Time and answers go in, jobs and

@@ -12,8 +12,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
 // TestMain fixes the seed of the property tests; -rapid.seed chooses another.
@@ -108,7 +108,7 @@ type world struct {
 
 func newWorld(t *rapid.T, reorder bool) *world {
 	w := &world{models: map[string]*model{}, wall: time.Unix(1_800_000_000, 0)}
-	w.machine = machine{seed: rapid.Uint64().Draw(t, "seed"), maxAttempts: MaxAttempts, realWait: DefaultRealWait, emit: func(r record.Record) {
+	w.machine = machine{seed: rapid.Uint64().Draw(t, "seed"), maxAttempts: MaxAttempts, realWait: defaultRealWait, emit: func(r record.Record) {
 		switch r := r.(type) {
 		case *record.Attempt:
 			w.models[r.WebhookID].see(r)
@@ -215,7 +215,7 @@ func TestS4ADeliverySpendsNinetySecondsOnRealWaitsAtMost(t *testing.T) {
 	var p patience
 	var got []time.Duration
 	for _, asked := range []time.Duration{61, 60, 20, 20, 1} {
-		got = append(got, p.grant(asked*time.Second, DefaultRealWait)/time.Second)
+		got = append(got, p.grant(asked*time.Second, defaultRealWait)/time.Second)
 	}
 	if want := []time.Duration{0, 60, 20, 10, 0}; !slices.Equal(got, want) {
 		t.Errorf("granted %d s, want %d s", got, want)

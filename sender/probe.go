@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/hide"
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 // Want is the right answer to a Probe.

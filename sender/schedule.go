@@ -36,8 +36,8 @@ func ScheduledWait(attempt int) time.Duration {
 	return waits[attempt-1]
 }
 
-// DefaultRealWait is the longest Retry-After that is also waited out in real time.
-const DefaultRealWait = time.Minute
+// defaultRealWait is the longest Retry-After that is also waited out in real time.
+const defaultRealWait = time.Minute
 
 // chance returns a number in [0, 1) that depends on its arguments alone. A
 // shared generator would make a run depend on how its goroutines interleave.
@@ -80,7 +80,7 @@ func (p *patience) grant(asked, longest time.Duration) time.Duration {
 	if asked > longest {
 		return 0
 	}
-	granted := min(asked, max(longest, DefaultRealWait)*3/2-p.spent)
+	granted := min(asked, max(longest, defaultRealWait)*3/2-p.spent)
 	p.spent += granted
 	return granted
 }

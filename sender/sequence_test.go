@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sursa-sim/sursa-sim/sender/signature"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
+	"github.com/sursa-sim/sursa-sim/internal/signature"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 )
 
 // useCache points the cache folder of every system into home, and makes this

@@ -1,8 +1,8 @@
 package sender
 
 import (
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
 // View is the engine standing still. It is valid only inside Inspect.

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/signature"
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 // Webhook is a registered address with its state. AddWebhook fills in what is

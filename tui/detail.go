@@ -8,10 +8,10 @@ import (
 	"github.com/sursa-sim/sursa-sim/internal/describe"
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
 	"github.com/sursa-sim/sursa-sim/internal/ledger"
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
 
 const (

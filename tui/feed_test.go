@@ -12,10 +12,10 @@ import (
 	"testing"
 
 	"github.com/sursa-sim/sursa-sim/internal/ledger"
+	"github.com/sursa-sim/sursa-sim/internal/signature"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 func TestTheScreenAgreesWithTheEngine(t *testing.T) {

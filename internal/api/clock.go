@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"net/http"
 
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
 // endOfTime is as far as the clock may go. It overflows at 292 years, and

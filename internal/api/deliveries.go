@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/ledger"
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
 // deliveryJSON is a delivery as the API shows it.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/sender"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
 // retention is how long the feed keeps an event (guide §7). Ended deliveries

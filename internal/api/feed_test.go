@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/sender"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
 func TestTheFeedHoldsEveryEventAsItWasDelivered(t *testing.T) {

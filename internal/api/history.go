@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/ledger"
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
 // keptAnswer is how many characters of a receiver's answer an attempt keeps.

@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
 )
 
 const maxIdempotencyKey = 255

@@ -14,11 +14,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/internal/store"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 // everything returns all that the API shows.

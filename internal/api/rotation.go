@@ -3,8 +3,8 @@ package api
 import (
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/sender"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
 
 func (s *Server) postRotate(c *call) (reply, error) {

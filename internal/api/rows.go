@@ -6,10 +6,10 @@ import (
 	"errors"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/signature"
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 // The tables of a Store. A change to their rows that an earlier release would

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/sender"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
 // The limits of a script.

@@ -17,7 +17,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sursa-sim/sursa-sim/sender/signature"
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 )
 
 // bench is what every measurement shares.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
 
 // Verifier judges requests as a receiver that follows the guide would (§3).

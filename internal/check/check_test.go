@@ -17,10 +17,10 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/internal/subject"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
 
 func TestOrdinaryProbesAreCompactASCII(t *testing.T) {

@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/receiver"
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/internal/subject"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 const controlID = "delivery/genuine"

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/fixtures"
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/sender"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
 	"github.com/sursa-sim/sursa-sim/tui"
 )
 

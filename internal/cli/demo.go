@@ -11,10 +11,10 @@ import (
 	"github.com/sursa-sim/sursa-sim/internal/check"
 	"github.com/sursa-sim/sursa-sim/internal/play"
 	"github.com/sursa-sim/sursa-sim/internal/report"
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
 
 // demoSequence is short enough to read out; the receiver is new in every run.

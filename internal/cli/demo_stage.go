@@ -8,11 +8,11 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/internal/receiver"
 	"github.com/sursa-sim/sursa-sim/internal/receiver/demodb"
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/internal/subject"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 // demoFlaws holds the flaws of the receivers that a story's webhooks can name by path.

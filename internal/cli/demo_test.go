@@ -4,11 +4,11 @@ import (
 	"testing"
 
 	"github.com/sursa-sim/sursa-sim/internal/check"
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/internal/subject"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
 
 // The captions are true only as long as the stories' expectations hold.

@@ -16,9 +16,9 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/internal/hide"
 	"github.com/sursa-sim/sursa-sim/internal/shell"
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/internal/text"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 )
 
 //go:embed init_starter.yaml

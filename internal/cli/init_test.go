@@ -15,8 +15,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/sursa-sim/sursa-sim/internal/capture"
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
 
 var madeByInit = regexp.MustCompile(`whsec_[\w-]{43}|sim_[0-9a-f]{48}`)

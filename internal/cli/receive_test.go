@@ -14,7 +14,7 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/internal/cli"
 	"github.com/sursa-sim/sursa-sim/internal/receiver/demodb"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 )
 
 // receiving starts `receive` on a free port. Stop interrupts it and returns its stdout.

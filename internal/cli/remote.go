@@ -16,7 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sursa-sim/sursa-sim/internal/text"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 )
 
 // remoteFlags say which running serve to act on.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sursa-sim/sursa-sim/sender/signature"
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 )
 
 func takeAll(*http.Request) int { return http.StatusNoContent }

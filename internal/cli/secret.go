@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sursa-sim/sursa-sim/sender/signature"
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 )
 
 func (a *app) secretCommand() *cobra.Command {

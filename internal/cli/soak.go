@@ -12,11 +12,11 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/internal/check"
 	"github.com/sursa-sim/sursa-sim/internal/shell"
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/internal/soak"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
 // soakMemory makes the collector work harder at the height of a backlog, to stay under 128 MiB.

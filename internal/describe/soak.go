@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
 // Soaked says how much a soak has played, as in "37 histories, 4796 events, 236 faults".

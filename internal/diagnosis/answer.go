@@ -6,16 +6,15 @@ import (
 	"html"
 	"net/http"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/signature"
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/internal/text"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 // Diagnosis is a likely cause, and what to do about it.
@@ -201,6 +200,5 @@ func Gist(resp *record.Response) string {
 			lines = append(lines, strings.Join(words, " "))
 		}
 	}
-	// A page often gives its title again as its heading.
-	return strings.Join(slices.Compact(lines), "\n")
+	return strings.Join(lines, "\n")
 }

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
 
 func TestTheCauseOfAnAnswerWhenNoExperimentIsAccepted(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
 
 func answered(status int, body string, headers ...string) *record.Attempt {

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
 
 // Experiment is a delivery with one of a receiver's possible mistakes copied.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
 
 // maxEscapes is how many layers of escaping are undone: enough for an address in

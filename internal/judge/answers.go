@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
+	"github.com/sursa-sim/sursa-sim/internal/signature"
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
 // judgeAnswers holds an expectation against the attempts of the step that it is about.

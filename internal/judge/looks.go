@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
 // look is something that the sources have yet to show of some events.

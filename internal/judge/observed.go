@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
 // observed judges the looks that were due, now that their wait has ended.

@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
 // drain makes every attempt that is still to come. Nine skipped waits take 8 ms, in

@@ -181,7 +181,7 @@ func (w *wait) isOver(o judge.Outlook) bool {
 func (w *wait) overdue(o judge.Outlook) bool {
 	settle := w.settle(o.Patient)
 	if o.Patient {
-		settle = max(settle-w.watch.inVain, min(settle, DefaultSettle)/2)
+		settle = max(settle-w.watch.inVain, min(settle, defaultSettle)/2)
 	}
 	return time.Since(w.progressed) > settle || time.Since(w.began) > mostSettles*settle
 }

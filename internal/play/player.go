@@ -15,19 +15,19 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/internal/judge"
 	"github.com/sursa-sim/sursa-sim/internal/sighting"
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/internal/subject"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
 
 const (
-	// DefaultSettle is how long a handled event may take to show.
-	DefaultSettle = 10 * time.Second
-	// DefaultFaultSettle takes its place after a fault or a kill, when a queue's
+	// defaultSettle is how long a handled event may take to show.
+	defaultSettle = 10 * time.Second
+	// defaultFaultSettle takes its place after a fault or a kill, when a queue's
 	// lease or backoff has to run out.
-	DefaultFaultSettle = 75 * time.Second
+	defaultFaultSettle = 75 * time.Second
 )
 
 // Config says whom a Player plays against, and how. Only Subject and Secret are required.
@@ -179,9 +179,9 @@ func (p *Player) Forget() {
 // settle is how long to wait for the receiver, after a fault or without one.
 func (p *Player) settle(afterFault bool) time.Duration {
 	if afterFault {
-		return cmp.Or(p.Settle, DefaultFaultSettle)
+		return cmp.Or(p.Settle, defaultFaultSettle)
 	}
-	return cmp.Or(p.Settle, DefaultSettle)
+	return cmp.Or(p.Settle, defaultSettle)
 }
 
 // marks reports whether anything could recognise an event by a mark in its title.

@@ -1,6 +1,6 @@
 package play
 
-import "github.com/sursa-sim/sursa-sim/sender/signature"
+import "github.com/sursa-sim/sursa-sim/internal/signature"
 
 // rotatedSecret returns a secret that is new to the trial and to the receiver. Trials
 // share them, since every record must be searched for each secret that was ever used.

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
 
 // numbering makes the sequence rise through the whole run. Each trial has webhooks

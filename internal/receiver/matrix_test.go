@@ -23,8 +23,8 @@ import (
 	"github.com/sursa-sim/sursa-sim/internal/receiver"
 	"github.com/sursa-sim/sursa-sim/internal/receiver/demodb"
 	"github.com/sursa-sim/sursa-sim/internal/shell"
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
 
 // TestMain puts the program on the PATH as sursa-sim, for --exec and --reconcile.

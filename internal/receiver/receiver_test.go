@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/sender"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
 )
 
 type rig struct {

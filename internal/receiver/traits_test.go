@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sursa-sim/sursa-sim/sender/signature"
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 )
 
 const (

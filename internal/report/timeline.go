@@ -11,10 +11,10 @@ import (
 	"github.com/sursa-sim/sursa-sim/internal/describe"
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
 	"github.com/sursa-sim/sursa-sim/internal/ledger"
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"net"
 
 	"github.com/sursa-sim/sursa-sim/internal/subject/traffic"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 // InProcess is the Supervisor of a receiver inside our own process, such as the

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/subject/process"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 // Config describes a receiver, mostly by the values of the flags of the same names.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/internal/subject/address"
 	"github.com/sursa-sim/sursa-sim/internal/subject/traffic"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 )
 
 const (

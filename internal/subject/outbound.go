@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 
 	"github.com/sursa-sim/sursa-sim/internal/subject/traffic"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 // maxCallBody is how much of a call's body is kept, in bytes.

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/sursa-sim/sursa-sim/sender/wire"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 )
 
 const (

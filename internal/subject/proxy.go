@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/subject/traffic"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 )
 
 // messageBytes is the most that one read, and so one message, holds.

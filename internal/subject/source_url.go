@@ -12,7 +12,7 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/sursa-sim/sursa-sim/sender/wire"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 )
 
 // serverWithin is how long a source's or a dependency's server has to take a connection.

@@ -9,9 +9,9 @@ import (
 	"io"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 // Subject is a receiver with all that can be seen of it and done to it. Only

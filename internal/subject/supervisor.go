@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/subject/process"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 // defaultWait leaves room for a command that compiles before it listens.

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
 )
 
 // stopWithin is how long a process has to end when asked, and a port to close

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/fixtures"
+	"github.com/sursa-sim/sursa-sim/internal/signature"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/signature"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 func template(catalog *fixtures.Catalog, name string, set []string) (*fixtures.Template, error) {

@@ -3,7 +3,7 @@ package record
 import (
 	"fmt"
 
-	"github.com/sursa-sim/sursa-sim/sender/simtime"
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
 )
 
 // Span writes a record's number of seconds as a short duration.

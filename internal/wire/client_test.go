@@ -17,8 +17,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 const noContent = "HTTP/1.1 204 No Content\r\n\r\n"

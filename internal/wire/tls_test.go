@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-	"github.com/sursa-sim/sursa-sim/sender/wire"
 )
 
 func TestTLSAsksForTheHostThatTheRequestNames(t *testing.T) {
