@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"runtime/debug"
 	"time"
@@ -64,13 +65,26 @@ func parseSoakLength(s string) (time.Duration, error) {
 	return d, err
 }
 
+// checkSaveFolder refuses a path at which no folder can be. The folder itself is made
+// only when there is something to save.
+func checkSaveFolder(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case path == "", err == nil && !info.IsDir():
+		return fmt.Errorf("--save: %q is not a folder", path)
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("--save: %w", err)
+	}
+	return nil
+}
+
 func (a *app) soak(cmd *cobra.Command, f *soakFlags) error {
 	if cmd.Flags().Changed("pace") && f.sender.pace != sender.Instant {
 		return errors.New("--pace: a soak's outages last for days, so its pace is always instant")
 	}
 	f.sender.pace = sender.Instant // the project file's is meant for other commands
-	if info, err := os.Stat(f.save); err == nil && !info.IsDir() {
-		return fmt.Errorf("--save: %s is not a folder", f.save)
+	if err := checkSaveFolder(f.save); err != nil {
+		return err
 	}
 	library, err := f.library()
 	if err != nil {

@@ -116,9 +116,10 @@ func (s *Soak) Run(ctx context.Context, suite *check.Suite) error {
 		err = cmp.Or(err, s.minimise(ctx))
 		err = cmp.Or(s.save(), err)
 	}
-	if s.sees == (sight{}) && err == nil && !s.stopped {
-		work := &scenarios.Scenario{ID: "soak/work", Name: "Each accepted event is handled once"}
-		s.results = append(s.results, suite.Judge().Lacking(work, []scenarios.Need{scenarios.NeedHandled, scenarios.NeedState}))
+	lacks := suite.Judge().Lacks([]scenarios.Need{scenarios.NeedHandled, scenarios.NeedState})
+	if len(lacks) > 0 && err == nil && !s.stopped {
+		work := &scenarios.Scenario{ID: "soak/work", Name: "Each event is handled once, and each card keeps its newest state"}
+		s.results = append(s.results, suite.Judge().Lacking(work, lacks))
 	}
 	for _, note := range s.notes {
 		suite.Judge().Note(note)
