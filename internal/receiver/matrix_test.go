@@ -154,7 +154,11 @@ func (v verdict) String() string {
 func sideBySide(t *testing.T, traits []receiver.Trait, run func(*testing.T, receiver.Trait)) {
 	var all sync.WaitGroup
 	slots := make(chan bool, 8)
-	for _, trait := range traits {
+	for i, trait := range traits {
+		// The race detector makes each case ten times as slow, and a sample finds its races.
+		if testing.Short() && i%8 > 0 {
+			continue
+		}
 		slots <- true
 		all.Go(func() {
 			defer func() { <-slots }()

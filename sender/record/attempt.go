@@ -34,13 +34,15 @@ type Attempt struct {
 	// Counterfeit marks an extra request that no receiver may act on.
 	Counterfeit bool `json:"counterfeit,omitempty"`
 	// Expected is the right answer to an extra request, in words.
-	Expected string    `json:"expected,omitempty"`
-	Scenario string    `json:"scenario,omitempty"`
-	Request  Request   `json:"request"`
-	Response *Response `json:"response,omitempty"`
+	Expected string `json:"expected,omitempty"`
+	Scenario string `json:"scenario,omitempty"`
 	// Leaked says what the answer gave away, which the record itself hides.
 	Leaked string `json:"leaked,omitempty"`
 	Timed
+
+	// The exchange stays last, so that a viewer can skim a journal without it.
+	Request  Request   `json:"request"`
+	Response *Response `json:"response,omitempty"`
 }
 
 // What an answer may give away.
