@@ -105,6 +105,7 @@ type plan struct {
 	part
 	history history
 	sees    sight
+	control string
 }
 
 // scenario writes the history out, with what a correct receiver must show.
@@ -114,6 +115,8 @@ func (p plan) scenario() *scenarios.Scenario {
 	used, counted, created := h.used(), map[string]bool{}, map[string]bool{}
 	// stirred is set while a card that several steps share has had an event since its state was seen.
 	stirred := false
+	// answered is cleared by a restart, until the next event.
+	answered := true
 	expectState := func() {
 		if sees.state {
 			expectation(sc.Steps[len(sc.Steps)-1]).StateIs = scenarios.StateNewest
@@ -121,8 +124,9 @@ func (p plan) scenario() *scenarios.Scenario {
 		stirred = false
 	}
 	for _, m := range h {
-		// An event that is killed half done may rightly leave an older state for a while.
-		if stirred && m.disturbs() {
+		// An event that is killed half done may rightly leave an older state for a while. And
+		// one that is overwritten before it was seen would be waited for as if it were slow.
+		if stirred && (m.disturbs() || m.mayRewind()) {
 			expectState()
 		}
 		for _, step := range m.steps {
@@ -139,6 +143,11 @@ func (p plan) scenario() *scenarios.Scenario {
 			if sees.handled && (counted[step.As] || counted[step.Of] || step.Fault != nil) {
 				expectation(&step).Handled = new(1)
 			}
+			// A receiver may listen before it has started up, and only an answer shows that it has.
+			if step.Action == scenarios.Restart && !answered {
+				sc.Steps = append(sc.Steps, &scenarios.Step{Action: scenarios.Send, Events: []string{p.control}, Card: scenarios.NewCard})
+			}
+			answered = step.Action != scenarios.Restart && (answered || step.Action == scenarios.Send && !step.Lost)
 			stirred = stirred || sharesCard(step) && step.Action != scenarios.Create
 			sc.Steps = append(sc.Steps, &step)
 		}

@@ -22,7 +22,7 @@ func everything() *repertoire {
 func somePart(r *repertoire, number uint64) plan {
 	random := rand.New(rand.NewPCG(2, number))
 	part := slices.DeleteFunc(r.draw(1, number), func(move) bool { return random.IntN(3) == 0 })
-	return plan{mixedPart, part.tidy(r.control), sight{handled: true, state: true}}
+	return plan{mixedPart, part.tidy(r.control), sight{handled: true, state: true}, r.control}
 }
 
 func TestEveryPartOfAHistoryIsAScenario(t *testing.T) {

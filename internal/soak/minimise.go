@@ -26,8 +26,9 @@ const (
 )
 
 var (
-	errTimeUp = errors.New("the time for shrinking is up")
-	errBroken = errors.New("the receiver has stayed broken")
+	errTimeUp  = errors.New("the time for shrinking is up")
+	errTooSlow = errors.New("the replay takes too long")
+	errBroken  = errors.New("the receiver has stayed broken")
 )
 
 // minimiser shrinks one violation.
@@ -113,7 +114,7 @@ func (m *minimiser) search(ctx context.Context) error {
 	if _, err := m.fails(ctx, narrow); err != nil {
 		return err
 	}
-	fails := func(h history) (bool, error) { return m.fails(ctx, plan{m.found.part, h, m.found.sees}) }
+	fails := func(h history) (bool, error) { return m.fails(ctx, m.found.with(h)) }
 	for before := ""; before != m.found.text(); {
 		before = m.found.text()
 		if _, err := shrink.List(m.found.history, func(moves []move) (bool, error) { return fails(moves) }); err != nil {
@@ -133,7 +134,7 @@ func (m *minimiser) reproduce(ctx context.Context) (bool, error) {
 	if m.found.earlier > 0 && m.suite.Subject.Processes != nil {
 		enough, _ := slices.BinarySearch(counts, min(m.found.earlier, mostBacklog))
 		warmUp := move{steps: []scenarios.Step{m.fresh(counts[enough])}}
-		candidates = append(candidates, plan{m.found.part, slices.Concat(history{warmUp}, m.found.history), m.found.sees})
+		candidates = append(candidates, m.found.with(slices.Concat(history{warmUp}, m.found.history)))
 	}
 	for _, p := range candidates {
 		r := m.replaysOf(p)
@@ -170,7 +171,15 @@ func (m *minimiser) fails(ctx context.Context, candidate plan) (bool, error) {
 		if !m.hasTime(2) {
 			return false, errTimeUp
 		}
-		if failed, err := m.replay(ctx, candidate); err != nil || failed {
+		// A shorter history that takes far longer is waiting out --settle, and is no better.
+		limited, cancel := context.WithTimeoutCause(ctx, min(3*m.cost+cheap, time.Until(m.deadline)), errTooSlow)
+		failed, err := m.replay(limited, candidate)
+		cancel()
+		if err != nil && errors.Is(context.Cause(limited), errTooSlow) {
+			r.played = m.tries
+			return failed, nil
+		}
+		if err != nil || failed {
 			return failed, err
 		}
 	}
@@ -179,6 +188,12 @@ func (m *minimiser) fails(ctx context.Context, candidate plan) (bool, error) {
 
 func (m *minimiser) hasTime(replays time.Duration) bool {
 	return time.Until(m.deadline) > replays*m.cost
+}
+
+// with returns the same plan for another history.
+func (p plan) with(h history) plan {
+	p.history = h
+	return p
 }
 
 func (p plan) text() string { return string(p.scenario().YAML()) }

@@ -239,7 +239,7 @@ func (s *Soak) plan(p part, h history) plan {
 	sees := s.sees
 	// Which types show in --state is yet to be learnt there.
 	sees.state = sees.state && p != calmPart
-	return plan{p, h, sees}
+	return plan{p, h, sees, s.control}
 }
 
 // count adds the part of a history that was played to the progress.

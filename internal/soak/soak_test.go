@@ -26,7 +26,7 @@ func TestAFaultIsShrunkToAFileThatFailsUntilItIsMended(t *testing.T) {
 		"guard-in-memory":     "^create send restart request$",
 		"tombstone-in-memory": "^send create send restart request$",
 		"duplicate-rewinds":   "^send send (request|redeliver)$",
-		"ids-last-2-restarts": "^send restart restart (request|redeliver)$",
+		"ids-last-2-restarts": "^send restart send restart (request|redeliver)$",
 	} {
 		t.Run(flaw, func(t *testing.T) {
 			t.Parallel()
