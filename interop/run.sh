@@ -33,13 +33,13 @@ compare() {
 }
 
 # verdict COMMAND CAUSE WANT: WANT is the exit code and every probe that fails
-# or warns. CAUSE must match the cause or the fix of one of them.
+# or warns, by id. CAUSE must match the cause or the fix of one of them.
 verdict() {
   local code=0 found
   "$sim" check --json --exec "$1" >"$work/records" 2>"$work/messages" || code=$?
   found=$(jq -rs --arg cause "$2" '
     map(select(.kind == "result" and (.status == "fail" or .status == "warn")))
-    | map(" \(.status):\(.id)") + if $cause == "" or any(.cause + " " + .fix | test($cause)) then [] else [" but not /\($cause)/"] end
+    | sort_by(.id) | map(" \(.status):\(.id)") + if $cause == "" or any(.cause + " " + .fix | test($cause)) then [] else [" but not /\($cause)/"] end
     | join("")' "$work/records")
   compare "check: $1" "$code$found" "$3"
 }
@@ -74,11 +74,12 @@ verdict 'node express.js unconverted' 'cannot read Sursa.s secret' '1 fail:deliv
 verdict 'node express.js unconverted silent' 'base64url' '1 fail:delivery/genuine'
 verdict 'node express.js unconverted-at-start' 'base64url' '1 fail:delivery/genuine'
 verdict 'node express.js json-parsed' 'parsed as JSON' '1 fail:delivery/genuine'
-verdict 'node express.js json-stringified' 'express\.raw' '1 fail:body/raw-bytes warn:body/large'
+verdict 'node express.js json-stringified' 'express\.raw' '1 warn:body/large fail:body/raw-bytes'
 verdict 'node express.js stripe' 'one way only' '1 fail:timestamp/future warn:timestamp/not-a-number'
 verdict "$python django_csrf.py" 'CSRF' '1 fail:delivery/genuine'
 verdict "$webhook" 'does not verify' "1$(printf ' %s' \
-  fail:signature/{wrong-secret,changed-body,changed-timestamp,missing,malformed,downgrade,test-event} warn:signature/known-id \
-  fail:timestamp/{stale,future,fallback} warn:timestamp/not-a-number)"
+  warn:secret/unset fail:signature/{changed-body,changed-timestamp,downgrade} warn:signature/known-id \
+  fail:signature/{malformed,missing,test-event,wrong-secret} \
+  fail:timestamp/{fallback,future} warn:timestamp/not-a-number fail:timestamp/stale)"
 
 [ "$failures" = 0 ]

@@ -126,7 +126,7 @@ func TestAClientThatDoesNotReadDelaysNothingAndIsToldSo(t *testing.T) {
 	c, _ := r.snapshot()
 	big := &record.Attempt{Outcome: record.Right, Request: record.Request{Body: strings.Repeat("x", 1<<18)}}
 	for range 4 * viewerBytes / memoryOf(big) {
-		r.engine.Emit(big)
+		r.engine.Emit(new(*big))
 	}
 	r.trigger(`{"type":"card.updated"}`)
 	r.advance("0")
@@ -136,12 +136,17 @@ func TestAClientThatDoesNotReadDelaysNothingAndIsToldSo(t *testing.T) {
 			r.is(v.bytes <= viewerBytes, true)
 		}
 	})
-	rec := c.next()
-	for rec.Kind() == "attempt" {
-		rec = c.next()
+	lags := 0
+	// It may have fallen behind more than once, and only the last snapshot has the delivery.
+	for rec := c.next(); rec.Kind() != "delivery"; rec = c.next() {
+		if rec.Kind() != "attempt" {
+			r.is(rec.(*record.Lag).Missed > 0, true)
+			r.is(kinds([]record.Record{c.next(), c.next(), c.next()}), "run clock webhook")
+			lags++
+		}
 	}
-	r.is(rec.(*record.Lag).Missed > 0, true)
-	r.is(kinds([]record.Record{c.next(), c.next(), c.next(), c.next(), c.next()}), "run clock webhook delivery attempt")
+	r.is(lags > 0, true)
+	r.is(c.next().Kind(), "attempt")
 }
 
 func TestASnapshotIsBounded(t *testing.T) {
