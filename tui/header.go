@@ -108,6 +108,10 @@ func (m *model) shownHooks() (hooks []*ledger.Webhook, more int) {
 	if m.onResults() || chosen == nil {
 		return nil, 0
 	}
+	// A soak's histories share one name, and the webhooks of the others are gone.
+	if m.run.plan.Command == "soak" {
+		return []*ledger.Webhook{chosen}, 0
+	}
 	room := max(m.height/8, 2)
 	for _, h := range m.run.Webhooks {
 		if h.Scenario == chosen.Scenario {
