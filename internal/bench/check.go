@@ -26,7 +26,10 @@ func (b *bench) checkCommands() error {
 		{name: "With the sweep, on the demo database", args: "check" + receive + bothSources, prepare: demoDatabase},
 	}
 	if havePostgres() {
-		commands = append(commands, timed{name: "With the sweep, on Node.js and PostgreSQL", args: postgresCheck, prepare: postgresExample})
+		commands = append(commands,
+			timed{name: "With the sweep, on a Node.js and PostgreSQL inbox", args: inboxCheck, prepare: onPostgres("interop/faults")},
+			timed{name: "the PostgreSQL example, with `--outbound` and `--reconcile` too", args: exampleCheck, prepare: onPostgres("examples/receivers/postgres")},
+		)
 	}
 	return b.table("`check`", commands)
 }
