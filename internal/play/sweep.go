@@ -114,6 +114,8 @@ func (p *Player) isHalting() bool { return p.hasDied() && !p.receiver.faulted }
 // event without. It reports false if neither happened.
 func (m move) awaitFiring(ctx context.Context, t *trap) (bool, error) {
 	began := time.Now()
+	// It nearly always fires within the usual time, and a slow source would hold up the mending.
+	t.awaitFired(ctx, m.workTime())
 	limit := m.settle(m.receiver.faulted || t.do == scenarios.FaultKill)
 	over := func() bool { return t.hasFired() || m.isHalting() }
 	if err := m.awaitHandled(ctx, t.event.ID, limit, over); err != nil {
@@ -128,10 +130,6 @@ func (m move) awaitFiring(ctx context.Context, t *trap) (bool, error) {
 	if len(m.judge.Sources) == 0 {
 		linger += m.workTime()
 	}
-	select {
-	case <-t.fired:
-	case <-time.After(linger):
-	case <-ctx.Done():
-	}
+	t.awaitFired(ctx, linger)
 	return true, context.Cause(ctx)
 }

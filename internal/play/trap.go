@@ -150,6 +150,14 @@ func (t *trap) awaitAnswer(limit time.Duration) {
 	}
 }
 
+func (t *trap) awaitFired(ctx context.Context, limit time.Duration) {
+	select {
+	case <-t.fired:
+	case <-time.After(limit):
+	case <-ctx.Done():
+	}
+}
+
 // fireAtStart takes the target down before the request. A cut brings it back at
 // once; an outage lasts until the attempt has ended, and a worker has had its turn.
 func (t *trap) fireAtStart(ctx context.Context) error {
