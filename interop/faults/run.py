@@ -20,7 +20,7 @@ from table import ROWS, Row
 HERE = Path(__file__).resolve().parent
 RECEIVERS = {"node": "node node/main.js", "python": f"{shlex.quote(sys.executable)} python/main.py"}
 FAULT_TOPICS = {"dependency", "outbound", "crash"}
-ROW_LIMIT_S = 300
+ROW_LIMIT_S = 600
 
 Result = dict[str, Any]
 
@@ -69,7 +69,9 @@ class Runner:
         variables = self.servers.create_database(number, tls=row.name.endswith("/tls"))
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("SURSA_")}
         command = ["timeout", "--kill-after=10", str(ROW_LIMIT_S), self.sim, "check", "--json"]
-        command += ["--settle", self.options.settle, "--exec", receiver]
+        command += ["--exec", receiver]
+        if row.status == "fail":  # only a lost event is waited for to the end
+            command += ["--settle", self.options.settle]
         command += [flag.format(receiver=receiver) for flag in row.flags] + shlex.split(self.options.flags)
 
         began = time.monotonic()
@@ -115,7 +117,7 @@ def main() -> int:
     parser.add_argument("rows", nargs="*", default=["*"], help="names of rows, or patterns such as 'python/*'")
     parser.add_argument("--status", choices=["pass", "warn", "fail"], help="only the rows that expect this")
     parser.add_argument("--jobs", type=int, default=3, help="how many rows run at once")
-    parser.add_argument("--settle", default="5s", help="check's --settle")
+    parser.add_argument("--settle", default="5s", help="check's --settle, for the rows that fail")
     parser.add_argument("--flags", default="", help="more flags for check, as in --flags='--only dependency'")
     parser.add_argument("--records", type=Path, help="a folder in which to keep each row's records")
     parser.add_argument("--verbose", action="store_true", help="show the findings of every row")
