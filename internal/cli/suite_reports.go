@@ -35,11 +35,11 @@ func (a *app) openReports(f *suiteFlags) (*reports, error) {
 		return nil, err
 	}
 	r := &reports{}
-	open := func(name, path string, openFile func(string) (*os.File, error), render func(io.Writer) error) {
+	open := func(name, path string, openFile func(string) (io.WriteCloser, error), render func(io.Writer) error) {
 		if path == "" || err != nil {
 			return
 		}
-		var file *os.File
+		var file io.WriteCloser
 		if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
 			file, err = openFile(path)
 		}
@@ -65,7 +65,7 @@ func (a *app) openReports(f *suiteFlags) (*reports, error) {
 }
 
 // openReport empties a file, once it is sure that no other run is writing it.
-func openReport(path string) (*os.File, error) {
+func openReport(path string) (io.WriteCloser, error) {
 	file, err := filelock.Open(path, 0o666)
 	if err != nil {
 		return nil, err
@@ -81,7 +81,7 @@ func openReport(path string) (*os.File, error) {
 }
 
 // openShared opens a file to which several runs may add.
-func openShared(path string) (*os.File, error) {
+func openShared(path string) (io.WriteCloser, error) {
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 }
 

@@ -17,3 +17,6 @@ func tryLock(f *os.File) error {
 	}
 	return err
 }
+
+// unlock has nothing to do, since a new process here gets no copy of the file.
+func unlock(*os.File) {}

@@ -17,7 +17,7 @@ const storeHead = `{"sursa-sim-inbox":1}` + "\n"
 // fileStorage is a file of entries, one a line. A line that has been written
 // outlives the process; it is not synced, so it may not outlive the machine.
 type fileStorage struct {
-	file *os.File
+	file filelock.File
 	// failed is set by a write that may have left half a line, which has to
 	// stay the last.
 	failed error

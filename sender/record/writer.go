@@ -31,7 +31,7 @@ var ciCommands = strings.NewReplacer("##[", `#\u0023[`, "##vso[", `#\u0023vso[`)
 // Write. So one batch is encoded and written in the background while the next fills.
 type Writer struct {
 	mu    sync.Mutex
-	file  *os.File // set when the Writer opened it
+	file  *filelock.File // set when the Writer opened it
 	batch []Record
 	size  int // of batch, roughly, in bytes
 	timer *time.Timer
@@ -57,8 +57,8 @@ func OpenJournal(path string) (*Writer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the journal: %w", err)
 	}
-	w := &Writer{out: f, name: "the journal", file: f}
-	if w.buf, err = lineEnding(f); err != nil {
+	w := &Writer{out: f, name: "the journal", file: &f}
+	if w.buf, err = lineEnding(f.File); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot read the journal: %w", err), f.Close())
 	}
 	return w, nil
