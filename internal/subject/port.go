@@ -75,7 +75,7 @@ func staysOpen(conn net.Conn) bool {
 }
 
 // poll calls done until it holds, and reports whether it did within limit. It
-// looks every millisecond, or after a long wait every hundredth of that.
+// looks every millisecond at first, and then less often, to leave the CPU to what is starting.
 func poll(ctx context.Context, limit time.Duration, done func() bool) bool {
 	began := time.Now()
 	for !done() {
@@ -84,7 +84,7 @@ func poll(ctx context.Context, limit time.Duration, done func() bool) bool {
 			return false
 		}
 		select {
-		case <-time.After(min(max(time.Millisecond, waited/100), 100*time.Millisecond)):
+		case <-time.After(min(max(time.Millisecond, waited/25), 100*time.Millisecond)):
 		case <-ctx.Done():
 			return false
 		}
