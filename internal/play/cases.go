@@ -17,6 +17,10 @@ import (
 type faultCase struct {
 	do, in, at string
 	target     breakable
+	// share is how far through the request a kill by time is meant to come, and
+	// aims how many more times it may be aimed there.
+	share float64
+	aims  int
 }
 
 // cases lists what the step's fault stands for, the most telling first.
@@ -125,11 +129,25 @@ func opensTransaction(point subject.Point) bool {
 // timedKills spreads kills over an event's handling, for want of messages to aim at.
 func (m move) timedKills() []faultCase {
 	s := cmp.Or(m.survey, &survey{})
-	var cases []faultCase
-	for _, after := range []time.Duration{s.latency / 2, s.latency * 4 / 5, s.latency + min(s.took-s.latency, latestTimedKill)/2} {
-		cases = append(cases, faultCase{do: scenarios.FaultKill, at: simtime.Format(max(after.Round(time.Millisecond), time.Millisecond))})
+	kill := faultCase{do: scenarios.FaultKill, aims: mostAims}
+	cases := []faultCase{
+		kill.aimedInto(s.latency, 0.5),
+		kill.aimedInto(s.latency, 0.8),
+		{do: scenarios.FaultKill, at: wholeMilliseconds(s.latency + min(s.took-s.latency, latestTimedKill)/2)},
 	}
-	return slices.Compact(cases)
+	return slices.CompactFunc(cases, func(a, b faultCase) bool { return a.at == b.at })
+}
+
+// aimedInto returns the case timed for a share of a request that takes latency.
+func (c faultCase) aimedInto(latency time.Duration, share float64) faultCase {
+	c.at = wholeMilliseconds(time.Duration(float64(latency) * share))
+	c.share = share
+	c.aims--
+	return c
+}
+
+func wholeMilliseconds(d time.Duration) string {
+	return simtime.Format(max(d.Round(time.Millisecond), time.Millisecond))
 }
 
 func messageNumber(at string) (int, bool) {

@@ -16,6 +16,8 @@ const (
 	mostPoints = 40
 	// latestTimedKill is how far past its answer an event is followed, where no message shows its work.
 	latestTimedKill = 200 * time.Millisecond
+	// mostAims bounds the events on which a kill by time is tried, to come before an answer.
+	mostAims = 8
 	// restartBudget is how long a check may spend on starts before it leaves kills out.
 	restartBudget = 45 * time.Second
 )
@@ -63,7 +65,7 @@ func (m move) playCase(ctx context.Context, c faultCase, fault record.Fault) (go
 	if err != nil {
 		return false, err
 	}
-	defer m.disarm()
+	defer m.disarm(t)
 	if err := m.publish(events); err != nil {
 		return false, err
 	}
@@ -72,6 +74,14 @@ func (m move) playCase(ctx context.Context, c faultCase, fault record.Fault) (go
 	}
 	a := m.latestAttempt()
 	delivered := a != nil && a.EventID == e.ID && a.Accepted()
+	if delivered && c.aims > 0 {
+		// One slow request misleads the timing, and a kill after the answer tests something else.
+		if t.release(); !t.hasFired() {
+			c = c.aimedInto(time.Duration(a.DurationMS*float64(time.Millisecond)), c.share)
+			fault.At = c.at
+			return m.playCase(ctx, c, fault)
+		}
+	}
 	if delivered {
 		if goOn, err = m.awaitFiring(ctx, t); err != nil {
 			return false, err

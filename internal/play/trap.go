@@ -59,8 +59,8 @@ func (p *Player) setTrap(t *trap) {
 }
 
 // disarm ends a case on every way out of it.
-func (p *Player) disarm() {
-	p.armed().release()
+func (p *Player) disarm(t *trap) {
+	t.release()
 	p.setTrap(nil)
 }
 

@@ -82,11 +82,13 @@ var expectations = map[string]expectation{
 	"empty-secret":     {exec: true},
 	"retries-404":      {grave: true, cause: "stuck on one event"},
 
-	"gone-on-error":      {also: "dependency/cut", cause: "410"},
-	"swallow-errors":     {also: "dependency/cut", cause: "swallows"},
-	"unchecked-commit":   {cause: "COMMIT|swallows"},
-	"seen-before-store":  {also: "crash/mid-work", cause: "marked as seen"},
-	"drop-failed-job":    {cause: "marks it done"},
-	"never-reconnects":   {also: "dependency/cut", cause: "never opened again"},
-	"ignore-call-status": {cause: "SURSA_DEMO_CHAT failed"},
+	"gone-on-error":     {also: "dependency/cut", cause: "410"},
+	"swallow-errors":    {also: "dependency/cut", cause: "swallows"},
+	"unchecked-commit":  {cause: "COMMIT|swallows"},
+	"seen-before-store": {also: "crash/mid-work", cause: "marked as seen"},
+	// Only a kill at a message is sure to find a gap of 5 ms on a busy machine.
+	"claim-outlives-kill": {services: true, cause: "marked as seen"},
+	"drop-failed-job":     {cause: "marks it done"},
+	"never-reconnects":    {also: "dependency/cut", cause: "never opened again"},
+	"ignore-call-status":  {cause: "SURSA_DEMO_CHAT failed"},
 }
