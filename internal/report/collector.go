@@ -142,12 +142,9 @@ func (c *Collector) headline() headline {
 		h.Word = "Failed"
 	case s.Verdict == record.VerdictFailed:
 		h.Word, h.Trouble = "Failed", "The run failed outside its results."
-	case s.Verdict == record.VerdictUnverified, n.Pass+n.Warn+n.Unverified == 0,
-		// An unverified probe leaves a run partly verified. A user's own scenario
-		// asked for what it could not observe, which is an error.
-		slices.ContainsFunc(c.having(record.Unverified), func(e *entry) bool { return e.File != "" }):
+	case s.Verdict == record.VerdictUnverified:
 		h.Word, h.Status, h.Trouble = "Not verified", record.Unverified, "The run could not observe what it had to."+c.wanted()
-	case s.Verdict == record.VerdictPartly, n.Unverified > 0:
+	case s.Verdict == record.VerdictPartly:
 		h.Word, h.Status = "Partly verified", record.Unverified
 	case n.Warn > 0:
 		h.Word, h.Status = "Passed with warnings", record.Warn

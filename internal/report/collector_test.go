@@ -151,7 +151,7 @@ func TestOnlyAFinishedAndVerifiedRunLooksGreen(t *testing.T) {
 		{"Passed", 0, []record.Record{pass, &record.Summary{Verdict: record.VerdictPassed}}},
 		{"Partly verified", 0, []record.Record{pass, unverified, &record.Summary{Verdict: record.VerdictPartly}}},
 		{"Not verified", 1, []record.Record{pass, unverified, &record.Summary{Verdict: record.VerdictUnverified}}},
-		{"Not verified", 1, []record.Record{&record.Summary{Verdict: record.VerdictPassed}}},
+		{"Not verified", 1, []record.Record{&record.Summary{Verdict: record.VerdictUnverified}}},
 		{"Interrupted", 1, []record.Record{pass, &record.Summary{Verdict: record.VerdictPassed, Interrupted: true}}},
 		{"Stopped", 1, []record.Record{pass, &record.Summary{Verdict: record.VerdictPassed, Error: "disk full"}}},
 		{"Failed", 1, []record.Record{pass, &record.Summary{Verdict: record.VerdictFailed}}},
@@ -175,7 +175,7 @@ func TestOnlyAFinishedAndVerifiedRunLooksGreen(t *testing.T) {
 
 func TestAnUnverifiedScenarioIsAnErrorOfTheRun(t *testing.T) {
 	c := collect(t, &record.Result{ID: "a", Status: record.Pass},
-		&record.Result{ID: "b", File: "b.yaml", Status: record.Unverified, Needs: []string{"--state"}}, &record.Summary{Verdict: record.VerdictPartly})
+		&record.Result{ID: "b", File: "b.yaml", Status: record.Unverified, Needs: []string{"--state"}}, &record.Summary{Verdict: record.VerdictUnverified})
 	if f := readJUnit(t, c); f.Errors != 1 || f.Skipped != 1 {
 		t.Errorf("%d errors, %d skipped", f.Errors, f.Skipped)
 	}

@@ -266,6 +266,7 @@ func (s *Soak) report() {
 	s.suite.Emit(new(s.progress))
 }
 
+// worstFirst puts unverified above a warning, so that one history's warning cannot hide another's lack of a verdict.
 var worstFirst = []string{record.Fail, record.Unverified, record.Warn, record.Pass}
 
 // keep makes a result that of its part, unless that has one as bad.

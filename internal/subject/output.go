@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 )
 
 const (
@@ -113,7 +115,7 @@ type secretWatch struct {
 func watchFor(secrets []string) *secretWatch {
 	w := &secretWatch{seen: make(chan struct{})}
 	for _, secret := range secrets {
-		key := strings.TrimRight(strings.TrimPrefix(secret, "whsec_"), "=")
+		key := strings.TrimRight(strings.TrimPrefix(secret, signature.Prefix), "=")
 		if len(key) >= shortestSecret {
 			w.secrets = append(w.secrets, []byte(key))
 			w.overlap = max(w.overlap, len(key))
