@@ -220,9 +220,7 @@ func (j *Judge) wrongAnswer(t *trial, step *scenarios.Step, x *scenarios.Expecta
 // miss adds the finding of an expectation, and ends the trial if later steps build on this one.
 func (t *trial) miss(step *scenarios.Step, x *scenarios.Expectation, f finding) {
 	f.Line, f.step = x.Line, step
-	if x.Advised && f.Status == record.Fail {
-		f.Status = record.Warn
-	}
+	f.softenIf(x.Advised)
 	t.add(f)
 	standsAlone := step.Action == scenarios.Request && step.As == "" && f.problem != diagnosis.Hangs
 	if f.Status == record.Unverified || f.Status == record.Fail && !standsAlone {

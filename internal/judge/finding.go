@@ -42,6 +42,13 @@ func newFinding(status string, p diagnosis.Problem, fact, expected, actual strin
 	}
 }
 
+// softenIf makes a failure a warning, where what was expected is only advised.
+func (f *finding) softenIf(advised bool) {
+	if advised && f.Status == record.Fail {
+		f.Status = record.Warn
+	}
+}
+
 // untried returns an unverified finding that leaves the run partly verified.
 func untried(p diagnosis.Problem, fact, expected, actual string) finding {
 	f := newFinding(record.Unverified, p, fact, expected, actual)

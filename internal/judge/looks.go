@@ -208,9 +208,7 @@ func (j *Judge) report(t *trial, l *look, f finding) {
 	if f.Status == record.Unverified && l.optional && !j.mayHideAFailure(l, f) {
 		return
 	}
-	if l.advised && f.Status == record.Fail {
-		f.Status = record.Warn
-	}
+	f.softenIf(l.advised)
 	t.add(f)
 	t.over = t.over || f.Status == record.Fail
 }

@@ -33,9 +33,7 @@ func (j *Judge) judgeWholeRun(t *trial, x *scenarios.Expectation) {
 	}
 	for _, f := range found {
 		f.Line = x.Line
-		if x.Advised && f.Status == record.Fail {
-			f.Status = record.Warn
-		}
+		f.softenIf(x.Advised)
 		t.add(f)
 	}
 }
