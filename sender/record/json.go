@@ -66,6 +66,7 @@ var kinds = map[string]func() Record{
 	"reading":  func() Record { return new(Reading) },
 	"fault":    func() Record { return new(Fault) },
 	"call":     func() Record { return new(Call) },
+	"path":     func() Record { return new(Path) },
 	"soak":     func() Record { return new(Soak) },
 	"result":   func() Record { return new(Result) },
 	"summary":  func() Record { return new(Summary) },

@@ -43,6 +43,11 @@ type Finding struct {
 	Needs string `json:"needs,omitempty"`
 	// Fault says what had been broken, and at which point.
 	Fault string `json:"fault,omitempty"`
+	// In and At name the point of that fault, as on a Path.
+	In string `json:"in,omitempty"`
+	At string `json:"at,omitempty"`
+	// Race holds the operations of two events that were made to race, in their order.
+	Race []Point `json:"race,omitempty"`
 	// Lines quotes what a source showed.
 	Lines []string `json:"lines,omitempty"`
 	// Sent says in words what the step sent.
