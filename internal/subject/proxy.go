@@ -5,9 +5,7 @@ import (
 	"errors"
 	"io"
 	"net"
-	"strconv"
 	"sync"
-	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/subject/traffic"
 	"github.com/sursa-sim/sursa-sim/internal/wire"
@@ -18,8 +16,9 @@ const messageBytes = 64 << 10
 
 // proxy stands between the receiver and a server. It implements Dependency.
 type proxy struct {
+	*ports
+	interception
 	name      string
-	listener  *net.TCPListener
 	server    wire.Target
 	newReader func(name string) traffic.Reader
 	life      context.Context
@@ -43,21 +42,17 @@ type link struct {
 }
 
 func newProxy(name, listen string, server wire.Target, newReader func(string) traffic.Reader) (*proxy, error) {
-	listener, err := net.Listen("tcp", listen)
+	ports, err := newPorts(listen)
 	if err != nil {
 		return nil, err
 	}
-	p := &proxy{name: name, listener: listener.(*net.TCPListener), server: server, newReader: newReader, links: map[*link]bool{}}
+	p := &proxy{name: name, ports: ports, server: server, newReader: newReader, links: map[*link]bool{}}
 	p.life, p.endLife = context.WithCancel(context.Background())
 	go p.accept()
 	return p, nil
 }
 
 func (p *proxy) Name() string { return p.name }
-
-func (p *proxy) port() string { return portOf(p.listener) }
-
-func portOf(l net.Listener) string { return strconv.Itoa(l.Addr().(*net.TCPAddr).Port) }
 
 func (p *proxy) Break() {
 	p.mu.Lock()
@@ -76,21 +71,17 @@ func (p *proxy) Mend() {
 
 func (p *proxy) close() {
 	p.endLife()
-	_ = p.listener.Close() // nothing is lost
+	_ = p.Close() // nothing is lost
 	p.Break()
 }
 
 func (p *proxy) accept() {
 	for {
-		client, err := p.listener.AcceptTCP()
-		switch {
-		case errors.Is(err, net.ErrClosed):
+		client, err := p.Accept()
+		if err != nil {
 			return
-		case err != nil:
-			time.Sleep(10 * time.Millisecond) // out of file descriptors, which may pass
-		default:
-			go p.serve(client)
 		}
+		go p.serve(client.(*caller).TCPConn)
 	}
 }
 

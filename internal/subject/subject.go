@@ -79,6 +79,12 @@ type Dependency interface {
 	// Break closes its connections and turns away new ones, until Mend.
 	Break()
 	Mend()
+	// Intercept sets who rules on its operations, or nobody if nil. That is called
+	// twice with the same pointer: before the command goes to the server, and before
+	// the reply goes to the client. It may block, which holds only that connection.
+	// An operation that is cut, refused or left unanswered has its second call too,
+	// with Failed set. Logins and handshakes are no operations.
+	Intercept(func(op *Operation, replied bool) Ruling)
 	// Trace follows one event's messages, until the Trace is ended.
 	Trace(Aim) Trace
 }

@@ -1,0 +1,44 @@
+package subject
+
+import (
+	"sync/atomic"
+
+	"github.com/sursa-sim/sursa-sim/internal/subject/protocol"
+)
+
+// Operation is a command to a dependency, or a call to a stand-in, with its reply.
+type Operation struct {
+	protocol.Operation
+	// In is the name of the dependency or the service.
+	In string
+	// Process made it, and is named as in Process records. It is empty if that is not known.
+	Process string
+	// Connection is unique in the run.
+	Connection int
+	// Call is set for a call to a stand-in.
+	Call bool
+}
+
+// Ruling says what becomes of a command, or of its reply.
+type Ruling = protocol.Ruling
+
+// The rulings are described in package protocol.
+const (
+	Pass   = protocol.Pass
+	Cut    = protocol.Cut
+	Refuse = protocol.Refuse
+)
+
+// interception implements Dependency's Intercept.
+type interception struct {
+	rule atomic.Pointer[func(*Operation, bool) Ruling]
+}
+
+func (i *interception) Intercept(rule func(op *Operation, replied bool) Ruling) { i.rule.Store(&rule) }
+
+func (i *interception) ask(op *Operation, replied bool) Ruling {
+	if rule := i.rule.Load(); rule != nil && *rule != nil {
+		return (*rule)(op, replied)
+	}
+	return Pass
+}
