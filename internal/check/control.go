@@ -79,7 +79,7 @@ func (c *checkup) explained(ctx context.Context, result *record.Result) (func() 
 			advice, err = c.tryStandardSecret(ctx, advice)
 		}
 	case diagnosis.TurnedAway, diagnosis.Hangs, diagnosis.Gone:
-		result.Output = c.Output(ctx, 0)
+		result.Output = c.Output(ctx, time.Time{})
 		advice, err = c.diagnose(ctx, first.Attempt, result.Output)
 	}
 	result.Cause, result.Fix = advice.Cause, advice.Fix

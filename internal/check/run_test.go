@@ -259,18 +259,22 @@ func TestAttemptsSpentOnAProxyAtTheStartAreNotHeldAgainstTheReceiver(t *testing.
 // talker is a receiver that says at each start whether it has a secret.
 type talker struct {
 	subject.InProcess
-	said *strings.Builder
+	said map[time.Time]string
 }
 
-func (t talker) Output(since int64) (string, int64) {
-	end := int64(t.said.Len())
-	return t.said.String()[min(since, end):], end
+func (t talker) Output(from, _ time.Time) (text string) {
+	for at, line := range t.said {
+		if !at.Before(from) {
+			text += line
+		}
+	}
+	return text
 }
 
 func TestAFindingDoesNotQuoteAStartWithoutTheSecret(t *testing.T) {
-	r, said := newRig(t), &strings.Builder{}
+	r, said := newRig(t), map[time.Time]string{}
 	r.Subject.Processes = talker{said: said, InProcess: func(secrets []string) error {
-		fmt.Fprintf(said, "started with %d secrets\n", len(secrets))
+		said[time.Now()] = fmt.Sprintf("started with %d secrets\n", len(secrets))
 		return nil
 	}}
 	r.front = func(w http.ResponseWriter, req *http.Request, next http.Handler) {

@@ -143,7 +143,7 @@ func (p *Player) confirm(ctx context.Context, t *trial) (string, error) {
 
 // halt records that the receiver has stopped serving, with its last words.
 func (p *Player) halt(ctx context.Context, t *trial) error {
-	p.recordOutput(ctx, 0)
+	p.recordOutput(ctx, time.Time{})
 	p.halted = t
 	halted := &record.Progress{Stage: record.Halted}
 	if t != nil {

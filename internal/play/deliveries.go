@@ -14,7 +14,7 @@ import (
 // which no pool reconnects and no limiter refills, so a receiver that needs real
 // time is given that before each retry.
 func (p *Player) drain(ctx context.Context) error {
-	output := p.outputPosition()
+	output := time.Now()
 	for {
 		failed, err := p.attemptWhatIsDue(ctx)
 		if err != nil {

@@ -65,7 +65,7 @@ func (p *Player) observe(ctx context.Context, trials []*trial) error {
 	observed := record.Progress{Stage: record.Observed, Sentinel: w.sentinel}
 	if !met {
 		observed.WaitedS = cmp.Or(w.limit, time.Since(w.began)).Seconds()
-		p.recordOutput(ctx, 0)
+		p.recordOutput(ctx, time.Time{})
 	}
 	for _, t := range trials {
 		observed.Trial, observed.Scenario, observed.Step = t.Number, t.Scenario.ID, t.step

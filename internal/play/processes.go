@@ -33,9 +33,9 @@ type receiverState struct {
 	outlasted bool
 	// unconfigured is set while it runs, or refuses to, without a secret.
 	unconfigured bool
-	// outputFrom is where its output resumed after that. Complaints of the missing
+	// outputFrom is when its output resumed after that. Complaints of the missing
 	// secret would mislead in a later finding.
-	outputFrom int64
+	outputFrom time.Time
 	// faulted is set for the rest of a round in which something behind it was broken.
 	faulted bool
 	// recovering is when that was mended, until it accepts an event again.
@@ -143,7 +143,7 @@ func (m move) restart(ctx context.Context) error {
 // setUnconfigured notes whether the next start is without a secret.
 func (p *Player) setUnconfigured(unconfigured bool) {
 	if p.receiver.unconfigured {
-		p.receiver.outputFrom = p.outputPosition()
+		p.receiver.outputFrom = time.Now()
 	}
 	p.receiver.unconfigured = unconfigured
 }
@@ -158,7 +158,7 @@ func (p *Player) launch() subject.Launch {
 
 // stop ends processes, and reports whether that could be done.
 func (p *Player) stop(ctx context.Context, worker int, gently bool) bool {
-	ended := p.Subject.Processes.Stop(worker, gently)
+	ended := p.Subject.Processes.Stop(subject.Worker(worker), gently)
 	if p.receiver.served {
 		p.readAcrossRestart(ctx, false)
 	}
@@ -191,25 +191,18 @@ func (p *Player) reviveAfterFault(ctx context.Context) error {
 	return err
 }
 
-// outputPosition returns how far the receiver's output has come.
-func (p *Player) outputPosition() int64 {
-	if p.Subject.Processes == nil {
-		return 0
-	}
-	_, now := p.Subject.Processes.Output(1 << 62)
-	return now
-}
-
-// Output returns the end of what the receiver has written since a position.
-func (p *Player) Output(ctx context.Context, since int64) string {
+// Output returns the end of what the receiver has written since a time.
+func (p *Player) Output(ctx context.Context, since time.Time) string {
 	if p.Subject.Processes == nil || sleep(ctx, noticeOutput) != nil {
 		return ""
 	}
-	output, _ := p.Subject.Processes.Output(max(since, p.receiver.outputFrom))
-	return output
+	if since.Before(p.receiver.outputFrom) {
+		since = p.receiver.outputFrom
+	}
+	return p.Subject.Processes.Output(since, time.Time{})
 }
 
-func (p *Player) recordOutput(ctx context.Context, since int64) {
+func (p *Player) recordOutput(ctx context.Context, since time.Time) {
 	if output := p.Output(ctx, since); output != "" {
 		p.emitProcess(&record.Process{Name: "receiver", Change: record.Wrote, Output: output})
 	}

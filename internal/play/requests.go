@@ -45,7 +45,7 @@ func (m move) request(ctx context.Context) (err error) {
 	shown := false
 	for _, e := range events {
 		for _, id := range m.ids {
-			output := m.outputPosition()
+			output := time.Now()
 			wrong, err := m.requestOne(ctx, e, id)
 			if err != nil {
 				return err

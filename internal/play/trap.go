@@ -138,7 +138,7 @@ func (t *trap) noteAttempt(a *record.Attempt) {
 		return
 	}
 	if t.at == scenarios.AtAnswer && a.Accepted() {
-		t.fire(t.player.Subject.Processes.Strike)
+		t.fire(func() { t.player.Subject.Processes.Strike(subject.All) })
 	}
 	t.answer.Do(func() { close(t.answered) })
 }
@@ -198,7 +198,7 @@ func (t *trap) aimAtMessage(n int) {
 		p.emitFault(t.fault, record.Fired)
 		switch t.do {
 		case scenarios.FaultKill:
-			p.Subject.Processes.Strike()
+			p.Subject.Processes.Strike(subject.All)
 		case scenarios.FaultDown:
 			d.Break()
 			outage.Go(func() {
@@ -232,7 +232,7 @@ func (t *trap) aimAtTime() (err error) {
 	timer := time.AfterFunc(t.delay, func() {
 		t.fire(func() {
 			t.player.emitFault(t.fault, record.Fired)
-			t.player.Subject.Processes.Strike()
+			t.player.Subject.Processes.Strike(subject.All)
 		})
 	})
 	t.undo = func() { timer.Stop() }

@@ -3,6 +3,7 @@ package subject
 import (
 	"context"
 	"net"
+	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/subject/traffic"
 	"github.com/sursa-sim/sursa-sim/internal/wire"
@@ -22,10 +23,10 @@ func (deploy InProcess) Start(_ context.Context, l Launch) (bool, error) {
 func (InProcess) Watch(func(*record.Process)) {}
 
 // Strike implements Supervisor.
-func (InProcess) Strike() {}
+func (InProcess) Strike(string) {}
 
 // Stop implements Supervisor.
-func (InProcess) Stop(int, bool) bool { return true }
+func (InProcess) Stop(string, bool) bool { return true }
 
 // Running implements Supervisor.
 func (InProcess) Running() bool { return true }
@@ -34,7 +35,10 @@ func (InProcess) Running() bool { return true }
 func (InProcess) Workers() int { return 0 }
 
 // Output implements Supervisor.
-func (InProcess) Output(int64) (string, int64) { return "", 0 }
+func (InProcess) Output(_, _ time.Time) string { return "" }
+
+// Instances implements Supervisor.
+func (InProcess) Instances() int { return 1 }
 
 // AddDependency stands in front of a server for a receiver inside our own process,
 // and returns the address to give it.

@@ -140,7 +140,7 @@ func (o *Opened) openProcesses(context.Context) error {
 			return o.environment.ofReceiver(secrets)
 		})
 		o.Processes = s
-		o.closers = append(o.closers, func() { s.Stop(0, true) })
+		o.closers = append(o.closers, func() { s.Stop(All, true) })
 	}
 	return nil
 }

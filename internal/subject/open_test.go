@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestBadInput(t *testing.T) {
@@ -63,7 +64,7 @@ func TestWhoGetsWhichAddress(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := fmt.Sprintf("postgres://me:hunter%%32@127.0.0.1:%s/app 127.0.0.1:%s %s", o.Dependencies[0].(*proxy).port(), o.Dependencies[1].(*proxy).port(), standIns)
-	if got, _ := o.Processes.Output(0); got != want {
+	if got := o.Processes.Output(time.Time{}, time.Time{}); got != want {
 		t.Errorf("the receiver got\n%s, want\n%s", got, want)
 	}
 	want = dotEnv["DB"] + " localhost:" + port + " " + standIns

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/signature"
 )
@@ -13,38 +14,54 @@ import (
 const (
 	// longestLine is the most of one line that is kept, and keptBytes of them all.
 	longestLine = 8 << 10
-	keptBytes   = 32 << 10
+	keptBytes   = 4 << 20
+	keptLines   = 50_000
+	shownBytes  = 32 << 10
 	shownLines  = 60
 	// shortestSecret keeps a made-up secret such as "x" from being seen everywhere.
 	shortestSecret = 8
 )
 
-// tail keeps the last lines that were added to it.
+// tail keeps the last lines that were added to it, and when each came.
 type tail struct {
 	mu    sync.Mutex
-	text  []byte
-	added int64
+	lines []timedLine
+	bytes int
 }
 
-func (t *tail) add(lines []byte) {
+type timedLine struct {
+	at   time.Time
+	text string
+}
+
+func (t *tail) add(line string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.text = append(t.text, lines...)
-	t.added += int64(len(lines))
-	if len(t.text) > 2*keptBytes {
-		_, kept, _ := bytes.Cut(t.text[len(t.text)-keptBytes:], []byte("\n"))
-		t.text = append(t.text[:0], kept...)
+	t.lines = append(t.lines, timedLine{time.Now(), line})
+	t.bytes += len(line)
+	for t.bytes > keptBytes || len(t.lines) > keptLines {
+		t.bytes -= len(t.lines[0].text)
+		t.lines = t.lines[1:]
 	}
 }
 
-// since returns the last lines after a position, and the position now.
-func (t *tail) since(position int64) (string, int64) {
+// between returns the last lines between two times, of which either may be zero.
+func (t *tail) between(from, to time.Time) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	length := min(max(t.added-position, 0), int64(len(t.text)))
-	text := string(t.text[int64(len(t.text))-length:])
-	lines := strings.Split(strings.TrimRight(text, "\r\n"), "\n")
-	return strings.Join(lines[max(len(lines)-shownLines, 0):], "\n"), t.added
+	var shown []string
+	size := 0
+	for _, line := range slices.Backward(t.lines) {
+		if line.at.Before(from) || len(shown) == shownLines || size > shownBytes {
+			break
+		}
+		if to.IsZero() || !line.at.After(to) {
+			shown = append(shown, line.text)
+			size += len(line.text)
+		}
+	}
+	slices.Reverse(shown)
+	return strings.TrimRight(strings.Join(shown, ""), "\r\n")
 }
 
 // output takes what one command writes, and keeps whole lines only: a part of a
@@ -79,9 +96,10 @@ func (o *output) keepLine() {
 	if o.length > longestLine {
 		o.line = fmt.Appendf(o.line[:0], "[a line of %d bytes]\n", o.length)
 	}
-	o.own.add(o.line)
+	line := string(o.line)
+	o.own.add(line)
 	if o.shared != nil {
-		o.shared.add(o.line)
+		o.shared.add(line)
 	}
 	o.line, o.length = o.line[:0], 0
 }
@@ -98,8 +116,7 @@ func (o *output) finish() {
 }
 
 func (o *output) String() string {
-	text, _ := o.own.since(0)
-	return text
+	return o.own.between(time.Time{}, time.Time{})
 }
 
 // secretWatch looks for signing secrets in what one command writes.

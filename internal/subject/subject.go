@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strconv"
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/wire"
@@ -58,18 +59,32 @@ type Supervisor interface {
 	// Start starts each process that is not running, and reports whether all are
 	// up and the receiver listens. An error is not the receiver's fault.
 	Start(ctx context.Context, l Launch) (up bool, err error)
-	// Strike sends SIGKILL to all and returns at once, telling nobody. Stop follows.
-	Strike()
-	// Stop ends all the processes, or only worker n if that is above zero, and
-	// waits for them. If gently, SIGTERM comes first. It reports whether they ended.
-	Stop(worker int, gently bool) (ended bool)
+	// Strike sends SIGKILL and returns at once, telling nobody. Stop follows. The
+	// process is All, a name as in Process records, or Worker(n) for all its instances.
+	Strike(process string)
+	// Stop ends processes, named as for Strike, and waits for them. If gently,
+	// SIGTERM comes first. It reports whether they ended.
+	Stop(process string, gently bool) (ended bool)
 	// Running reports whether every process is up.
 	Running() bool
-	// Workers counts the processes of --worker.
+	// Workers counts the values of --worker.
 	Workers() int
-	// Output returns the end of what they have written since a position, which is
-	// zero or one that it returned, and the position now.
-	Output(since int64) (text string, now int64)
+	// Instances counts the copies of --exec, and of each --worker.
+	Instances() int
+	// Output returns the last lines that they wrote between two moments of real
+	// time. A zero time leaves that end open.
+	Output(from, to time.Time) string
+}
+
+// All names every process, for Strike and Stop.
+const All = ""
+
+// Worker names all the instances of one --worker, counted from 1. Zero names All.
+func Worker(n int) string {
+	if n == 0 {
+		return All
+	}
+	return "worker " + strconv.Itoa(n)
 }
 
 // Dependency is a server behind the receiver that can be taken away.

@@ -104,7 +104,7 @@ func newSupervisor(c Config, life *lifetime, env func(secrets []string) []string
 	s := &supervisor{target: c.Target, dirOf: c.dirOf, wait: cmp.Or(c.Wait, defaultWait), env: env, life: life}
 	s.programs = []*program{{name: "receiver", flag: "--exec", line: c.Exec, listens: true}}
 	for i, line := range c.Workers {
-		s.programs = append(s.programs, &program{name: fmt.Sprintf("worker %d", i+1), flag: "--worker", line: line})
+		s.programs = append(s.programs, &program{name: Worker(i + 1), flag: "--worker", line: line})
 	}
 	return s
 }
@@ -132,6 +132,13 @@ func (s *supervisor) tellOfSecret(r *run) {
 
 func (s *supervisor) Workers() int { return len(s.programs) - 1 }
 
+func (s *supervisor) Instances() int { return 1 }
+
+// named returns the programs that a name stands for.
+func (s *supervisor) named(process string) []*program {
+	return slices.DeleteFunc(slices.Clone(s.programs), func(p *program) bool { return process != All && process != p.name })
+}
+
 func (s *supervisor) Running() bool {
 	return !slices.ContainsFunc(s.programs, func(p *program) bool {
 		r := p.last.Load()
@@ -140,13 +147,13 @@ func (s *supervisor) Running() bool {
 	})
 }
 
-func (s *supervisor) Output(since int64) (string, int64) {
+func (s *supervisor) Output(from, to time.Time) string {
 	for _, p := range s.programs {
 		if r := p.last.Load(); r != nil {
 			r.job.Flush()
 		}
 	}
-	return s.output.since(since)
+	return s.output.between(from, to)
 }
 
 // spawn starts a new run of a program.

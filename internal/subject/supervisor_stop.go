@@ -13,29 +13,27 @@ import (
 // when its processes have gone.
 const stopWithin = 2 * time.Second
 
-func (s *supervisor) Strike() {
+func (s *supervisor) Strike(process string) {
+	programs := s.named(process)
 	// All are marked first, or one could be seen to die of another's end.
-	for _, p := range s.programs {
+	for _, p := range programs {
 		if r := p.last.Load(); r != nil {
 			r.move(up, struck)
 		}
 	}
-	for _, p := range s.programs {
+	for _, p := range programs {
 		if r := p.last.Load(); r.is(struck) {
 			r.group.Strike()
 		}
 	}
 }
 
-func (s *supervisor) Stop(worker int, gently bool) bool {
+func (s *supervisor) Stop(process string, gently bool) bool {
 	s.turn.Lock()
 	defer s.turn.Unlock()
-	programs := s.programs
-	if worker > s.Workers() {
+	programs := s.named(process)
+	if len(programs) == 0 {
 		return false
-	}
-	if worker > 0 {
-		programs = programs[worker : worker+1]
 	}
 	runs := make([]*run, len(programs))
 	for i, p := range programs {

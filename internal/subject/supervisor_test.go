@@ -45,7 +45,7 @@ func watch(t testing.TB, c Config) *watched {
 func (w *watched) start(secrets ...string) {
 	w.t.Helper()
 	if up, err := w.Processes.Start(w.t.Context(), Launch{Secrets: secrets}); !up || err != nil {
-		output, _ := w.Processes.Output(0)
+		output := w.outputSince(time.Time{})
 		w.t.Fatalf("it did not start: %v\n%s", err, output)
 	}
 }
@@ -75,6 +75,8 @@ func (w *watched) ask(path string) string {
 	answer, _ := get("http://127.0.0.1:" + w.Target.Port + path)
 	return answer
 }
+
+func (w *watched) outputSince(from time.Time) string { return w.Processes.Output(from, time.Time{}) }
 
 func (w *watched) say(text string) { w.ask("/say?text=" + url.QueryEscape(text)) }
 
@@ -146,11 +148,11 @@ func TestRestarts(t *testing.T) {
 			}
 			seen[pid] = true
 			if way == "strike" {
-				w.Processes.Strike()
+				w.Processes.Strike(All)
 				eventually(t, "the port closes", func() bool { return !Listening(t.Context(), w.Target) })
 				w.told()
 			}
-			if !w.Processes.Stop(0, way == "gently") || w.Processes.Running() || Listening(t.Context(), w.Target) {
+			if !w.Processes.Stop(All, way == "gently") || w.Processes.Running() || Listening(t.Context(), w.Target) {
 				t.Fatalf("it outlived %s", way)
 			}
 			w.told(map[bool]string{false: "receiver killed", true: "receiver terminated"}[way == "gently"])
@@ -173,7 +175,7 @@ func TestADeathIsToldOnce(t *testing.T) {
 		for _, path := range []string{"/crash", "/quit"} {
 			w.ask(path)
 			w.told("receiver died")
-			if w.Processes.Running() || !w.Processes.Stop(0, false) {
+			if w.Processes.Running() || !w.Processes.Stop(All, false) {
 				t.Error("a dead receiver counts as running")
 			}
 			w.start()
@@ -199,7 +201,7 @@ func TestADeathJustBeforeStopIsNotOurKill(t *testing.T) {
 	for range 20 {
 		w.start()
 		w.ask("/crash")
-		w.Processes.Stop(0, false)
+		w.Processes.Stop(All, false)
 		died := w.told("receiver started", "receiver listening", "receiver died")
 		if !strings.Contains(died.How, "status 3") || died.Output != "last words" {
 			t.Fatalf("%+v", died)
@@ -258,7 +260,7 @@ func TestWorkers(t *testing.T) {
 	w.start()
 	w.told("receiver started", "worker 1 started", "worker 2 started", "receiver listening")
 	pid := w.ask("/")
-	w.Processes.Stop(1, false)
+	w.Processes.Stop(Worker(1), false)
 	w.told("worker 1 killed")
 	if w.Processes.Running() || w.Processes.Workers() != 2 {
 		t.Error("a worker is missing, and that does not show")
@@ -272,14 +274,14 @@ func TestWorkers(t *testing.T) {
 	if w.ask("/") != pid {
 		t.Error("the receiver was disturbed")
 	}
-	w.Processes.Stop(0, true)
+	w.Processes.Stop(All, true)
 	w.told("receiver terminated", "worker 1 terminated")
 }
 
 func TestSIGKILLFollowsSIGTERM(t *testing.T) {
 	w := watch(t, Config{Exec: "trap '' TERM; " + receiver + "; sleep 600"})
 	w.start()
-	if !w.Processes.Stop(0, true) {
+	if !w.Processes.Stop(All, true) {
 		t.Error("it did not end")
 	}
 	w.told("receiver started", "receiver listening", "receiver terminated", "receiver killed")
@@ -343,7 +345,7 @@ func TestAContainerSurvives(t *testing.T) {
 	}
 	w.told("receiver started", "receiver listening")
 	for range 2 {
-		if w.Processes.Stop(0, false) {
+		if w.Processes.Stop(All, false) {
 			t.Error("it counts as ended")
 		}
 		w.told("receiver survived")
@@ -359,23 +361,26 @@ func TestOutputAndPrintedSecrets(t *testing.T) {
 	w.start("whsec_newnewnewnew", "whsec_oldoldoldold")
 	w.told("receiver started", "receiver listening")
 	w.say("one\ntw")
-	text, position := w.Processes.Output(0)
+	text, position := w.outputSince(time.Time{}), time.Now()
 	if text != "one" {
 		t.Errorf("%q", text)
 	}
 	w.say("o\n" + strings.Repeat("x", 9000) + "\nkey: oldold")
-	if text, _ = w.Processes.Output(position); text != "two\n[a line of 9001 bytes]" {
+	if text = w.outputSince(position); text != "two\n[a line of 9001 bytes]" {
 		t.Errorf("%q", text)
+	}
+	if text = w.Processes.Output(time.Time{}, position); text != "one" {
+		t.Errorf("up to a time: %q", text)
 	}
 	w.told()
 	w.say("oldold")
 	w.told("receiver printed-secret")
-	w.Processes.Stop(0, false)
+	w.Processes.Stop(All, false)
 	w.start("whsec_newnewnewnew")
 	w.say("$SURSA_WEBHOOK_SECRET\n")
-	w.Processes.Stop(0, false)
+	w.Processes.Stop(All, false)
 	w.told("receiver killed", "receiver started", "receiver listening", "receiver killed")
-	if text, _ = w.Processes.Output(0); strings.Contains(text, "key") {
+	if text = w.outputSince(time.Time{}); strings.Contains(text, "key") {
 		t.Errorf("a line that a kill cut short was kept: %q", text)
 	}
 }
@@ -386,18 +391,17 @@ func TestTheReceiversVariables(t *testing.T) {
 		Environment: []string{"SURSA_WEBHOOK_SECRET=inherited", "SURSA_WEBHOOK_SECRET_PREVIOUS=inherited", "KB=inherited", "SURSA_API_KEY=key"},
 		Set:         []string{"KB=$SURSA_WEBHOOK_SECRET", "OLD=${SURSA_WEBHOOK_SECRET_PREVIOUS}", "MIXED=a=${SURSA_API_KEY}/$SURSA_WEBHOOK_SECRET/$PORTS/$HOME"},
 	})
-	var position int64
 	for want, secrets := range map[string][]string{
 		"unset unset unset a=key//$PORTS/$HOME": nil,
 		"  unset a=key//$PORTS/$HOME":           {""},
 		"new new old a=key/new/$PORTS/$HOME":    {"new", "old"},
 	} {
+		began := time.Now()
 		w.start(secrets...)
-		var got string
-		if got, position = w.Processes.Output(position); got != want {
+		if got := w.outputSince(began); got != want {
 			t.Errorf("with %q: %q, want %q", secrets, got, want)
 		}
-		w.Processes.Stop(0, false)
+		w.Processes.Stop(All, false)
 	}
 }
 
@@ -446,9 +450,9 @@ func BenchmarkRestart(b *testing.B) {
 	for b.Loop() {
 		w.start()
 		began := time.Now()
-		w.Processes.Strike()
+		w.Processes.Strike(All)
 		striking += time.Since(began)
-		w.Processes.Stop(0, false)
+		w.Processes.Stop(All, false)
 		stopping += time.Since(began)
 	}
 	b.ReportMetric(float64(striking.Microseconds())/float64(b.N), "µs/strike")
