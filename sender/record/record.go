@@ -98,6 +98,22 @@ type Run struct {
 	// Deliveries and Scenarios say how much work is planned, where that is known.
 	Deliveries int `json:"deliveries,omitempty"`
 	Scenarios  int `json:"scenarios,omitempty"`
+	// Dependencies are the servers behind the receiver.
+	Dependencies []Dependency `json:"dependencies,omitempty"`
+	// OutputFiles hold all that the receiver's processes write, one file for each.
+	OutputFiles []string `json:"output_files,omitempty"`
+}
+
+// Dependency says which server a --dependency is.
+type Dependency struct {
+	Name string `json:"name"`
+	// Type is "postgres", "mysql" or "redis", and empty for any other.
+	Type string `json:"type,omitempty"`
+	// Server is HOST:PORT.
+	Server   string `json:"server"`
+	Database string `json:"database,omitempty"`
+	// Remote is set if it is on another machine, as --allow-remote lets it be.
+	Remote bool `json:"remote,omitempty"`
 }
 
 // Judges reports whether the run is about results rather than deliveries.
