@@ -12,8 +12,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/goccy/go-yaml"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/sursa-sim/sursa-sim/internal/tree"
 )
 
 type operation struct {
@@ -41,8 +42,10 @@ type specification struct {
 	compiler   *jsonschema.Compiler
 }
 
+func openAPIAsJSON() []byte { return must(tree.Parse(openAPI)).AppendJSON(nil) }
+
 var spec = sync.OnceValue(func() *specification {
-	source := must(yaml.YAMLToJSON([]byte(openAPI)))
+	source := openAPIAsJSON()
 	var file struct {
 		Paths      map[string]map[string]json.RawMessage
 		Components struct{ Parameters map[string]parameter }
@@ -167,6 +170,6 @@ func TestTheOpenAPIFileAvoidsWhatClientGeneratorsMisread(t *testing.T) {
 		}
 	}
 	var file any
-	must(0, yaml.Unmarshal([]byte(openAPI), &file))
+	must(0, json.Unmarshal(openAPIAsJSON(), &file))
 	visit("#", file)
 }

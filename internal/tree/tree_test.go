@@ -15,20 +15,25 @@ func TestMain(m *testing.M) {
 
 func TestScalarsAreReadAsYAMLSays(t *testing.T) {
 	for source, want := range map[string]string{
-		"a: b\tc":                          `{"a":"b\tc"}`,
-		"a: b\t\tc d \te\t# note\nf: g\t":  `{"a":"b\t\tc d \te","f":"g"}`,
-		"a: 1\t2":                          `{"a":"1\t2"}`,
-		"a:\tb":                            `{"a":"b"}`,
-		"a:\t1\t\nb: 2":                    `{"a":1,"b":2}`,
-		"a: b\tc\n  d\n\n  e\nf: g":        `{"a":"b\tc d\ne","f":"g"}`,
-		"a: {b: c\td, e: [f\tg,\th]}":      `{"a":{"b":"c\td","e":["f\tg","h"]}}`,
-		"- a: b\tc\n  d: e":                `[{"a":"b\tc","d":"e"}]`,
-		"a: |\n  b\tc\n  d\ne: f":          `{"a":"b\tc\nd\n","e":"f"}`,
-		"a: > # note\n  b\tc\n  d\ne: f":   `{"a":"b\tc d\n","e":"f"}`,
-		"a: 'b\tc'\nd: e":                  `{"a":"b\tc","d":"e"}`,
-		"a: {b: [500, 429:2s], c: 503:1s}": `{"a":{"b":[500,"429:2s"],"c":"503:1s"}}`,
-		"a: {b: [1:2:3, c: d]}":            `{"a":{"b":["1:2:3",{"c":"d"}]}}`,
-		`{"a":[{"b":1}],"c":[1,2]}`:        `{"a":[{"b":1}],"c":[1,2]}`,
+		"a: b\tc":                                       `{"a":"b\tc"}`,
+		"a: b\t\tc d \te\t# note\nf: g\t":               `{"a":"b\t\tc d \te","f":"g"}`,
+		"a: 1\t2":                                       `{"a":"1\t2"}`,
+		"a:\tb":                                         `{"a":"b"}`,
+		"a:\t1\t\nb: 2":                                 `{"a":1,"b":2}`,
+		"a: b\tc\n  d\n\n  e\nf: g":                     `{"a":"b\tc d\ne","f":"g"}`,
+		"a: {b: c\td, e: [f\tg,\th]}":                   `{"a":{"b":"c\td","e":["f\tg","h"]}}`,
+		"- a: b\tc\n  d: e":                             `[{"a":"b\tc","d":"e"}]`,
+		"a: |\n  b\tc\n  d\ne: f":                       `{"a":"b\tc\nd\n","e":"f"}`,
+		"a: > # note\n  b\tc\n  d\ne: f":                `{"a":"b\tc d\n","e":"f"}`,
+		"a: 'b\tc'\nd: e":                               `{"a":"b\tc","d":"e"}`,
+		"a: {b: [500, 429:2s], c: 503:1s}":              `{"a":{"b":[500,"429:2s"],"c":"503:1s"}}`,
+		"a: {b: [1:2:3, c: d]}":                         `{"a":{"b":["1:2:3",{"c":"d"}]}}`,
+		`{"a":[{"b":1}],"c":[1,2]}`:                     `{"a":[{"b":1}],"c":[1,2]}`,
+		"a: {path: /a?b=c}":                             `{"a":{"path":"/a?b=c"}}`,
+		`{b:1, c:, d:"e f", g:http://h}`:                `{"b":1,"c":null,"d":"e f","g":"http://h"}`,
+		`["\ud83d\uDE00\/", '\ud83d\ude00', "\\ud83d"]`: `["😀/","\\ud83d\\ude00","\\ud83d"]`,
+		"%YAML 1.2\n---\na: 007\n---\n":                 `{"a":"007"}`,
+		"a: \"b\u0085c\x1b\"":                           "{\"a\":\"b\u0085c\\u001b\"}",
 	} {
 		n, err := Parse(source)
 		if err != nil {
@@ -58,7 +63,7 @@ func anyNode(t *rapid.T, depth int) *Node {
 	}
 	for range rapid.IntRange(0, 4).Draw(t, "items") {
 		if n.Kind == Map {
-			n.Put(texts.Filter(func(key string) bool { return len(key) <= maxKeyLength }).Draw(t, "key"), anyNode(t, depth-1))
+			n.Put(texts.Draw(t, "key"), anyNode(t, depth-1))
 		} else {
 			n.Items = append(n.Items, anyNode(t, depth-1))
 		}

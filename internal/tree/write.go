@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/goccy/go-yaml/token"
+	"go.yaml.in/yaml/v4"
 )
 
 // Text returns a node that is read back as text, whatever s looks like.
@@ -120,7 +120,7 @@ func (n *Node) flow() string {
 // plainText is what means nothing to YAML, in a block or inside brackets.
 var plainText = regexp.MustCompile(`^[+-]?[\pL\pN_/]([\pL\pN_/.*=()+-]| [\pL\pN_/(])*$|^\d+:\w+$`)
 
-// keyText quotes a key with a colon too, since the library would cut it there.
+// keyText quotes a key with a colon too, since Parse would split it there if its value were empty.
 func keyText(key string) string {
 	if needsQuotes(key) || strings.Contains(key, ":") {
 		return strconv.Quote(key)
@@ -131,5 +131,9 @@ func keyText(key string) string {
 func needsQuotes(s string) bool {
 	// Editors that follow YAML 1.1 take these for true and false.
 	oldBool := slices.Contains([]string{"yes", "no", "on", "off"}, strings.ToLower(s))
-	return oldBool || !plainText.MatchString(s) || isNumber(s) || token.New(s, s, &token.Position{}).Type != token.StringType
+	if oldBool || !plainText.MatchString(s) || isNumber(s) {
+		return true
+	}
+	var read yaml.Node
+	return yaml.Load([]byte(s), &read) != nil || read.Content[0].Tag != "!!str"
 }
