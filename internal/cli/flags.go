@@ -12,16 +12,20 @@ import (
 type receiverFlags struct{ to, secret string }
 
 func (f *receiverFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.to, "to", "", "the receiver's `URL`; also 3000, :3000/sursa or localhost:3000/sursa ($"+envTo+")")
+	cmd.Flags().StringVar(&f.to, "to", "", "the receiver's `URL`; also 3000, :3000/sursa or localhost:3000/sursa")
+	setVariable(cmd.Flags(), "to", envTo)
 	secretFlag(cmd, &f.secret)
 }
 
 func secretFlag(cmd *cobra.Command, to *string) {
-	cmd.Flags().StringVar(to, "secret", "", "the signing `SECRET`, whsec_... ($"+envSecret+")")
+	cmd.Flags().StringVar(to, "secret", "", "the signing `SECRET`, whsec_...")
+	setKind(cmd.Flags(), credentialKind, "secret")
+	setVariable(cmd.Flags(), "secret", envSecret)
 }
 
 func fixturesFlag(cmd *cobra.Command, to *string) {
 	cmd.Flags().StringVar(to, "fixtures", "", "a `DIR` of TYPE.json files that replace or add to the built-in events")
+	setKind(cmd.Flags(), pathKind, "fixtures")
 }
 
 func payloadFlag(cmd *cobra.Command, to *string) {
@@ -54,6 +58,7 @@ func (f *outputFlags) add(cmd *cobra.Command) {
 	flags.BoolVar(&f.json, "json", false, "print records, one JSON object a line, and nothing else")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print the summary alone")
 	flags.StringVar(&f.journal, "journal", "", "append every record to `FILE`")
+	setKind(flags, pathKind, "journal")
 }
 
 func (f *outputFlags) addWithUI(cmd *cobra.Command) {

@@ -54,6 +54,8 @@ func (f *senderFlags) add(cmd *cobra.Command, pace string) {
 	flags.BoolVarP(&f.insecure, "insecure", "k", false, "accept any TLS certificate")
 	flags.StringVar(&f.cacert, "cacert", "", "also trust the PEM certificates in `FILE`")
 	flags.BoolVar(&f.strictURL, "strict-url", false, "allow only https on public addresses, as Sursa does")
+	setKind(flags, headerKind, "header")
+	setKind(flags, pathKind, "cacert")
 }
 
 func (f *senderFlags) addAttempts(cmd *cobra.Command) {

@@ -66,8 +66,7 @@ func addsToReplayed(output, input usedFile) bool {
 	return output.role == "--journal" && input.role == argumentRole && record.IsJournal(output.path)
 }
 
-// inputs returns the files that the arguments and the other flags name. A flag is
-// known by the word for its value in the help, so a new one needs nothing here.
+// inputs returns the files that the arguments and the other flags name.
 func (a *app) inputs() []usedFile {
 	files := []usedFile{fileAt("the settings", a.envPath()), fileAt("the project file", a.project.path)}
 	for _, arg := range a.flags.Args() {
@@ -85,7 +84,7 @@ func (a *app) inputs() []usedFile {
 			case value == "" || slices.Contains(outputFlagNames, flag.Name):
 			case isCommand:
 				files = append(files, filesNamedBy("--"+flag.Name, dir, command)...)
-			case k.word == "SOURCE":
+			case k.kind == sourceKind:
 				files = append(files, fileAt("--"+flag.Name, below(dir, value)))
 			case k.isPath():
 				files = append(files, filesIn("--"+flag.Name, value)...)

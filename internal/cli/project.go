@@ -37,6 +37,7 @@ func offerProject(root *cobra.Command) {
 	for _, cmd := range root.Commands() {
 		if cmd.Flags().Lookup("to") != nil && cmd.Name() != "init" { // init makes the file
 			cmd.Flags().String(configFlag, "", "take the flags that are not given from `FILE`, or with '' from none (default ./"+projectName+")")
+			setKind(cmd.Flags(), pathKind, configFlag)
 		}
 	}
 }
@@ -137,7 +138,7 @@ func (a *app) typedCommands() []string {
 			case a.project.gave(flag.Name, value):
 			case isCommand:
 				typed = append(typed, command)
-			case keyOf(flag).word == "SOURCE":
+			case keyOf(flag).kind == sourceKind:
 				typed = append(typed, value)
 			}
 		}

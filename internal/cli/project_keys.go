@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"regexp"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -9,12 +9,52 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// key is a flag as the project file sees it. All of it is read from the flag's
-// definition and help, so a new flag or command needs nothing here.
+// kind says what a flag's value is, where plain text does not say enough. A flag
+// without one is a key of the project file all the same.
+type kind string
+
+const (
+	pathKind       kind = "path"       // starts at the project file's folder
+	commandKind    kind = "command"    // runs in that folder
+	sourceKind     kind = "source"     // a path, a URL or cmd:COMMAND
+	credentialKind kind = "credential" // is hidden, and refused in the project file
+	// The project file takes these three as maps.
+	variableKind kind = "variable" // NAME=VALUE
+	hookKind     kind = "hook"     // NAME=COMMAND
+	headerKind   kind = "header"   // NAME: VALUE
+)
+
+var separators = map[kind]string{variableKind: "=", hookKind: "=", headerKind: ": "}
+
+// The names of our annotations of a flag.
+const (
+	kindAnnotation     = "sursa_kind"
+	variableAnnotation = "sursa_variable"
+)
+
+// setKind gives a kind to flags that have been added.
+func setKind(flags *pflag.FlagSet, k kind, names ...string) {
+	for _, name := range names {
+		annotate(flags, name, kindAnnotation, string(k))
+	}
+}
+
+// setVariable names the variable that stands for a flag, also in its help.
+func setVariable(flags *pflag.FlagSet, name, variable string) {
+	annotate(flags, name, variableAnnotation, variable)
+	flags.Lookup(name).Usage += " ($" + variable + ")"
+}
+
+func annotate(flags *pflag.FlagSet, name, annotation, value string) {
+	if err := flags.SetAnnotation(name, annotation, []string{value}); err != nil {
+		panic(err) // the flag was not added first
+	}
+}
+
+// key is a flag as the project file sees it.
 type key struct {
-	name, help string
-	// word stands for the value in the help, such as FILE or NAME=COMMAND.
-	word             string
+	name, help       string
+	kind             kind
 	isSwitch, isList bool
 	// commas is set for a list whose items may also be joined by commas.
 	commas bool
@@ -27,21 +67,17 @@ type key struct {
 	commands []string
 }
 
-var (
-	entryWord      = regexp.MustCompile(`^'?[A-Z]+(=|: )`)
-	variableInHelp = regexp.MustCompile(`\(\$(\w+)\)$`)
-)
-
 func keyOf(flag *pflag.Flag) key {
-	k := key{name: flag.Name, isSwitch: flag.Value.Type() == "bool", commas: flag.Value.Type() == "stringSlice"}
-	k.word, k.help = pflag.UnquoteUsage(flag)
+	k := key{
+		name:     flag.Name,
+		kind:     kind(cmp.Or(flag.Annotations[kindAnnotation]...)),
+		variable: cmp.Or(flag.Annotations[variableAnnotation]...),
+		isSwitch: flag.Value.Type() == "bool",
+		commas:   flag.Value.Type() == "stringSlice",
+	}
+	k.separator = separators[k.kind]
+	_, k.help = pflag.UnquoteUsage(flag)
 	_, k.isList = flag.Value.(pflag.SliceValue)
-	if match := entryWord.FindStringSubmatch(k.word); match != nil && k.isList {
-		k.separator = match[1]
-	}
-	if match := variableInHelp.FindStringSubmatch(k.help); match != nil {
-		k.variable = match[1]
-	}
 	return k
 }
 
@@ -68,12 +104,12 @@ func projectKeys(root *cobra.Command) []key {
 	return keys
 }
 
-func (k key) isCredential() bool { return k.word == "SECRET" || k.word == "KEY" }
+func (k key) isCredential() bool { return k.kind == credentialKind }
 
 // entryName returns the name in an entry of a map.
 func (k key) entryName(entry string) string {
 	name, _, _ := strings.Cut(entry, strings.TrimSpace(k.separator))
-	if k.word == "NAME=VALUE" { // variables differ by their case, unlike hooks and headers
+	if k.kind == variableKind { // variables differ by their case, unlike hooks and headers
 		return name
 	}
 	return strings.ToLower(strings.TrimSpace(name))
@@ -81,16 +117,17 @@ func (k key) entryName(entry string) string {
 
 // command returns the shell command in a value, if it has one.
 func (k key) command(value string) (command string, found bool) {
-	switch k.word {
-	case "COMMAND":
+	switch k.kind {
+	case commandKind:
 		return value, true
-	case "NAME=COMMAND":
+	case hookKind:
 		_, command, found = strings.Cut(value, "=")
 		return command, found
-	case "SOURCE":
+	case sourceKind:
 		return strings.CutPrefix(value, "cmd:")
+	default:
+		return "", false
 	}
-	return "", false
 }
 
-func (k key) isPath() bool { return k.word == "FILE" || k.word == "DIR" }
+func (k key) isPath() bool { return k.kind == pathKind }

@@ -24,7 +24,9 @@ type remoteFlags struct{ server, apiKey string }
 
 func (f *remoteFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.server, "server", serveURL, "the `URL` of a running serve")
-	cmd.Flags().StringVar(&f.apiKey, "api-key", "", "its admin `KEY` ($"+envAdminKey+")")
+	cmd.Flags().StringVar(&f.apiKey, "api-key", "", "its admin `KEY`")
+	setKind(cmd.Flags(), credentialKind, "api-key")
+	setVariable(cmd.Flags(), "api-key", envAdminKey)
 }
 
 const dialTimeout = 10 * time.Second

@@ -13,7 +13,7 @@ import (
 )
 
 // notRepeated are the flags that a repeat of one scenario goes without.
-var notRepeated = []string{"secret", "seed", "only", "skip", "known-failure", "junit", "html", "json", "quiet", "journal", "tui", "for", "save"}
+var notRepeated = []string{"secret", "seed", "only", "skip", "known-failure", "junit", "html", "json", "quiet", "journal", "tui", "for", "save", "last-failed", "fail-fast"}
 
 // repeatable returns the flags that were typed and that a repeat of one scenario
 // needs, ready for a shell and without their credentials. The project file holds the rest.

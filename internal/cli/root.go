@@ -101,6 +101,7 @@ Exit codes: 0 all well, 1 the receiver is at fault, 2 could not run, 130 interru
 	root.SetFlagErrorFunc(flagError)
 	root.PersistentPreRunE = a.prepare
 	root.PersistentFlags().StringVar(&a.envFile, "env-file", "", "read SURSA_SIM_TO, SURSA_WEBHOOK_SECRET and SURSA_ADMIN_KEY from `FILE`, over the environment (default ./.env, under it)")
+	setKind(root.PersistentFlags(), pathKind, "env-file")
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
 		for _, cmd := range commands {

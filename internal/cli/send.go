@@ -62,6 +62,8 @@ delivery succeeded and every injected request got its right answer.`,
 	f.sender.addAttempts(cmd)
 	valueFlag(cmd, &f.outage, "outage", "", simtime.Parse, "make the receiver unreachable for a simulated `DURATION`")
 	flags.StringVar(&f.previous, "previous-secret", "", "also sign with this `SECRET`, as during a rotation")
+	setKind(flags, credentialKind, "previous-secret")
+	setKind(flags, pathKind, "raw")
 	valueFlag(cmd, &f.sequence, "sequence", "", between[int64](1, maxSequence), "start the sequence at `N`")
 	valueFlag(cmd, &f.webhooks, "webhooks", "1", between(1, maxWebhooks), "deliver every event to `N` independent webhooks at the URL")
 	f.sender.addKeepAlive(cmd)

@@ -53,9 +53,12 @@ Everything is kept in memory, unless --db names a file.`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&f.listen, "listen", serveAddress, "the `ADDRESS` to listen on; a port alone means loopback, and port 0 any free one")
-	flags.StringVar(&f.apiKey, "api-key", "", "the admin `KEY`; one is made and shown if there is none ($"+envAdminKey+")")
+	flags.StringVar(&f.apiKey, "api-key", "", "the admin `KEY`; one is made and shown if there is none")
 	flags.StringVar(&f.readKey, "read-key", "", "a second `KEY`, which may only read cards and questions")
 	flags.StringVar(&f.db, "db", "", "keep webhooks, events and deliveries in `FILE` across restarts")
+	setKind(flags, pathKind, "db")
+	setKind(flags, credentialKind, "api-key", "read-key")
+	setVariable(flags, "api-key", envAdminKey)
 	f.receiver.add(cmd)
 	payloadFlag(cmd, &f.payload)
 	f.sender.addKeepAlive(cmd)

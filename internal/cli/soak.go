@@ -49,6 +49,7 @@ fails on until the receiver is mended. It takes the flags of check: run that fir
 	flags.SortFlags = false
 	valueFlag(cmd, &f.length, "for", "60s", parseSoakLength, "draw histories for this real `DURATION`")
 	flags.StringVar(&f.save, "save", "sursa", "write the scenario of a violation into `DIR`")
+	setKind(flags, pathKind, "save")
 	f.subjectFlags.add(cmd, &f.sender.fixtures)
 	flags.BoolVar(&f.complete, "complete", false, "exit with 2 if anything is left unverified")
 	f.addReports(cmd)

@@ -48,6 +48,10 @@ func (f *subjectFlags) add(cmd *cobra.Command, fixtureDir *string) {
 	completeFlag(cmd, "events", func() []string { return eventNames(*fixtureDir) })
 	payloadFlag(cmd, &f.payload)
 	flags.StringVar(&f.apiListen, "api-listen", "", "serve Sursa's API at `ADDRESS`, under $"+envAdminKey+", for a receiver started elsewhere")
+	setKind(flags, commandKind, "exec", "worker", "reconcile")
+	setKind(flags, sourceKind, "handled", "state")
+	setKind(flags, variableKind, "env")
+	setKind(flags, hookKind, "hook")
 }
 
 // parseSettle keeps a zero that was given apart from none, which means the defaults.
@@ -84,6 +88,7 @@ func (f *suiteFlags) addReports(cmd *cobra.Command) {
 	flags.BoolVar(&f.strict, "strict", false, "make every warning a failure")
 	flags.StringVar(&f.junit, "junit", "", "write a JUnit XML report to `FILE`")
 	flags.StringVar(&f.html, "html", "", "write a self-contained HTML report to `FILE`")
+	setKind(flags, pathKind, "junit", "html")
 	f.output.addWithUI(cmd)
 	f.sender.add(cmd, "instant")
 }

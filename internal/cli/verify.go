@@ -51,6 +51,9 @@ Exit codes: 0 valid, 1 not valid, 2 could not tell.`,
 	valueFlag(cmd, &f.at, "at", "", parseMoment, "set the clock to `TIME`: Unix seconds or RFC 3339 (default now)")
 	flags.StringVar(&f.body, "body", "", "take the exact bytes of `FILE` as the body, with headers from -H")
 	flags.StringArrayVarP(&f.headers, "header", "H", nil, "a header of the request in --body, as `'NAME: VALUE'`")
+	setKind(flags, credentialKind, "previous-secret")
+	setKind(flags, pathKind, "body")
+	setKind(flags, headerKind, "header")
 	flags.BoolVar(&f.json, "json", false, "print records, one JSON object a line, and nothing else")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print the verdict alone")
 	return cmd

@@ -46,7 +46,9 @@ Without a terminal it prints plain text, and reads a journal to its end unless
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&f.apiKey, "api-key", "", "the server's admin `KEY` ($"+envAdminKey+")")
+	flags.StringVar(&f.apiKey, "api-key", "", "the server's admin `KEY`")
+	setKind(flags, credentialKind, "api-key")
+	setVariable(flags, "api-key", envAdminKey)
 	flags.BoolVarP(&f.follow, "follow", "f", false, "wait for a journal to grow, also without a terminal")
 	flags.BoolVar(&f.json, "json", false, "print records, one JSON object a line, and nothing else")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print the summary of each run alone")
