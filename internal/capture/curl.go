@@ -140,7 +140,11 @@ func firstLiteral(word *syntax.Word) string {
 func wordText(word *syntax.Word) (string, error) {
 	plain := true
 	syntax.Walk(word, func(node syntax.Node) bool {
-		switch node.(type) {
+		switch node := node.(type) {
+		case *syntax.SglQuoted:
+			if node.Dollar {
+				mendBrowserEscapes(node)
+			}
 		case *syntax.ParamExp, *syntax.ArithmExp, *syntax.ProcSubst:
 			plain = false
 		}

@@ -129,6 +129,7 @@ func bodyChanges(body string) []bodyChange {
 		{compact.String(), reserialised},
 		{escapes.ReplaceAllStringFunc(compact.String(), unescape), reserialised},
 		{unquoted, "was written as a JSON string, quotation marks and all: the signature matches what is inside"},
+		{strings.NewReplacer("^&", "&", "^|", "|").Replace(body), `has a ^ before & or |, as some versions of Firefox add in "Copy as cURL": the signature matches without it`},
 		{string(first), "has other text after its JSON: the signature matches without that"},
 	}, func(c bodyChange) bool { return c.body == "" })
 }

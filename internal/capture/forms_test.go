@@ -89,6 +89,23 @@ func TestOurCurlCommandGivesBackItsExactRequest(t *testing.T) {
 	})
 }
 
+func TestEscapesOfBrowsersGiveTheTextThatWasSent(t *testing.T) {
+	for quoted, want := range map[string]string{
+		`\xab\u0412\xbb caf\xe9 \ud83d\ude00\041`: "«В» café 😀!", // Firefox and Safari
+		`caf\xe9`:                     "café",
+		`\ud83d\ude00`:                "😀",
+		`\xc9\xbb \u0412`:             "É» В",
+		`caf\xc3\xa9 \\u0412`:         `café \u0412`, // bytes, from another tool
+		`\\xe9 \\ud83d\\ude00 \\\xe9`: `\xe9 \ud83d\ude00 \é`,
+	} {
+		var got string
+		s := capture.Scanner{Request: func(r *capture.Request) error { got = r.Body; return nil }}
+		if err := s.Scan(strings.NewReader("curl a --data-raw $'"+quoted+"'"), "in"); err != nil || got != want {
+			t.Errorf("%s: got %q and %v, want %q", quoted, got, err, want)
+		}
+	}
+}
+
 func TestAFormThatLacksTheRequestSaysWhatToGive(t *testing.T) {
 	for input, want := range map[string]string{
 		`curl -H 'A: hunter2' -d @body.json`:                                      "write it out in the command",
