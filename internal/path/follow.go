@@ -1,0 +1,156 @@
+package path
+
+import "slices"
+
+// claims holds the transactions that are known to be an event's, each with the
+// shape of the operation that showed it. An opaque connection has no transactions
+// that we can see, so it is claimed as a whole.
+type claims map[transaction]string
+
+func scopeOf(op *Operation) transaction {
+	if op.Opaque {
+		return transaction{connection: op.Connection}
+	}
+	return op.transaction()
+}
+
+func (c claims) covers(op *Operation) bool {
+	_, claimed := c[scopeOf(op)]
+	return claimed
+}
+
+func (c claims) add(op *Operation) {
+	if scopeOf(op) != (transaction{}) && !c.covers(op) {
+		c[scopeOf(op)] = op.Shape
+	}
+}
+
+// keyOf tells a COMMIT by what it commits, since those of two processes may come in either order.
+func (c claims) keyOf(op *Operation) string {
+	key := op.In + "\n" + op.Shape
+	if op.isFraming() {
+		key += "\n" + c[scopeOf(op)]
+	}
+	return key
+}
+
+// Follower recognises the operations of one event as they come. Other events may
+// be retried meanwhile, and the receiver goes on with its idle traffic.
+type Follower struct {
+	path   *Path
+	claims claims
+	// waiting holds, by key, the points that the event has not come to.
+	waiting map[string][]*Point
+	// own holds the operations that are the event's, each with its point if it has one.
+	own map[*Operation]*Point
+	// elsewhere holds the connections that were last seen to work on another event.
+	elsewhere map[int]bool
+	// left counts the lasting points that have not had their reply.
+	left int
+}
+
+// Follow returns a Follower for a new event.
+func (p *Path) Follow() *Follower {
+	f := &Follower{
+		path:      p,
+		claims:    claims{},
+		waiting:   map[string][]*Point{},
+		own:       map[*Operation]*Point{},
+		elsewhere: map[int]bool{},
+	}
+	for _, point := range p.Points {
+		if point.recognised == afterwards {
+			continue
+		}
+		f.waiting[point.key] = append(f.waiting[point.key], point)
+		if point.isLasting() {
+			f.left++
+		}
+	}
+	return f
+}
+
+// Command takes an operation on its way to the server. It reports whether that is
+// the event's, and returns its point if it has one.
+func (f *Follower) Command(op *Operation) (point *Point, own bool) {
+	next := f.next(op)
+	switch {
+	case op.InRequest, f.claims.covers(op):
+		return f.claim(op), true
+	case next == nil:
+	case next.recognised == byName && !op.Opaque:
+		f.elsewhere[op.Connection] = true
+	case next.recognised == byShape && f.fitsByShape(op, next):
+		return f.claim(op), true
+	}
+	return nil, false
+}
+
+// fitsByShape reports whether an operation that names no event can be taken for a point.
+func (f *Follower) fitsByShape(op *Operation, point *Point) bool {
+	if op.Opaque {
+		return !isPoll(f.path.idle, op)
+	}
+	// Its reply will say whose it is, if that names the event.
+	return point.InReply || !f.elsewhere[op.Connection]
+}
+
+// Reply takes an operation that has ended, and answers as Command does.
+func (f *Follower) Reply(op *Operation) (point *Point, own bool) {
+	point, own = f.own[op]
+	switch next := f.next(op); {
+	case own && point != nil && point.recognised == byShape && point.InReply && !op.InReply && !op.Failed:
+		f.giveBack(op, point)
+		return nil, false
+	case own:
+	case op.InReply:
+		point, own = f.claim(op), true
+	case next != nil && next.recognised == byReply && !next.InReply && !op.Failed && isWork(f.path.idle, op):
+		point, own = f.claim(op), true
+	}
+	delete(f.own, op)
+	switch {
+	case point == nil:
+	case op.Failed:
+		// It will come to this point again, if it is tried again.
+		f.waiting[point.key] = slices.Insert(f.waiting[point.key], 0, point)
+	case point.isLasting():
+		f.left--
+	}
+	return point, own
+}
+
+// Holds reports whether an operation is in a transaction of the event's.
+func (f *Follower) Holds(op *Operation) bool { return f.claims.covers(op) }
+
+// Finished reports whether the event has passed every point that lasts.
+func (f *Follower) Finished() bool { return f.left == 0 }
+
+// Waits reports whether one of the event's operations has had no reply.
+func (f *Follower) Waits() bool { return len(f.own) > 0 }
+
+func (f *Follower) next(op *Operation) *Point {
+	if points := f.waiting[f.claims.keyOf(op)]; len(points) > 0 {
+		return points[0]
+	}
+	return nil
+}
+
+func (f *Follower) claim(op *Operation) *Point {
+	point := f.next(op)
+	if point != nil {
+		f.waiting[point.key] = f.waiting[point.key][1:]
+	}
+	f.own[op] = point
+	f.claims.add(op)
+	delete(f.elsewhere, op.Connection)
+	return point
+}
+
+// giveBack undoes a claim that the reply has shown to be another event's.
+func (f *Follower) giveBack(op *Operation, point *Point) {
+	f.waiting[point.key] = slices.Insert(f.waiting[point.key], 0, point)
+	delete(f.own, op)
+	delete(f.claims, scopeOf(op))
+	f.elsewhere[op.Connection] = true
+}

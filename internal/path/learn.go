@@ -1,0 +1,191 @@
+package path
+
+import (
+	"slices"
+	"time"
+)
+
+// mostOpaque bounds the points of a dependency that cannot be read, where a
+// worker's polling cannot be told from its work.
+const mostOpaque = 20
+
+// Sample is all that the receiver did from an ordinary event's request until the next event.
+type Sample struct {
+	EventID string
+	// Finished is when its work had shown, and its operations had stopped.
+	Began, Answered, Finished time.Time
+	Operations                []*Operation
+}
+
+// kind is what an idle receiver repeats. A poll that finds work is of another
+// kind than one that finds none.
+type kind struct {
+	in, shape string
+	found     bool
+	// An opaque operation has only its lengths to go by.
+	request, reply int
+}
+
+func kindOf(op *Operation) kind {
+	if op.Opaque {
+		return kind{in: op.In, request: len(op.Request), reply: len(op.Reply)}
+	}
+	return kind{in: op.In, shape: op.Shape, found: op.Rows > 0}
+}
+
+// emptyKindOf returns the kind that an operation would be of if it had found nothing.
+func emptyKindOf(op *Operation) kind { return kind{in: op.In, shape: op.Shape} }
+
+// Learner learns the paths of one receiver. Its zero value has seen nothing.
+type Learner struct{ idle map[kind]bool }
+
+// Idle takes what the receiver did while it had no event in hand.
+func (l *Learner) Idle(operations []*Operation) {
+	for _, op := range operations {
+		l.addIdle(op)
+	}
+}
+
+func (l *Learner) addIdle(op *Operation) {
+	if l.idle == nil {
+		l.idle = map[kind]bool{}
+	}
+	if !op.Ended.IsZero() && !op.InRequest && !op.InReply && !op.Call {
+		l.idle[kindOf(op)] = true
+	}
+}
+
+// IsWork reports whether an operation that has ended is more than an idle receiver does.
+func (l *Learner) IsWork(op *Operation) bool { return isWork(l.idle, op) }
+
+func isWork(idle map[kind]bool, op *Operation) bool {
+	switch {
+	case op.InRequest, op.InReply, op.Call:
+		return true
+	case op.isFraming(), op.Blocks && op.Rows == 0:
+		return false
+	}
+	return !idle[kindOf(op)]
+}
+
+// Learn returns the path of two events of one type. An operation that only one of
+// them had is left out: it was a heartbeat, or a first use.
+func (l *Learner) Learn(first, second Sample) *Path {
+	l.learnIdling(first)
+	l.learnIdling(second)
+	earlier := map[string][]*Point{}
+	for _, point := range l.pointsOf(first) {
+		earlier[point.key] = append(earlier[point.key], point)
+	}
+	p := &Path{EventID: second.EventID, Began: second.Began, Answered: second.Answered, idle: l.idle}
+	opaque := map[string]int{}
+	for _, point := range l.pointsOf(second) {
+		twins := earlier[point.key]
+		if len(twins) == 0 || opaque[point.In] == mostOpaque {
+			continue
+		}
+		earlier[point.key] = twins[1:]
+		point.AfterAnswer = point.AfterAnswer || twins[0].AfterAnswer
+		p.Points = append(p.Points, point)
+		if point.Opaque {
+			opaque[point.In]++
+		}
+	}
+	p.LongestPause = longestPause(p, slices.Concat(first.Operations, second.Operations))
+	p.nameAll()
+	return p
+}
+
+// learnIdling adds what a sample shows of idling: whatever was repeated after the
+// event had finished, and polls that found nothing. The event's last operations may
+// come late too, but they come only once.
+func (l *Learner) learnIdling(s Sample) {
+	counts := map[kind]int{}
+	for _, op := range s.Operations {
+		counts[kindOf(op)]++
+	}
+	for _, op := range s.Operations {
+		repeated := op.Began.After(s.Finished) && counts[kindOf(op)] > 1
+		emptyPoll := !op.Opaque && op.Rows == 0 && counts[kind{in: op.In, shape: op.Shape, found: true}] > 0
+		if repeated || emptyPoll {
+			l.addIdle(op)
+		}
+	}
+}
+
+// pointsOf returns the operations of a sample that are its event's.
+func (l *Learner) pointsOf(s Sample) []*Point {
+	operations := slices.DeleteFunc(slices.Clone(s.Operations), func(op *Operation) bool {
+		return op.Failed || op.Ended.IsZero() || op.at().Before(s.Began)
+	})
+	slices.SortStableFunc(operations, func(a, b *Operation) int { return a.at().Compare(b.at()) })
+	own := map[transaction]bool{}
+	for _, op := range operations {
+		if op.Transaction != 0 && l.IsWork(op) {
+			own[op.transaction()] = true
+		}
+	}
+	var points []*Point
+	claims := claims{}
+	previous := map[int]*Operation{}
+	for _, op := range operations {
+		before := previous[op.Connection]
+		previous[op.Connection] = op
+		point := &Point{Operation: *op, AfterAnswer: op.Ended.After(s.Answered), key: claims.keyOf(op)}
+		point.pipelined = before != nil && before.Ended.After(op.Began)
+		switch {
+		case op.InRequest:
+			point.recognised = byName
+		case claims.covers(op):
+			point.recognised = byTransaction
+		case l.IsWork(op) && isPoll(l.idle, op):
+			point.recognised = byReply
+		case l.IsWork(op):
+			point.recognised = byShape
+		case !own[op.transaction()]:
+			continue
+		}
+		if point.recognised != afterwards {
+			claims.add(op)
+		}
+		point.Request, point.Reply = nil, nil
+		points = append(points, point)
+	}
+	return points
+}
+
+// isPoll reports whether an idle receiver sends the same request.
+func isPoll(idle map[kind]bool, op *Operation) bool {
+	for k := range idle {
+		sameRequest := k.in == op.In && k.shape == op.Shape && (!op.Opaque || k.request == len(op.Request))
+		if sameRequest {
+			return true
+		}
+	}
+	return op.Blocks
+}
+
+// longestPause returns the longest gap between two points, or between two of the
+// polls that lead to one. An event may have just missed a poll.
+func longestPause(p *Path, all []*Operation) time.Duration {
+	var longest time.Duration
+	reached := p.Began
+	for _, point := range p.Points {
+		longest = max(longest, point.at().Sub(reached))
+		reached = point.Ended
+		if point.recognised != byReply || point.Blocks || point.Opaque {
+			continue
+		}
+		var lastPoll time.Time
+		for _, op := range all {
+			if emptyKindOf(op) != emptyKindOf(&point.Operation) {
+				continue
+			}
+			if !lastPoll.IsZero() {
+				longest = max(longest, op.Began.Sub(lastPoll))
+			}
+			lastPoll = op.Began
+		}
+	}
+	return longest
+}

@@ -1,0 +1,122 @@
+package path
+
+import "slices"
+
+// Moment is where a fault strikes: before a point's command reaches the server,
+// or after it has run and before its reply comes back.
+type Moment struct {
+	*Point
+	Replied bool
+}
+
+// Moments returns both moments of a point, or as many as can be recognised in time.
+func (p *Point) Moments() []Moment {
+	switch p.recognised {
+	case afterwards:
+		return nil
+	case byReply:
+		return []Moment{{p, true}}
+	}
+	return []Moment{{p, false}, {p, true}}
+}
+
+// changes reports whether a point alters or locks something. The commands of a
+// pipeline all fail together, so its first and its lasting ones stand for it.
+func (p *Point) changes() bool {
+	return p.isLasting() || (p.Writes || p.Locks) && !p.pipelined
+}
+
+func (p *Path) moments(matters func(Moment) bool) []Moment {
+	var all []Moment
+	for _, point := range p.Points {
+		all = append(all, point.Moments()...)
+	}
+	return slices.DeleteFunc(all, func(m Moment) bool { return !matters(m) })
+}
+
+// ForCuts returns the moments at which a lost connection can matter. Unless an
+// operation lasts, losing its reply is the same as losing its command.
+func (p *Path) ForCuts() []Moment {
+	return p.moments(func(m Moment) bool {
+		reads := len(m.Touches) > 0 && !m.pipelined
+		switch {
+		case m.Call:
+			return false
+		case m.Replied:
+			return m.Durable || m.recognised == byReply
+		}
+		return m.changes() || reads
+	})
+}
+
+// ForOutages returns those of ForCuts at which a change is under way. An outage
+// differs from a cut only in that undoing that change fails too.
+func (p *Path) ForOutages() []Moment {
+	return slices.DeleteFunc(p.ForCuts(), func(m Moment) bool { return !m.changes() })
+}
+
+// BeforeWrites returns the moment before each write and commit in a dependency.
+func (p *Path) BeforeWrites() []Moment {
+	return p.moments(func(m Moment) bool { return !m.Replied && !m.Call && m.changes() && (m.Writes || m.Durable) })
+}
+
+// BeforeCalls returns the moment before each call to a service.
+func (p *Path) BeforeCalls() []Moment {
+	return p.moments(func(m Moment) bool { return !m.Replied && m.Call })
+}
+
+// ForRaces returns the moment before each write, commit and call, when the receiver
+// has decided what to do and has not done it.
+func (p *Path) ForRaces() []Moment {
+	return p.moments(func(m Moment) bool { return !m.Replied && m.changes() && (m.Writes || m.isLasting()) })
+}
+
+// ForKills returns one moment for each state that a kill can leave. Two kills of a
+// process are the same if nothing lasting, and no answer to Sursa, lies between them.
+func (p *Path) ForKills() []Moment {
+	lasting := slices.DeleteFunc(p.In(""), func(point *Point) bool { return !point.isLasting() })
+	return p.moments(func(m Moment) bool {
+		i := slices.Index(lasting, m.Point)
+		switch {
+		case i < 0:
+			return false
+		case m.Replied:
+			// The kill before a call stands for this one, and covers what we cannot see in between.
+			return i == len(lasting)-1 || !lasting[i+1].Call || !m.leadsTo(lasting[i+1])
+		case i == 0:
+			return m.Call || m.AfterAnswer
+		}
+		return m.Call || !lasting[i-1].leadsTo(m.Point)
+	})
+}
+
+// leadsTo reports whether the same process comes to next, with no answer to Sursa in between.
+func (p *Point) leadsTo(next *Point) bool {
+	return p.Process == next.Process && p.AfterAnswer == next.AfterAnswer
+}
+
+// FirstLasting returns the first point that a kill cannot undo, or nil.
+func (p *Path) FirstLasting() *Point {
+	if i := slices.IndexFunc(p.Points, (*Point).isLasting); i >= 0 {
+		return p.Points[i]
+	}
+	return nil
+}
+
+// Before returns the point before one on its connection, or nil.
+func (p *Path) Before(point *Point) *Point {
+	for _, earlier := range slices.Backward(p.Points[:slices.Index(p.Points, point)]) {
+		if earlier.Connection == point.Connection && earlier.recognised != afterwards {
+			return earlier
+		}
+	}
+	return nil
+}
+
+// Signature is the same for two points, of any paths, at which the same code is most likely running.
+func (p *Path) Signature(point *Point) string {
+	if earlier := p.Before(point); earlier != nil && (point.Call || point.isFraming() || point.Opaque) {
+		return p.Signature(earlier) + "\n" + point.key
+	}
+	return point.key
+}
