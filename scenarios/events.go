@@ -82,8 +82,8 @@ func (p *parser) checkEvents(s *Step, given map[string]*tree.Node) {
 		p.fail(given["inject"], "a lost event is not delivered, so nothing can be injected into it")
 	case s.Inject[sender.Reorder] > 0 && events*s.Count < 2:
 		p.fail(given["inject"], "reorder needs two events or more in the step, such as send: [card.published, card.updated]")
-	case s.Fault != nil && events != 1:
-		p.fail(given["fault"], "a fault goes with a send of one event, and this step makes %d", events)
+	case s.Fault != nil && events != 1 && s.After == "":
+		p.fail(given["fault"], "a fault goes with a send of one event, and this step makes %d: with \"after\", each has a card of its own", events)
 	case s.Fault != nil && (s.Lost || len(s.Inject) > 0 || s.Card != "" || s.NoWait):
 		p.fail(given["fault"], `a fault makes its own cards and waits for their delivery, so it cannot go with lost, inject, card or "wait: false"`)
 	case p.made > maxEvents:

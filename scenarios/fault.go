@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/internal/text"
@@ -17,61 +18,147 @@ type Fault struct {
 	Do []string
 	// In is a dependency, an outbound service or InHooks; empty means each that fits.
 	In string
-	// At is AtStart, AtAnswer, AtEvery, a message's number such as "3", or a time
-	// after the request such as "2ms". It is empty for an outbound service's answer.
+	// At is AtStart, AtAnswer, AtEvery, the first words of a point, a message's number
+	// such as "3", or a time after the request such as "2ms". If it is empty, the fault
+	// is done to each outbound call.
 	At string
+	// Meanwhile is what is sent during a hold: MeanwhileCopy, MeanwhileNewer or nothing.
+	Meanwhile string
 }
 
 // What a Fault does, where, and when.
 const (
-	FaultCut   = "cut"
-	FaultDown  = "down"
-	FaultKill  = "kill"
-	FaultClose = "close"
-	FaultHold  = "hold"
+	FaultCut    = "cut"
+	FaultDown   = "down"
+	FaultKill   = "kill"
+	FaultError  = "error"
+	FaultHold   = "hold"
+	FaultClose  = "close"
+	FaultReject = "reject"
 
 	InHooks = "hooks"
 
 	AtStart  = "start"
 	AtAnswer = "answer"
 	AtEvery  = "every"
+
+	MeanwhileCopy  = "copy"
+	MeanwhileNewer = "newer"
 )
 
-// defaultPoints has the faults that are done to the receiver or its dependency,
-// each with the point that it takes when the file names none.
-var defaultPoints = map[string]string{FaultCut: AtStart, FaultDown: AtStart, FaultKill: AtAnswer}
+// Timing is a kind of value of At.
+type Timing int
 
-func isOutbound(do string) bool { return defaultPoints[do] == "" }
+// The timings.
+const (
+	// AtCalls is an empty At.
+	AtCalls Timing = iota
+	// BeforeRequest is AtStart, and AfterAnswer is AtAnswer.
+	BeforeRequest
+	AfterAnswer
+	// AtPoints is AtEvery, a point's words or a message's number.
+	AtPoints
+	// AfterDelay is a time.
+	AfterDelay
+)
 
-// Outbound reports whether the fault is an outbound service's answer.
-func (f *Fault) Outbound() bool { return slices.ContainsFunc(f.Do, isOutbound) }
-
-// defaultPoint returns the point that all of Do take by default, or "".
-func (f *Fault) defaultPoint() string {
-	point := ""
-	for i, do := range f.Do {
-		if i > 0 && defaultPoints[do] != point {
-			return ""
-		}
-		point = defaultPoints[do]
+// Timing returns the kind of the fault's At.
+func (f *Fault) Timing() Timing {
+	_, isMessage := f.Message()
+	switch {
+	case f.At == "":
+		return AtCalls
+	case f.At == AtStart:
+		return BeforeRequest
+	case f.At == AtAnswer:
+		return AfterAnswer
+	case startsWithDigit(f.At) && !isMessage:
+		return AfterDelay
 	}
-	return point
+	return AtPoints
+}
+
+// Message returns At, if that is a number.
+func (f *Fault) Message() (n int, isMessage bool) {
+	n, err := strconv.Atoi(f.At)
+	return n, err == nil
+}
+
+// Delay returns At, if its timing is AfterDelay.
+func (f *Fault) Delay() time.Duration {
+	delay, _ := simtime.Parse(f.At) // the parser has checked it
+	return delay
+}
+
+// faultRule says how a fault may be written. What it does is in the player's table of faults.
+type faultRule struct {
+	// at is its default point.
+	at string
+	// needs has each timing that it can take, with what a run must have for that.
+	needs map[Timing]Need
 }
 
 var (
-	faultWords = []string{FaultCut, FaultDown, FaultKill, FaultClose, FaultHold}
+	breaking  = faultRule{AtStart, map[Timing]Need{BeforeRequest: NeedBreakable, AtPoints: NeedDependency}}
+	answering = faultRule{"", map[Timing]Need{AtCalls: NeedOutbound, AtPoints: NeedOutbound}}
+
+	faultRules = map[string]faultRule{
+		FaultCut:    breaking,
+		FaultDown:   breaking,
+		FaultKill:   {AtAnswer, map[Timing]Need{AfterAnswer: NeedExec, AtPoints: NeedExec, AfterDelay: NeedExec}},
+		FaultError:  {AtEvery, map[Timing]Need{AtPoints: NeedDependency}},
+		FaultHold:   {"", map[Timing]Need{AtCalls: NeedOutbound, AtPoints: NeedService}},
+		FaultClose:  answering,
+		FaultReject: answering,
+	}
+)
+
+// ruleOf takes any other word for a status.
+func ruleOf(do string) faultRule {
+	if rule, ok := faultRules[do]; ok {
+		return rule
+	}
+	return answering
+}
+
+// defaultPoint returns the point that all of Do take by default, and whether they agree.
+func (f *Fault) defaultPoint() (at string, agreed bool) {
+	if f.Meanwhile != "" {
+		return AtEvery, true
+	}
+	for i, do := range f.Do {
+		if i > 0 && ruleOf(do).at != at {
+			return "", false
+		}
+		at = ruleOf(do).at
+	}
+	return at, true
+}
+
+func (f *Fault) uses() []Need {
+	var used []Need
+	for _, do := range f.Do {
+		used = append(used, ruleOf(do).needs[f.Timing()])
+	}
+	return used
+}
+
+var (
+	faultWords = sortedKeys(faultRules)
 	pointWords = []string{AtStart, AtAnswer, AtEvery}
 )
 
 var faultKeys = keys[*Fault]{
-	field("do", "What goes wrong: cut, down or kill; or an outbound service's close, hold or status.",
+	field("do", "What goes wrong: cut, down, error, hold or kill; or an outbound service's close, reject or status.",
 		listOf(value[string]{anyOf(enum(faultWords...), anAnswer.schema), (*parser).faultKind, tree.Word}),
 		func(f *Fault) *[]string { return &f.Do }),
 	field("in", "The dependency or outbound service, or hooks; by default each that fits.",
 		aText, func(f *Fault) *string { return &f.In }),
-	field("at", "When: start, answer, every, a message's number, or a time after the request.",
-		value[string]{anyOf(enum(pointWords...), aNumber(1, maxMessage).schema, matching(durationPattern)), (*parser).faultPoint, tree.Word},
+	field("at", `When: start, answer, every, a point's first words as in "COMMIT #2", or a time after the request.`,
+		value[string]{anyOf(enum(pointWords...), aNumber(1, maxMessage).schema, aText.schema), (*parser).faultPoint, writePoint},
 		func(f *Fault) *string { return &f.At }),
+	field("meanwhile", "What is sent during a hold: a copy of the event, or a newer one for its card.",
+		aWord(MeanwhileCopy, MeanwhileNewer), func(f *Fault) *string { return &f.Meanwhile }),
 }
 
 var aFault = value[*Fault]{
@@ -79,7 +166,7 @@ var aFault = value[*Fault]{
 	read:   (*parser).fault,
 	write: func(f *Fault) *tree.Node {
 		short := *f
-		if f.At == f.defaultPoint() {
+		if at, _ := f.defaultPoint(); f.At == at {
 			short.At = ""
 		}
 		return faultKeys.write(&short)
@@ -97,11 +184,14 @@ func (p *parser) faultKind(n *tree.Node) string {
 }
 
 func (p *parser) faultPoint(n *tree.Node) string {
-	word := strings.ToLower(p.text(n))
-	if !startsWithDigit(word) {
-		return p.word(n, pointWords...)
+	words := strings.TrimSpace(p.text(n))
+	if lower := strings.ToLower(words); slices.Contains(pointWords, lower) {
+		return lower
 	}
-	if _, err := strconv.Atoi(word); err == nil {
+	if !startsWithDigit(words) {
+		return words
+	}
+	if _, err := strconv.Atoi(words); err == nil {
 		return strconv.Itoa(p.number(n, 1, maxMessage))
 	}
 	after := p.duration(n)
@@ -111,33 +201,40 @@ func (p *parser) faultPoint(n *tree.Node) string {
 	return durationText(after)
 }
 
+func writePoint(at string) *tree.Node {
+	if startsWithDigit(at) {
+		return tree.Word(at)
+	}
+	return tree.Text(at)
+}
+
 func startsWithDigit(s string) bool { return s != "" && '0' <= s[0] && s[0] <= '9' }
 
 func (p *parser) fault(n *tree.Node) *Fault {
 	f := &Fault{}
 	given := faultKeys.read(p, "fault", f, n)
-	if f.At == "" {
-		f.At = f.defaultPoint()
-	}
-	_, notNumber := strconv.Atoi(f.At)
-	atTime := startsWithDigit(f.At) && notNumber != nil
-	kills := slices.Contains(f.Do, FaultKill)
-	breaks := slices.Contains(f.Do, FaultCut) || slices.Contains(f.Do, FaultDown)
+	at, agreed := f.defaultPoint()
 	switch {
 	case len(f.Do) == 0:
-		p.fail(n, `a fault needs "do": cut, down or kill, or an outbound service's close, hold or status`)
-	case f.Outbound() && (kills || breaks):
-		p.fail(given["do"], "cut, down and kill cannot go with an outbound service's answers: give those a step of their own")
-	case f.Outbound() && f.At != "":
-		p.fail(given["at"], `an outbound service's answer takes no "at"`)
-	case kills && breaks && f.At == "":
-		p.fail(given["do"], `kill together with cut or down needs "at": every, or a message's number`)
-	case kills && f.At == AtStart:
-		p.fail(given["at"], "a kill cannot be at start, when the receiver has no event yet: use answer, every, a message's number or a time")
-	case breaks && (f.At == AtAnswer || atTime):
-		p.fail(given["at"], `"at: %s" goes only with kill`, f.At)
-	case f.In == InHooks && (f.At != AtStart || slices.Contains(f.Do, FaultCut)):
-		p.fail(given["in"], "hooks can only take a dependency down at start")
+		p.fail(n, `a fault needs "do": one of %s, or a status`, strings.Join(faultWords, ", "))
+	case f.At == "" && !agreed:
+		p.fail(given["do"], `%s come at different points by default: give "at", or give each a step of its own`, strings.Join(f.Do, " and "))
+	case f.At == "":
+		f.At = at
+	}
+	for _, do := range f.Do {
+		switch _, fits := ruleOf(do).needs[f.Timing()]; {
+		case p.err != nil:
+		case !fits:
+			p.fail(given["at"], `%s cannot be "at: %s": use every, or a point's first words`, do, f.At)
+		case f.Meanwhile != "" && do != FaultHold:
+			p.fail(given["meanwhile"], `"meanwhile" goes only with hold`)
+		case f.In == InHooks && (f.At != AtStart || do != FaultDown):
+			p.fail(given["in"], "hooks can only take a dependency down at start")
+		}
 	}
 	return f
 }
+
+// Outbound reports whether the fault is an outbound service's answer.
+func (f *Fault) Outbound() bool { return f.Timing() == AtCalls }

@@ -140,8 +140,11 @@ var rotateSettings = settings{
 	},
 }
 
-// firstWorker, as the value of restart, is short for {worker: 1}.
-const firstWorker = "worker"
+// Words that restart takes. firstWorker is short for {worker: 1}.
+const (
+	firstWorker = "worker"
+	rolling     = "rolling"
+)
 
 // gentleSignals tells of each signal whether the receiver can catch it.
 var gentleSignals = map[string]bool{"kill": false, "sigkill": false, "term": true, "sigterm": true}
@@ -173,7 +176,7 @@ var restartKeys = keys[*Step]{
 }
 
 var restartSettings = settings{
-	schema: anyOf(aYes.schema, aSignal.schema, enum(firstWorker), restartKeys.schema()),
+	schema: anyOf(aYes.schema, aSignal.schema, enum(firstWorker, rolling), restartKeys.schema()),
 	read: func(p *parser, s *Step, n *tree.Node) {
 		word := strings.ToLower(n.Text)
 		gently, isSignal := gentleSignals[word]
@@ -187,11 +190,16 @@ var restartSettings = settings{
 			s.Gently = gently
 		case word == firstWorker:
 			s.Worker = 1
+		case word == rolling:
+			s.Rolling = true
 		default:
-			p.wrong(n, "true, term, worker, or a map such as {worker: 2, signal: term}")
+			p.wrong(n, "true, term, rolling, worker, or a map such as {worker: 2, signal: term}")
 		}
 	},
 	write: func(s *Step) *tree.Node {
+		if s.Rolling {
+			return tree.Text(rolling)
+		}
 		if m := restartKeys.write(s); len(m.Keys) > 0 {
 			return m
 		}

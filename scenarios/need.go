@@ -19,12 +19,13 @@ const (
 	NeedOutbound  Need = "outbound"
 	NeedHook      Need = "hook"
 	NeedWorker    Need = "worker"
+	NeedInstances Need = "instances"
 	// NeedService is met by whatever a step can break: those, or an outbound service.
 	NeedService Need = "service"
 )
 
 var allNeeds = []Need{
-	NeedHandled, NeedState, NeedExec, NeedReconcile, NeedDependency, NeedBreakable, NeedOutbound, NeedHook, NeedWorker, NeedService,
+	NeedHandled, NeedState, NeedExec, NeedReconcile, NeedDependency, NeedBreakable, NeedOutbound, NeedHook, NeedWorker, NeedInstances, NeedService,
 }
 
 // Flag returns the flag that meets the need.
@@ -70,6 +71,9 @@ func (s *Step) ActionNeeds() []Need {
 	if s.Worker > 0 {
 		used = append(used, NeedWorker)
 	}
+	if s.Rolling {
+		used = append(used, NeedInstances)
+	}
 	if s.Fault != nil {
 		used = append(used, s.Fault.uses()...)
 	}
@@ -86,23 +90,6 @@ func (s *Step) uses() []Need {
 			used = append(used, NeedState)
 		}
 		if x.Calls != nil {
-			used = append(used, NeedOutbound)
-		}
-	}
-	return used
-}
-
-func (f *Fault) uses() []Need {
-	var used []Need
-	for _, do := range f.Do {
-		switch {
-		case do == FaultKill:
-			used = append(used, NeedExec)
-		case (do == FaultDown || do == FaultCut) && (f.At == AtStart || f.At == ""):
-			used = append(used, NeedBreakable)
-		case do == FaultDown, do == FaultCut:
-			used = append(used, NeedDependency)
-		default:
 			used = append(used, NeedOutbound)
 		}
 	}

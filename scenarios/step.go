@@ -96,6 +96,8 @@ type Step struct {
 	Worker int
 	// Gently restarts with SIGTERM.
 	Gently bool
+	// Rolling starts the new processes before the old ones get SIGTERM.
+	Rolling bool
 	// Secret is "unset" or "empty" for a restart without one.
 	Secret string
 

@@ -16,6 +16,11 @@ steps:
   - { send: default, fault: { do: kill, at: 2ms } }
   - { send: default, fault: { do: down, in: hooks } }
   - { send: default, as: called, fault: { do: [503, 429:1s, close, hold] }, expect: { calls: 1 } }
+  - { send: default, fault: { do: hold, in: DATABASE_URL, at: "COMMIT #2", meanwhile: copy } }
+  - { send: every, after: default, fault: { do: hold, meanwhile: newer } }
+  - { send: default, fault: { do: error } }
+  - { send: default, fault: { do: reject } }
+  - restart: rolling
   - break: DATABASE_URL
   - mend: DATABASE_URL
   - hook: hurry
