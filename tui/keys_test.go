@@ -13,6 +13,7 @@ import (
 
 	"github.com/charmbracelet/x/exp/teatest/v2"
 
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -27,10 +28,12 @@ func (c calls) note(what ...any) error {
 
 func (c calls) Publish(names []string, in sender.Injections) error { return c.note(names, in) }
 func (c calls) Redeliver(hook string, id int64) error              { return c.note("redeliver", hook, id) }
-func (c calls) Rotate(hook string, d time.Duration) error          { return c.note("rotate", hook, d) }
-func (c calls) Skip()                                              { _ = c.note("skip") }
-func (c calls) Hold(held bool)                                     { _ = c.note("hold", held) }
-func (c calls) SetPace(p sender.Pace)                              { _ = c.note("pace", p) }
+func (c calls) Rotate(hook string, _ *signature.Secret, d time.Duration) error {
+	return c.note("rotate", hook, d)
+}
+func (c calls) Skip()                 { _ = c.note("skip") }
+func (c calls) Hold(held bool)        { _ = c.note("hold", held) }
+func (c calls) SetPace(p sender.Pace) { _ = c.note("pace", p) }
 
 func (c calls) Resume(hook string) error {
 	return errors.Join(c.note("resume", hook), errors.New("the disk is full"))

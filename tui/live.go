@@ -10,6 +10,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/sursa-sim/sursa-sim/internal/ledger"
+	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -22,7 +23,7 @@ type Controls interface {
 	Publish(names []string, inject sender.Injections) error
 	Resume(webhookID string) error
 	Redeliver(webhookID string, deliveryID int64) error
-	Rotate(webhookID string, overlap time.Duration) error
+	Rotate(webhookID string, secret *signature.Secret, overlap time.Duration) error
 }
 
 // Live is what the user may do to a running engine. Its functions are called
@@ -152,7 +153,7 @@ func (m *model) redeliver() tea.Cmd {
 	return m.act("Queued "+deliveryTitle(d)+" again: a new delivery with the same webhook-id.", func() error { return m.live.Webhooks.Redeliver(webhookID, id) })
 }
 
-// rotate asks for confirmation, since the receiver is not told the new secret.
+// rotate shows the new secret first, so that the user can give it to the receiver.
 func (m *model) rotate() tea.Cmd {
 	h := m.chosenHook()
 	if h == nil {
@@ -160,12 +161,14 @@ func (m *model) rotate() tea.Cmd {
 		return nil
 	}
 	id, overlap := h.WebhookID, simtime.Format(sender.DefaultOverlap)
+	secret := signature.Generate()
 	m.show(&menu{
 		title: "Rotate the secret of " + hookTitle(h),
-		note:  "The new secret is not shown. A receiver that keeps the old one refuses every delivery once the overlap is over.",
+		note:  "Give your receiver the new secret before the overlap ends. It is shown only now: " + secret.Reveal(),
 		items: []item{{"rotate", "both secrets sign for " + overlap}},
 		choose: func(int) tea.Cmd {
-			return m.act("Rotated: both secrets sign for "+overlap+".", func() error { return m.live.Webhooks.Rotate(id, sender.DefaultOverlap) })
+			rotate := func() error { return m.live.Webhooks.Rotate(id, secret, sender.DefaultOverlap) }
+			return tea.Batch(tea.SetClipboard(secret.Reveal()), m.act("Rotated, and copied the new secret. Both sign for "+overlap+".", rotate))
 		},
 	})
 	return nil

@@ -236,8 +236,8 @@ func TestTheActionsOfTheUIAreStoredBeforeTheyReturn(t *testing.T) {
 	id := strings.TrimPrefix(path, "/v1/webhooks/")
 	r.is(errors.Join(r.engine.Pause(id), r.server.Publish([]string{"card.published", "card.updated"}, nil)), nil)
 	first := must(strconv.ParseInt(r.get(path+"/deliveries").at("data.0.id"), 10, 64))
-	r.is(errors.Join(r.server.Redeliver(id, first), r.server.Rotate(id, time.Hour)), nil)
-	r.is(r.server.Rotate(id, 200*time.Hour) != nil && r.server.Resume("wh_none") != nil && r.server.Publish([]string{"none"}, nil) != nil, true)
+	r.is(errors.Join(r.server.Redeliver(id, first), r.server.Rotate(id, signature.Generate(), time.Hour)), nil)
+	r.is(r.server.Rotate(id, signature.Generate(), 200*time.Hour) != nil && r.server.Resume("wh_none") != nil && r.server.Publish([]string{"none"}, nil) != nil, true)
 
 	// A copy of the file is what a kill would leave.
 	left := must(os.ReadFile(s.db))

@@ -22,9 +22,9 @@ func (s *Server) postRotate(c *call) (reply, error) {
 }
 
 // Rotate gives a webhook a new secret, and stores that.
-func (s *Server) Rotate(webhookID string, overlap time.Duration) error {
+func (s *Server) Rotate(webhookID string, secret *signature.Secret, overlap time.Duration) error {
 	return s.change(func() error {
-		return s.changeWebhook(webhookID, func(id string) error { return s.engine.Rotate(id, signature.Generate(), overlap) })
+		return s.changeWebhook(webhookID, func(id string) error { return s.engine.Rotate(id, secret, overlap) })
 	})
 }
 

@@ -49,6 +49,6 @@ func (c engineControls) Redeliver(webhookID string, deliveryID int64) error {
 	return c.engine.Enqueue(d)
 }
 
-func (c engineControls) Rotate(webhookID string, overlap time.Duration) error {
-	return c.engine.Rotate(webhookID, signature.Generate(), overlap)
+func (c engineControls) Rotate(webhookID string, secret *signature.Secret, overlap time.Duration) error {
+	return c.engine.Rotate(webhookID, secret, overlap)
 }

@@ -118,7 +118,7 @@ func TestTheEngineOutlivesTheJobAndTakesActions(t *testing.T) {
 	a := &app{stdout: io.Discard, stderr: io.Discard}
 	summary, err := a.playOn(t.Context(), s, func(_ context.Context, _ *tui.Feed, live *tui.Live) (tui.Exit, error) {
 		first := take(sender.MaxAttempts)
-		err := errors.Join(live.Webhooks.Rotate("wh_1", time.Hour), live.Webhooks.Redeliver("wh_1", first.DeliveryID))
+		err := errors.Join(live.Webhooks.Rotate("wh_1", signature.Generate(), time.Hour), live.Webhooks.Redeliver("wh_1", first.DeliveryID))
 		again := take(1) // the tenth failure, which pauses
 		if again.Request.Body != first.Request.Body || again.EventID != first.EventID || again.Sequence != first.Sequence ||
 			again.DeliveryID == first.DeliveryID || strings.Count(again.Request.Headers.Get(signature.StandardHeader), "v1,") != 2 {
