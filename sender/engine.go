@@ -47,6 +47,9 @@ type Config struct {
 	// Sink takes the records. It runs under the engine's lock, so it must not
 	// call the engine.
 	Sink record.Sink
+	// UnsentBytes bounds the Unsent records, which are made when a webhook is
+	// disabled, or is still paused at Close.
+	UnsentBytes int
 
 	// Start and LastDeliveryID continue a stored run.
 	Start          simtime.Time
@@ -103,7 +106,7 @@ func New(ctx context.Context, config Config) *Engine {
 	}
 	e.ctx, e.stop = context.WithCancelCause(ctx)
 	e.m = machine{
-		seed: config.Seed, now: config.Start, emit: e.emit,
+		seed: config.Seed, now: config.Start, emit: e.emit, unsentBytes: config.UnsentBytes,
 		maxAttempts: min(cmp.Or(config.Attempts, MaxAttempts), MaxAttempts),
 		realWait:    cmp.Or(config.RealWait, defaultRealWait),
 		// Fresh in every run, and within 31 bits like the guide's example.
@@ -167,6 +170,11 @@ func (e *Engine) Summary() *record.Summary {
 // without a record: it is not the receiver's failure.
 func (e *Engine) Close() {
 	e.mu.Lock()
+	for _, h := range e.hooks {
+		if h.State == record.Paused && e.Err() == nil {
+			e.m.recordUnsent(h)
+		}
+	}
 	e.stop(ErrClosed)
 	e.mu.Unlock()
 	e.workers.Wait()

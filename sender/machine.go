@@ -15,6 +15,7 @@ import (
 // records come out: it does no I/O, starts no goroutine and reads no clock.
 type machine struct {
 	seed         uint64
+	unsentBytes  int // what is left of Config.UnsentBytes
 	maxAttempts  int
 	realWait     time.Duration
 	now          simtime.Time

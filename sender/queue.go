@@ -83,6 +83,7 @@ func (m *machine) topUp(h *hook) {
 
 // cancel drops all that waits for h.
 func (m *machine) cancel(h *hook) {
+	m.recordUnsent(h)
 	for _, d := range h.queue {
 		m.emit(d.Record(record.Cancelled, m.now))
 	}

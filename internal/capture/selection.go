@@ -25,6 +25,8 @@ type Filter struct {
 	// Failed keeps the events that a webhook had not taken by the end of the last
 	// run that tried them.
 	Failed bool
+	// Signed leaves out the events that were never attempted, and so have no headers.
+	Signed bool
 }
 
 // Selection holds one request for each chosen event, in the order of their
@@ -38,8 +40,8 @@ type Selection struct {
 	Foreign record.Headers
 	// Latest is the newest timestamp among the requests.
 	Latest int64
-	// Unsent counts the events that were never attempted, such as those behind a
-	// pause. A journal lacks their bodies, so they are not among the chosen.
+	// Unsent counts the events that were never attempted and cannot be chosen,
+	// as when the journal lacks their bodies.
 	Unsent int
 
 	spool  *os.File
@@ -71,6 +73,8 @@ type selector struct {
 	// waiting holds, by the hash of an id, the event's deliveries with no attempt yet.
 	waiting map[uint64]waiting
 	plan    plan
+	// err is the first fault in an Unsent record.
+	err error
 }
 
 // waiting is a number of deliveries in the last run that queued an event.
@@ -104,7 +108,7 @@ func Select(in io.Reader, name string, filter Filter) (*Selection, error) {
 		err = nil // finish names the id
 	}
 	if err == nil {
-		err = cmp.Or(s.out.Flush(), s.finish(name, scanner.Torn))
+		err = cmp.Or(s.err, s.out.Flush(), s.finish(name, scanner.Torn))
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -133,7 +137,28 @@ func (s *selector) other(r record.Record) {
 			s.wait(maphash.String(s.seed, r.EventID), +1)
 			s.plan.add(r)
 		}
+	case *record.Unsent:
+		if !s.Signed {
+			s.unsent(r)
+		}
 	}
+}
+
+// unsent takes an event that had no attempt for one whose attempt failed.
+func (s *selector) unsent(u *record.Unsent) {
+	if s.seen[maphash.String(s.seed, u.EventID)] == 0 {
+		s.plan.add(&record.Delivery{WebhookID: u.WebhookID, EventID: u.EventID})
+	}
+	s.err = cmp.Or(s.err, s.request(&Request{
+		Where: "the unsent event " + strconv.Quote(text.Clip(u.EventID, 80)),
+		Headers: record.Headers{
+			{Name: signature.IDHeader, Value: u.EventID},
+			{Name: "X-KB-Event", Value: u.EventType},
+			{Name: "X-KB-Sequence", Value: strconv.FormatInt(u.Sequence, 10)},
+		},
+		Body:    u.Request.Bytes(),
+		Attempt: &record.Attempt{WebhookID: u.WebhookID},
+	}))
 }
 
 // wait changes the number of an event's deliveries that have had no attempt.

@@ -86,7 +86,7 @@ func (a *app) replay(ctx context.Context, f *replayFlags, path string, ids []str
 		return err
 	}
 	defer in.Close()
-	chosen, err := capture.Select(in, name, capture.Filter{IDs: ids, Failed: f.failed})
+	chosen, err := capture.Select(in, name, capture.Filter{IDs: ids, Failed: f.failed, Signed: f.verbatim})
 	if err != nil {
 		return err
 	}
@@ -98,6 +98,7 @@ func (a *app) replay(ctx context.Context, f *replayFlags, path string, ids []str
 		fmt.Fprintln(a.stderr, "Nothing to replay: every event was delivered.")
 	}
 
+	config.UnsentBytes = f.output.unsentBytes()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	s := session{run: record.Run{Command: "replay", URL: webhook.Target.URL, Deliveries: chosen.Len()}, config: config, output: f.output, printer: report.Timeline}
@@ -126,7 +127,7 @@ func unsentError(journal string, unsent int) error {
 	if unsent == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s could not be replayed: %s holds no body for an event that was never attempted, as behind a pause. "+
+	return fmt.Errorf("%s could not be replayed: %s holds no request for an event that was never attempted. "+
 		"Repeat the command that made the events, or with serve resume the webhook", text.Count(unsent, "event", "events"), journal)
 }
 

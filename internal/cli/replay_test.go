@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"fmt"
 	"net/http"
 	"reflect"
 	"strings"
@@ -88,18 +89,25 @@ func TestReplayVerbatimOfAnOldCapture(t *testing.T) {
 	}
 }
 
-func TestReplayAfterAPauseCountsWhatItCannotSend(t *testing.T) {
-	d := newDesk(t)
-	d.Setenv("SURSA_WEBHOOK_SECRET", deskSecret)
-	down, _ := d.inbox(func(*http.Request) int { return http.StatusInternalServerError })
-	up, take := d.inbox(takeAll)
-	d.run(1, "", "send", "card.published", "--count", "40", "--webhooks", "2", "--to", down, "--journal", "j")
-	// The second time, the two that were attempted have been delivered.
-	for _, sent := range []int{2, 0} {
-		out := d.run(2, "", "replay", "j", "--failed", "--to", up, "--journal", "j")
-		d.says(out, "38 events could not be replayed")
-		if got := take(); len(got) != sent || strings.Contains(out, "OK") {
-			t.Errorf("%d requests, want %d, and it said:\n%s", len(got), sent, out)
+func TestReplaySendsWhatWasNeverAttempted(t *testing.T) {
+	for status, unsent := range map[int]string{http.StatusInternalServerError: "38", http.StatusGone: "39"} {
+		d := newDesk(t)
+		d.Setenv("SURSA_WEBHOOK_SECRET", deskSecret)
+		down, _ := d.inbox(func(*http.Request) int { return status })
+		up, take := d.inbox(takeAll)
+		d.run(1, "", "send", "card.published", "--count", "40", "--sequence", "1", "--webhooks", "2", "--to", down, "--journal", "j")
+		d.says(d.run(2, "", "replay", "j", "--verbatim", "--to", up), unsent+" events could not be replayed")
+		take()
+
+		d.run(1, "", "replay", "j", "--failed", "--to", down, "--journal", "j")
+		d.run(0, "", "replay", "j", "--failed", "--to", up, "--journal", "j")
+		got := take()
+		if len(got) != 40 {
+			t.Fatalf("after %d: %d requests, want 40", status, len(got))
 		}
+		for i, r := range got {
+			d.says(r.body, fmt.Sprintf(`"sequence":%d,`, i+1), r.header.Get("Webhook-Id"))
+		}
+		d.says(d.run(0, "", "replay", "j", "--failed", "--to", up), "Nothing to replay")
 	}
 }

@@ -99,6 +99,7 @@ func (a *app) send(ctx context.Context, f *sendFlags, args []string) error {
 	if f.print != "" {
 		return a.printRequests(ctx, f.print, webhook, backlog, config.Headers)
 	}
+	config.UnsentBytes = f.output.unsentBytes()
 	summary, err := a.play(ctx, session{
 		run:    record.Run{Command: "send", URL: webhook.Target.URL, Deliveries: backlog.Len * f.webhooks},
 		config: config, output: f.output, printer: report.Timeline, catalog: catalog,
@@ -122,6 +123,15 @@ func (a *app) send(ctx context.Context, f *sendFlags, args []string) error {
 		},
 	})
 	return cmp.Or(err, deliveryFault(summary))
+}
+
+// unsentBytes is how much a journal keeps of the events behind a pause, for replay.
+// Without a limit, --count could fill the disk in a run that sent next to nothing.
+func (f *outputFlags) unsentBytes() int {
+	if f.journal == "" && !f.json {
+		return 0
+	}
+	return 32 << 20
 }
 
 // deliveryFault returns errFault unless every delivery succeeded and every

@@ -57,6 +57,7 @@ var kinds = map[string]func() Record{
 	"webhook":  func() Record { return new(Webhook) },
 	"delivery": func() Record { return new(Delivery) },
 	"clock":    func() Record { return new(Clock) },
+	"unsent":   func() Record { return new(Unsent) },
 	"wait":     func() Record { return new(Wait) },
 	"step":     func() Record { return new(Step) },
 	"lag":      func() Record { return new(Lag) },

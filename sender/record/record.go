@@ -156,6 +156,16 @@ type Delivery struct {
 	DueS     float64 `json:"due_s,omitempty"`
 }
 
+// Unsent keeps an event that was left without an attempt, so that it can be
+// replayed. Its Request has no headers, since it was never signed.
+type Unsent struct {
+	WebhookID string  `json:"webhook_id"`
+	EventID   string  `json:"event_id"`
+	EventType string  `json:"event_type"`
+	Sequence  int64   `json:"sequence"`
+	Request   Request `json:"request"`
+}
+
 // Clock says how the simulated clock moves from now on: from ElapsedS, at Rate
 // simulated seconds a real second, and no further than UntilS if that is set.
 // It is not written for the jumps of the instant pace.
@@ -201,6 +211,9 @@ func (*Clock) Kind() string { return "clock" }
 
 // Kind implements Record.
 func (*Wait) Kind() string { return "wait" }
+
+// Kind implements Record.
+func (*Unsent) Kind() string { return "unsent" }
 
 // Kind implements Record.
 func (*Step) Kind() string { return "step" }
