@@ -13,7 +13,7 @@ const (
 	// inboxCheck is for a plain inbox receiver: a web process, a worker and a database.
 	inboxCheck = "check|--exec|node node/main.js|--worker|node node/main.js worker|--env|KIND=inbox|--dependency|DATABASE_URL" +
 		`|--handled|cmd:psql -X "$DATABASE_URL" -Atc "SELECT event_id FROM effects"` +
-		`|--state|cmd:psql -X "$DATABASE_URL" -Atc "SELECT * FROM cards"`
+		`|--state|cmd:psql -X "$DATABASE_URL" -Atc "SELECT * FROM newest_effects"`
 	// exampleCheck is the command in the README of examples/receivers/postgres.
 	exampleCheck = "check|--exec|node server.js|--worker|node worker.js|--reconcile|node reconcile.js" +
 		`|--dependency|DATABASE_URL|--outbound|CHAT_URL|--state|cmd:psql -X "$DATABASE_URL" -Atc "SELECT id, card FROM cards"`

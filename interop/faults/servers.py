@@ -1,4 +1,4 @@
-"""Throw-away PostgreSQL and Redis servers on loopback.
+"""Throw-away PostgreSQL, Redis and MariaDB servers on loopback.
 
 As a command, it runs the command that follows with empty databases in DATABASE_URL and REDIS_URL.
 With none, it prints those variables, for a database with the test receivers' tables, and waits for Ctrl-C.
@@ -28,6 +28,7 @@ DATABASES = 1000
 class Servers:
     postgres_port: int
     redis_port: int
+    mariadb_port: int
     password: str
     certificate: Path
 
@@ -44,6 +45,13 @@ class Servers:
         run("psql", "-X", self.postgres_url("postgres"), "-c", f"create database receiver{number}")
         run("psql", "-X", url, "-v", "ON_ERROR_STOP=1", "-f", SCHEMA)
         return {"DATABASE_URL": url, "REDIS_URL": self.redis_url(number)}
+
+    def create_mariadb_database(self, number: int) -> dict[str, str]:
+        """Returns a new database's URL, and the variables from which the program mariadb takes its login."""
+        client = {"MYSQL_HOST": "127.0.0.1", "MYSQL_TCP_PORT": str(self.mariadb_port), "MYSQL_PWD": self.password}
+        name = f"receiver{number}"
+        run("mariadb", "--no-defaults", "-usursa", "-e", f"create database {name} charset utf8mb4", env=os.environ | client)
+        return client | {"DATABASE_URL": f"mysql://sursa:{self.password}@127.0.0.1:{self.mariadb_port}/{name}", "DATABASE": name}
 
 
 def run(*command: str | Path, **options: Any) -> None:
@@ -67,12 +75,12 @@ def postgres_programs() -> Path:
 
 
 @contextmanager
-def running(command: list[str], ready: list[str], log: Path, **options: Any) -> Iterator[None]:
-    """Keeps a server up, from the moment that the command `ready` succeeds."""
+def running(command: list[str], ready: list[str], log: Path, stop: str = "INT", **options: Any) -> Iterator[None]:
+    """Keeps a server up, from the moment that the command `ready` succeeds. On SIGTERM, PostgreSQL would wait for its clients."""
     # In a session of its own, Ctrl-C does not stop it under its clients. If we are killed, so is it.
     with log.open("w") as output:
         server = subprocess.Popen(
-            ["setpriv", "--pdeathsig", "INT", *command], stdout=output, stderr=output, start_new_session=True, **options
+            ["setpriv", "--pdeathsig", stop, *command], stdout=output, stderr=output, start_new_session=True, **options
         )
     try:
         deadline = time.monotonic() + 60
@@ -82,12 +90,12 @@ def running(command: list[str], ready: list[str], log: Path, **options: Any) -> 
             time.sleep(0.05)
         yield
     finally:
-        server.send_signal(signal.SIGINT)  # on SIGTERM, PostgreSQL would wait for its clients
+        server.send_signal(signal.Signals["SIG" + stop])
         server.wait()
 
 
 @contextmanager
-def start() -> Iterator[Servers]:
+def start(mariadb: bool = False) -> Iterator[Servers]:
     for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, lambda number, _: sys.exit(128 + number))
     programs = postgres_programs()
@@ -97,7 +105,7 @@ def start() -> Iterator[Servers]:
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root
             shutil.chown(folder, "postgres")
             owner |= {"user": "postgres", "group": "postgres", "extra_groups": []}
-        servers = Servers(free_port(), free_port(), secrets.token_hex(12), folder / "data/server.crt")
+        servers = Servers(free_port(), free_port(), free_port(), secrets.token_hex(12), folder / "data/server.crt")
 
         (folder / "password").write_text(servers.password)
         run(programs / "initdb", "data", "--no-sync", "--encoding=UTF8", "--locale=C", "--auth=scram-sha-256",
@@ -108,6 +116,7 @@ def start() -> Iterator[Servers]:
 
         port = str(servers.postgres_port)
         postgres = [str(programs / "postgres"), "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "", "--ssl=on", "--fsync=off"]
+        postgres.append("--max_connections=1000")
         ready = [str(programs / "pg_isready"), "-h", "127.0.0.1", "-p", port]
         stack.enter_context(running(postgres, ready, folder / "postgres.log", **owner))
 
@@ -117,6 +126,16 @@ def start() -> Iterator[Servers]:
         )
         ready = ["redis-cli", "-h", "127.0.0.1", "-p", port, "ping"]
         stack.enter_context(running(["redis-server", "redis.conf"], ready, folder / "redis.log", **owner))
+
+        if mariadb:
+            port = str(servers.mariadb_port)
+            options = ["--no-defaults", f"--datadir={folder}/mariadb", "--innodb-log-file-size=8M", "--skip-name-resolve"]
+            run("mariadb-install-db", *options, "--skip-test-db", **owner)
+            (folder / "user.sql").write_text(f"grant all on *.* to sursa@'127.0.0.1' identified by '{servers.password}';\n")
+            server = ["/usr/sbin/mariadbd", *options, "--bind-address=127.0.0.1", f"--port={port}", f"--socket={folder}/mariadb.sock"]
+            server += [f"--init-file={folder}/user.sql", "--innodb-flush-log-at-trx-commit=0"]
+            ready = ["mariadb-admin", "--no-defaults", "-h", "127.0.0.1", "-P", port, "ping"]
+            stack.enter_context(running(server, ready, folder / "mariadb.log", stop="KILL", **owner))
         yield servers
 
 

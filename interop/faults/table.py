@@ -1,25 +1,64 @@
 """What check must say of each receiver."""
 
+import shlex
+import sys
 from dataclasses import dataclass
 from typing import Literal
 
-# A row's flags. run.py adds --exec, and gives --worker its command.
+
+@dataclass(frozen=True)
+class Program:
+    """The commands of a receiver, for a shell in this folder."""
+
+    web: str
+    worker: str
+    setup: str = "true"
+
+
+PYTHON = shlex.quote(sys.executable)
+PROGRAMS = {
+    "node": Program("node node/main.js", "node node/main.js worker", "node node/main.js setup"),
+    "python": Program(f"{PYTHON} python/main.py", f"{PYTHON} python/main.py worker"),
+    "django": Program(
+        f"{PYTHON} -m gunicorn --chdir python --threads 4 --bind 127.0.0.1:$PORT 'django_app:start()'",
+        f"{PYTHON} -m celery --workdir python --app django_app worker --concurrency 2",
+        f"{PYTHON} python/django_app.py",
+    ),
+    "rails": Program("puma --bind tcp://127.0.0.1:$PORT rails/config.ru", "sidekiq --require ./rails/app.rb"),
+    "go": Program("go/receiver", "go/receiver worker", "go/receiver setup"),
+}
+
+# A row's flags. run.py adds --exec, gives --worker its command, and makes the {folder}.
 EFFECTS = ("--handled", 'cmd:psql -X "$DATABASE_URL" -Atc "select event_id from effects"')
-CARDS = ("--state", 'cmd:psql -X "$DATABASE_URL" -Atc "select * from cards"')
-POSTGRES = ("--dependency", "DATABASE_URL")
-SQL = POSTGRES + EFFECTS + CARDS  # the work is a row
-CHAT = POSTGRES + ("--outbound", "CHAT_URL")  # the work is a call
+NEWEST = ("--state", 'cmd:psql -X "$DATABASE_URL" -Atc "select * from newest_effects"')
+DATABASE = ("--dependency", "DATABASE_URL")
+SQL = DATABASE + EFFECTS + NEWEST  # the work is a row
+CHAT = DATABASE + ("--outbound", "CHAT_URL")  # the work is a call
 REDIS = ("--dependency", "REDIS_URL")
-WORKER = ("--worker", "{receiver} worker")
+WORKER = ("--worker", "{worker}")
+KEYED = CHAT + ("--idempotent", "CHAT_URL")
+CARDS = ("--state", 'cmd:psql -X "$DATABASE_URL" -Atc "select * from cards"')
+ROWS_AND_CARDS = DATABASE + EFFECTS + CARDS
+MARIADB = DATABASE + ("--handled", 'cmd:mariadb --no-defaults -usursa "$DATABASE" -e "select event_id from effects"')
+SQLITE = (
+    "--dependency", "sqlite:{folder}/app.db",
+    "--handled", 'cmd:sqlite3 -cmd ".timeout 5000" {folder}/app.db "select event_id from effects"',
+)
+TWO = ("--instances", "2")
 
 
 @dataclass(frozen=True)
 class Row:
-    name: str  # LANGUAGE/KIND, and /tls to reach PostgreSQL over TLS
+    name: str  # PROGRAM/KIND, then /FLAW for a twin with one mistake, /tls for PostgreSQL over TLS, or /two for two instances
     flags: tuple[str, ...]
     status: Literal["pass", "warn", "fail"] = "pass"  # the worst of the run
     probes: tuple[str, ...] = ()  # each must have that status; "a|b" is either
-    cause: str = ""  # a regular expression that the cause from one of them must match
+    cause: str = ""  # a regular expression for "PROBLEM: CAUSE", which one of them must match
+    also: tuple[str, ...] = ()  # other probes, or topics, in which the same mistake may show
+
+    @property
+    def program(self) -> Program:
+        return PROGRAMS[self.name.split("/")[0]]
 
 
 DOWN = "dependency/down"
@@ -27,9 +66,11 @@ CUT = "dependency/cut"
 RECOVERS = "dependency/recovers"
 REPEAT = "dependency/repeat"
 KILL = "crash/mid-work"
+SLOW = "dependency/slow"
+ERROR = "dependency/error"
 OUTAGE = f"{DOWN}|{CUT}|{RECOVERS}"
 
-ROWS = [
+HAND_MADE = [
     # Correct.
     Row("node/transaction", SQL),
     Row("node/transaction/tls", SQL),
@@ -38,8 +79,8 @@ ROWS = [
     Row("node/inbox/tls", SQL + WORKER),
     Row("node/lease", SQL + WORKER),
     Row("node/redis-queue", SQL + REDIS + WORKER),
-    Row("node/bullmq", SQL + REDIS + WORKER),
-    Row("node/idempotent-call", CHAT + WORKER),
+    Row("node/bullmq-tuned", SQL + REDIS + WORKER),
+    Row("node/idempotent-call", KEYED + WORKER),
     Row("python/transaction", SQL),
     Row("python/no-pool", SQL),
     Row("python/no-pool/tls", SQL),
@@ -47,8 +88,8 @@ ROWS = [
     Row("python/lease", SQL + WORKER),
     Row("python/lease/tls", SQL + WORKER),
     Row("python/redis-queue", SQL + REDIS + WORKER),
-    Row("python/rq", SQL + REDIS + WORKER),
-    Row("python/idempotent-call", CHAT + WORKER),
+    Row("python/rq-tuned", SQL + REDIS + WORKER),
+    Row("python/idempotent-call", KEYED + WORKER),
     # Errors are swallowed behind a 2xx.
     Row("node/swallow", SQL, "fail", (DOWN,), "swallows the error"),
     Row("python/swallow", SQL, "fail", (DOWN,), "swallows the error"),
@@ -84,8 +125,8 @@ ROWS = [
     Row("node/gone", SQL, "fail", (DOWN,), "410"),
     Row("python/gone", SQL, "fail", (DOWN,), "410"),
     # A call's status is ignored.
-    Row("node/status-ignored", CHAT + WORKER, "fail", ("outbound/down",), "status or its error is ignored"),
-    Row("python/status-ignored", CHAT + WORKER, "fail", ("outbound/down",), "status or its error is ignored"),
+    Row("node/status-ignored", KEYED + WORKER, "fail", ("outbound/down",), "status or its error is ignored"),
+    Row("python/status-ignored", KEYED + WORKER, "fail", ("outbound/down",), "status or its error is ignored"),
     # A call is made twice with no fault: for every event, or for a duplicate.
     Row("node/called-twice", CHAT + WORKER, "fail", ("duplicate/retry",), "work twice"),
     Row("node/call-before-dedupe", CHAT, "fail", ("duplicate/retry",), "does not recognise"),
@@ -94,8 +135,52 @@ ROWS = [
     Row("node/repeats-call", CHAT + WORKER, "warn", (REPEAT,), "did work again"),
     Row("python/repeats", SQL + WORKER, "warn", (REPEAT,), "did work again"),
     # The answer waits for the outside call.
-    Row("node/waits-for-call", CHAT, "warn", ("outbound/slow",), "waits for the call"),
+    Row("node/waits-for-call", KEYED, "warn", ("outbound/slow",), "waits for the call", also=("outbound/refused",)),
+    # A call that is refused holds up the queue.
+    Row("node/blocked", KEYED + WORKER, "warn", ("outbound/refused",)),
     # A process dies and loses nothing.
     Row("node/dies", SQL, "warn", (OUTAGE,), "ended when its dependency failed"),
     Row("python/worker-dies", SQL + WORKER, "warn", (OUTAGE,), "ended when its dependency failed"),
 ]
+
+# Real libraries with their own timers: each correct receiver, and then its twins.
+LIBRARIES = [
+    Row("node/bullmq", KEYED + REDIS + WORKER),
+    Row("node/bullmq/one-attempt", KEYED + REDIS + WORKER, "fail", ("outbound/down",), "^call-dropped"),
+    Row("node/bullmq/gives-up", KEYED + REDIS + WORKER, "warn", ("outbound/outage",)),
+    Row("node/bullmq/keys-expire", ROWS_AND_CARDS + REDIS + WORKER, "fail", ("duplicate/late",)),
+    Row("node/pg-boss", ROWS_AND_CARDS + WORKER),
+    Row("node/pg-boss/before-commit", ROWS_AND_CARDS + WORKER, "fail", (SLOW,)),
+    Row("node/graphile", KEYED + WORKER),
+    Row("node/graphile/answers-early", KEYED + WORKER, "fail", (SLOW,)),
+    Row("django/celery", KEYED + REDIS + WORKER),
+    Row("django/celery/before-commit", KEYED + REDIS + WORKER, "fail", (SLOW,)),
+    Row("django/celery/early-ack", KEYED + REDIS + WORKER, "fail", (KILL,), "^lost-in-crash"),
+    Row("django/celery/no-sweep", KEYED + REDIS + WORKER, "fail", (CUT,), "^lost-by-worker"),
+    Row("django/celery/no-lock", KEYED + CARDS + REDIS + WORKER, "fail", ("order/race",)),
+    Row("django/mariadb", MARIADB),
+    Row("django/mariadb/swallows-deadlock", MARIADB, "fail", (ERROR,), "^swallowed"),
+    Row("django/mariadb/check-then-insert", MARIADB, "fail", ("duplicate/concurrent",)),
+    Row("django/sqlite", SQLITE),
+    Row("django/sqlite/swallows", SQLITE, "fail", (f"{DOWN}|{ERROR}",), "^swallowed"),
+    Row("python/rq", SQL + REDIS + WORKER),
+    Row("python/rq/one-attempt", SQL + REDIS + WORKER, "fail", (CUT,), "^lost-by-worker"),
+    Row("rails/sidekiq", KEYED + REDIS + WORKER),
+    Row("rails/sidekiq/no-sweep", KEYED + REDIS + WORKER, "fail", (KILL,), "^lost-in-crash"),
+    Row("rails/sidekiq/no-lock", KEYED + CARDS + REDIS + WORKER, "fail", ("order/race",)),
+    Row("go/river", ROWS_AND_CARDS + WORKER),
+    Row("go/river/commit-ignored", ROWS_AND_CARDS + WORKER, "fail", (CUT,), "^lost-by-worker"),
+    Row("go/asynq", ROWS_AND_CARDS + REDIS + WORKER),
+    Row("go/asynq/one-attempt", ROWS_AND_CARDS + REDIS + WORKER, "fail", (CUT,), "^lost-by-worker"),
+]
+
+TWO_INSTANCES = [
+    Row("node/inbox/two", SQL + WORKER + TWO),
+    Row("node/stream/two", SQL + REDIS + WORKER + TWO),
+    Row("node/unlocked/two", SQL + WORKER + TWO, "fail", (SLOW,), also=("delivery", "duplicate", "order", "body")),
+    Row("node/ids-in-memory/two", SQL + TWO, "fail", ("duplicate/retry",)),
+    Row("node/lock-in-memory/two", SQL + TWO, "fail", ("duplicate/concurrent",)),
+    Row("node/stream/removes-group", SQL + REDIS + WORKER + TWO, "fail", ("crash/rolling",)),
+]
+
+ROWS = HAND_MADE + LIBRARIES + TWO_INSTANCES

@@ -4,7 +4,8 @@ import { call, callWithKey, doWork, forever, log, poll, pool, post, store, trans
 /** @typedef {import("./parts.js").Event} Event */
 /** @typedef {import("./parts.js").Database} Database */
 
-const DUE = "from inbox where status = 'new' and due_at <= now() order by due_at limit 1 for update skip locked";
+const WAITING = "from inbox where status = 'new' and due_at <= now() order by due_at limit 1";
+const DUE = `${WAITING} for update skip locked`;
 const NEXT = `select body ${DUE}`;
 const LEASE = `update inbox set due_at = now() + interval '1 s' where id = (select id ${DUE}) returning body`;
 const START = `update inbox set status = 'processing' where id = (select id ${DUE}) returning body`;
@@ -40,6 +41,18 @@ function takeLocked(handle) {
   );
 }
 
+/** @type {(send: (event: Event) => Promise<unknown>) => Promise<boolean>} An event whose call fails holds up no other. */
+function takeAndCall(send) {
+  return transaction((db) =>
+    take(db, NEXT, (event) =>
+      send(event).then(
+        () => markDone(db, event),
+        () => db.query("update inbox set due_at = now() + interval '1 s' where id = $1", [event.id]),
+      ),
+    ),
+  );
+}
+
 /** @type {(step: () => Promise<boolean>) => import("./parts.js").Receiver} */
 const withWorker = (step) => ({ accept: store, work: () => forever(step) });
 
@@ -49,7 +62,21 @@ export const inboxes = {
 
   lease: () => withWorker(() => take(pool, LEASE, finish)),
 
-  "idempotent-call": () => withWorker(() => takeLocked((_, event) => callWithKey(event))),
+  "idempotent-call": () => withWorker(() => takeAndCall(callWithKey)),
+
+  // An event whose call is refused stays at the head of the queue.
+  blocked: () => withWorker(() => takeLocked((_, event) => callWithKey(event))),
+
+  // Correct with one worker.
+  unlocked: () =>
+    withWorker(() =>
+      transaction((db) =>
+        take(db, `select body ${WAITING}`, async (event) => {
+          await doWork(db, event);
+          await markDone(db, event);
+        }),
+      ),
+    ),
 
   "left-processing": () => withWorker(() => take(pool, START, finish)),
 
@@ -71,7 +98,7 @@ export const inboxes = {
 
   "called-twice": () =>
     withWorker(() =>
-      takeLocked(async (_, event) => {
+      takeAndCall(async (event) => {
         await call(event);
         await call(event);
       }),
@@ -85,5 +112,5 @@ export const inboxes = {
       }),
     ),
 
-  "repeats-call": () => withWorker(() => takeLocked((_, event) => call(event))),
+  "repeats-call": () => withWorker(() => takeAndCall(call)),
 };

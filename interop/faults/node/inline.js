@@ -87,6 +87,35 @@ export const inline = {
     return { accept: (event) => transaction((db) => workOnce(db, event), unguarded) };
   },
 
+  "ids-in-memory"() {
+    /** @type {Map<string, Promise<unknown>>} */
+    const begun = new Map();
+    return {
+      async accept(event) {
+        if (!begun.has(event.id)) begun.set(event.id, doWork(pool, event));
+        await begun.get(event.id)?.catch((error) => {
+          begun.delete(event.id);
+          throw error;
+        });
+      },
+    };
+  },
+
+  // Correct with one process, whose requests take turns.
+  "lock-in-memory"() {
+    let last = Promise.resolve();
+    return {
+      accept(event) {
+        const turn = last.then(async () => {
+          const { rowCount } = await pool.query("select from effects where event_id = $1", [event.id]);
+          if (rowCount === 0) await doWork(pool, event);
+        });
+        last = turn.catch(log);
+        return turn;
+      },
+    };
+  },
+
   "waits-for-call": () => ({
     accept: (event) =>
       transaction(async (db) => {

@@ -1,9 +1,10 @@
-// Runs the receiver that KIND names: its web process, or with the argument "worker" its worker.
+// Runs the receiver that KIND names: its web process, or with an argument its "worker" or its "setup".
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { keyOf, verify } from "../../../examples/receivers/postgres/verify.js";
 import { inboxes } from "./inboxes.js";
 import { inline } from "./inline.js";
+import { libraries } from "./libraries.js";
 import { queues } from "./queues.js";
 
 /**
@@ -29,10 +30,13 @@ function serve(receiver) {
   }).listen(Number(process.env.PORT), "127.0.0.1");
 }
 
-const kinds = { ...inline, ...inboxes, ...queues };
+const kinds = { ...inline, ...inboxes, ...queues, ...libraries };
 const build = kinds[process.env.KIND ?? ""];
 if (!build) throw new Error(`set KIND to one of: ${Object.keys(kinds).join(", ")}`);
 const receiver = await build();
-if (process.argv[2] !== "worker") serve(receiver);
+if (process.argv[2] === "setup") {
+  await receiver.setup?.();
+  process.exit();
+} else if (process.argv[2] !== "worker") serve(receiver);
 else if (receiver.work) await receiver.work();
 else throw new Error(`${process.env.KIND} has no worker`);

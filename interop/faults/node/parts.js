@@ -2,15 +2,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 
-/** @typedef {{id: string, type: string, created_at: string, sequence: number, object: {id: string}}} Event */
+/** @typedef {{id: string, type: string, created_at: string, sequence: number, object: {id: string}, data?: {card?: unknown}}} Event */
 /** @typedef {pg.Pool | pg.ClientBase} Database */
 /**
  * @typedef {object} Receiver
  * @property {(event: Event, answer: (status: number) => void) => Promise<unknown>} accept
  *   Unless it answers by itself, the answer is 204 when it returns and 500 when it throws.
  * @property {() => Promise<unknown>} [work] the worker process
+ * @property {() => Promise<unknown>} [setup] makes a library's tables
  */
 /** @typedef {Record<string, () => Receiver | Promise<Receiver>>} Kinds */
+
+/** The mistake to make, in a receiver that has several twins. */
+export const flaw = process.env.FLAW;
 
 export const settings = { connectionString: process.env.DATABASE_URL, connectionTimeoutMillis: 5000 };
 
@@ -96,6 +100,18 @@ export async function call(event, headers) {
 
 /** @type {(event: Event) => Promise<void>} */
 export const callWithKey = (event) => call(event, { "Idempotency-Key": event.id });
+
+/** @type {(db: Database, event: Event) => Promise<void>} saves the card, and then calls the chat if there is one, or adds a row */
+export async function apply(db, event) {
+  if (!event.type.startsWith("card.")) return;
+  await db.query(
+    `insert into cards values ($1, $2, $3, $4) on conflict (id) do update
+     set created_at = excluded.created_at, sequence = excluded.sequence, card = excluded.card
+     where (cards.created_at, cards.sequence) < (excluded.created_at, excluded.sequence)`,
+    [event.object.id, event.created_at, event.sequence, JSON.stringify(event.data?.card ?? null)],
+  );
+  await (process.env.CHAT_URL ? callWithKey(event) : doWork(db, event));
+}
 
 /** @type {(step: () => Promise<boolean>) => Promise<never>} until a step throws; a step says whether it found work */
 export async function poll(step) {

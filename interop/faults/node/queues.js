@@ -1,5 +1,5 @@
 // Receivers that hand an event to a worker through Redis. table.py says which are correct.
-import { forever, log, openRedis, store, transaction, workOnce } from "./parts.js";
+import { flaw, forever, log, openRedis, store, transaction, workOnce } from "./parts.js";
 
 /** @typedef {import("ioredis").Redis} Redis */
 
@@ -25,7 +25,8 @@ export const queues = {
     };
   },
 
-  async bullmq() {
+  // Its timers are far shorter than BullMQ's own.
+  async "bullmq-tuned"() {
     const { Queue, Worker } = await import("bullmq");
     const connection = { url: process.env.REDIS_URL, retryStrategy: () => 100 };
     const queue = new Queue("events", { connection: { ...connection, maxRetriesPerRequest: 1 } }).on("error", log);
@@ -34,6 +35,36 @@ export const queues = {
     return {
       accept: (event) => queue.add("event", JSON.stringify(event), { jobId: event.id, ...retries }),
       work: async () => new Worker("events", (job) => handle(job.data), { connection, ...timers }).on("error", log),
+    };
+  },
+
+  // A consumer group. An entry that is not acknowledged goes to another worker after five minutes.
+  async stream() {
+    const redis = await openRedis();
+    const name = crypto.randomUUID();
+    const step = async () => {
+      /** @type {any} */
+      const claimed = await redis.xautoclaim("events", "workers", name, 300_000, 0, "COUNT", 1);
+      /** @type {any} */
+      const read = claimed[1][0] ? null : await redis.xreadgroup("GROUP", "workers", name, "COUNT", 1, "BLOCK", 1000, "STREAMS", "events", ">");
+      const entry = claimed[1][0] ?? read?.[0][1][0];
+      if (!entry) return false;
+      await handle(entry[1][1]);
+      await redis.xack("events", "workers", entry[0]);
+      return true;
+    };
+    return {
+      accept: (event) => redis.xadd("events", "*", "event", JSON.stringify(event)),
+      async work() {
+        await redis.xgroup("CREATE", "events", "workers", 0, "MKSTREAM").catch((error) => {
+          if (!String(error).includes("BUSYGROUP")) throw error;
+        });
+        if (flaw === "removes-group") {
+          const other = await openRedis();
+          process.once("SIGTERM", () => other.xgroup("DESTROY", "events", "workers").finally(() => process.exit()));
+        }
+        await forever(step);
+      },
     };
   },
 

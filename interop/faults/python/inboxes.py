@@ -1,15 +1,15 @@
 """Receivers that store an event in PostgreSQL, for a worker to find. table.py says which are correct."""
 
 import json
-import os
 from collections.abc import Callable
 from contextlib import suppress
+from http.client import HTTPException
 from urllib.error import HTTPError
-from urllib.request import Request, urlopen
 
 from psycopg2.extensions import cursor as Cursor
 
-from parts import Event, Receiver, Step, do_work, finish, forever, mark_done, poll, store, transaction
+from common import Event, call_with_key
+from parts import Receiver, Step, do_work, finish, forever, mark_done, poll, store, transaction
 
 DUE = "from inbox where status = 'new' and due_at <= now() order by due_at limit 1 for update skip locked"
 NEXT = f"select body {DUE}"
@@ -39,15 +39,25 @@ def take_locked(handle: Callable[[Cursor, Event], None]) -> bool:
     return row is not None
 
 
-def call_with_key(_: Cursor, event: Event) -> None:
-    body = json.dumps({"text": f"{event['type']} {event['id']}"}).encode()
-    headers = {"Content-Type": "application/json", "Idempotency-Key": event["id"]}
-    urlopen(Request(os.environ["CHAT_URL"], body, headers), timeout=8).close()
+def take_and_call() -> bool:
+    """An event whose call fails holds up no other."""
+    with transaction() as db:
+        db.execute(NEXT)
+        row = db.fetchone()
+        if row:
+            event = json.loads(row[0])
+            try:
+                call_with_key(event)
+            except (OSError, HTTPException):
+                db.execute("update inbox set due_at = now() + interval '1 s' where id = %s", (event["id"],))
+            else:
+                mark_done(db, event)
+    return row is not None
 
 
-def call_ignoring_status(db: Cursor, event: Event) -> None:
+def call_ignoring_status(_: Cursor, event: Event) -> None:
     with suppress(HTTPError):
-        call_with_key(db, event)
+        call_with_key(event)
 
 
 def work_then_mark(event: Event) -> None:
@@ -64,7 +74,7 @@ def with_worker(step: Step) -> Receiver:
 KINDS: dict[str, Callable[[], Receiver]] = {
     "inbox": lambda: with_worker(lambda: take_locked(do_work)),
     "lease": lambda: with_worker(lambda: take(LEASE, finish)),
-    "idempotent-call": lambda: with_worker(lambda: take_locked(call_with_key)),
+    "idempotent-call": lambda: with_worker(take_and_call),
     "left-processing": lambda: with_worker(lambda: take(START, finish)),
     "status-ignored": lambda: with_worker(lambda: take_locked(call_ignoring_status)),
     "repeats": lambda: with_worker(lambda: take(NEXT, work_then_mark)),

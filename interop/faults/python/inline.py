@@ -6,7 +6,8 @@ from contextlib import closing
 
 import psycopg2
 
-from parts import DATABASE_URL, Event, Receiver, do_work, handle, mark_seen, transaction, work_once
+from common import Event
+from parts import DATABASE_URL, Receiver, do_work, handle, mark_seen, transaction, work_once
 
 
 def no_pool(event: Event) -> None:

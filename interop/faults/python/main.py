@@ -1,39 +1,27 @@
 """Runs the receiver that KIND names: its web process, or with the argument "worker" its worker."""
 
-import base64
-import hmac
 import json
 import logging
 import os
 import sys
-import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import inboxes
 import inline
 import queues
+from common import is_signed, keep_sweeping
 from parts import Receiver
 
 
 def serve(receiver: Receiver) -> None:
-    key = base64.urlsafe_b64decode(os.environ["SURSA_WEBHOOK_SECRET"].removeprefix("whsec_") + "==")
-    if not key:
-        sys.exit("set SURSA_WEBHOOK_SECRET")
+    if receiver.sweep:
+        keep_sweeping(receiver.sweep)
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
             body = self.rfile.read(int(self.headers["content-length"]))
-            self.send_response_only(self.accept(body) if self.is_signed(body) else 400)
+            self.send_response_only(self.accept(body) if is_signed(self.headers.get, body) else 400)
             self.end_headers()
-
-        def is_signed(self, body: bytes) -> bool:
-            timestamp = self.headers.get("webhook-timestamp", "")
-            if not timestamp.isdecimal() or abs(time.time() - int(timestamp)) > 300:
-                return False
-            signed = f"{self.headers['webhook-id']}.{timestamp}.".encode() + body
-            right = b"v1," + base64.b64encode(hmac.digest(key, signed, "sha256"))
-            given = self.headers.get("webhook-signature", "").encode().split()
-            return any(hmac.compare_digest(signature, right) for signature in given)
 
         def accept(self, body: bytes) -> int:
             try:

@@ -7,12 +7,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import psycopg2
 from psycopg2.extensions import cursor as Cursor
 
-Event = dict[str, Any]
+from common import Event
+
 Step = Callable[[], bool]  # says whether it found work
 
 DATABASE_URL = os.environ["DATABASE_URL"]
@@ -22,6 +23,7 @@ DATABASE_URL = os.environ["DATABASE_URL"]
 class Receiver:
     accept: Callable[[Event], object]  # the answer is 204 when it returns
     work: Callable[[], object] | None = None  # the worker process
+    sweep: Callable[[], object] | None = None  # runs now and then in the web process
     error_status: int = 500  # the answer when accept raises
 
 

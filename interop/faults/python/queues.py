@@ -1,15 +1,17 @@
 """Receivers that use Redis. table.py says which are correct."""
 
 import json
+import logging
 import os
 import threading
 import time
 from collections.abc import Callable
 from typing import Any
 
-from redis import Redis
+from redis import Redis, RedisError
 
-from parts import Event, Receiver, do_work, finish, forever, handle, store, transaction
+from common import FLAW, Event
+from parts import Receiver, do_work, finish, forever, handle, store, transaction
 
 redis = Redis.from_url(os.environ["REDIS_URL"])
 
@@ -67,9 +69,52 @@ def with_rq(sweep: bool) -> Receiver:
     return Receiver(accept, work)
 
 
+def finish_row(number: int) -> None:
+    with transaction() as db:
+        db.execute("update inbox set status = 'done' where number = %s and status = 'new' returning body", (number,))
+        for (body,) in db.fetchall():
+            do_work(db, json.loads(body))
+
+
+def with_stock_rq() -> Receiver:
+    """RQ's own forking worker and timers. A job carries only its row's key."""
+    import rq
+
+    queue = rq.Queue(connection=redis)
+    retry = None if FLAW == "one-attempt" else rq.Retry(max=100, interval=300)
+
+    def enqueue(condition: str, *values: str) -> None:
+        with transaction() as db:
+            db.execute(f"update inbox set due_at = now() where status = 'new' and {condition} returning number", values)
+            rows = db.fetchall()
+        for (number,) in rows:
+            queue.enqueue(finish_row, number, retry=retry)
+
+    def accept(event: Event) -> None:
+        store(event)
+        enqueue("id = %s", event["id"])  # a duplicate too, since its first attempt may have ended here
+
+    def work() -> None:
+        """The worker returns when Redis fails, and when it is asked to stop."""
+        while True:
+            worker = rq.Worker([queue], connection=redis)
+            try:
+                worker.work(logging_level="WARNING", with_scheduler=True)
+            except RedisError as error:
+                logging.error("%r", error)
+            if worker._shutdown_requested_date:
+                return
+            time.sleep(1)
+
+    if FLAW == "one-attempt":
+        return Receiver(accept, work)
+    return Receiver(accept, work, sweep=lambda: enqueue("due_at < now() - interval '10 min'"))
+
+
 KINDS: dict[str, Callable[[], Receiver]] = {
     "redis-queue": lambda: Receiver(push, lambda: forever(take_safely)),
-    "rq": lambda: with_rq(sweep=True),
+    "rq": with_stock_rq,
+    "rq-tuned": lambda: with_rq(sweep=True),
     "never-queued": lambda: with_rq(sweep=False),
     "seen-in-redis": lambda: Receiver(seen_in_redis),
 }

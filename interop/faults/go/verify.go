@@ -1,0 +1,1 @@
+../../../examples/receivers/go/verify.go

@@ -1,0 +1,4 @@
+require_relative "app"
+
+keep_sweeping unless FLAW == "no-sweep"
+run Rails.application
