@@ -80,7 +80,7 @@ func (a *app) runSuite(cmd *cobra.Command, f *suiteFlags, s suite) (*record.Summ
 	}
 
 	summary, err := a.play(cmd.Context(), session{
-		run:    record.Run{Command: cmd.Name(), URL: o.Subject.Target.URL, Scenarios: len(chosen)},
+		run:    record.Run{Command: cmd.Name(), URL: o.Subject.Target.URL, Scenarios: len(chosen), Dependencies: receiver.DependencyRecords()},
 		config: config, output: f.output, printer: report.Results, summarise: runner.Summarise,
 		first: runner.Record, sinks: append(slices.Concat(s.sinks, reports.sinks()), api.Record),
 		job: func(ctx context.Context, engine *sender.Engine) error {
@@ -160,6 +160,7 @@ func (a *app) openSubject(ctx context.Context, f *suiteFlags, c play.Config, api
 		Reconcile:    f.reconcile,
 		Hooks:        f.hooks,
 		Dependencies: f.dependencies,
+		AllowRemote:  f.allowRemote,
 		Outbound:     f.outbound,
 		Dir:          a.project.dir,
 		Here:         a.typedCommands(),

@@ -24,6 +24,7 @@ type subjectFlags struct {
 	exec, handled, state, reconcile string
 	workers, env, hooks             []string
 	dependencies, outbound, events  []string
+	allowRemote                     []string
 	wait, settle                    time.Duration
 	once                            int
 	payload, apiListen              string
@@ -36,7 +37,8 @@ func (f *subjectFlags) add(cmd *cobra.Command, fixtureDir *string) {
 	flags.StringArrayVar(&f.workers, "worker", nil, "start this `COMMAND` too, as a process of the receiver that has no port")
 	flags.StringArrayVar(&f.env, "env", nil, "set `NAME=VALUE` for those; $SURSA_WEBHOOK_SECRET, $SURSA_API_URL, $SURSA_API_KEY and $PORT are filled in")
 	valueFlag(cmd, &f.wait, "wait", "", simtime.Parse, "wait up to `DURATION` for the receiver to be up (with --exec, 60s)")
-	flags.StringSliceVar(&f.dependencies, "dependency", nil, "break the server whose address is in the variable `NAME`, such as DATABASE_URL; or LISTEN=HOST:PORT")
+	flags.StringSliceVar(&f.dependencies, "dependency", nil, "break the server whose address is in the variable `NAME`, such as DATABASE_URL; or NAME=URL if it is unset; or LISTEN=HOST:PORT")
+	flags.StringSliceVar(&f.allowRemote, "allow-remote", nil, "let the dependency `NAME` be on another machine")
 	flags.StringSliceVar(&f.outbound, "outbound", nil, "stand in for the HTTP service whose URL is in the variable `NAME`, and count its calls as work")
 	flags.StringArrayVar(&f.hooks, "hook", nil, "`NAME=COMMAND` for the step hook; break and mend take a store away and back, and hurry makes timers fall due")
 	flags.StringVar(&f.handled, "handled", "", "a `SOURCE` (file, URL or cmd:COMMAND) that shows an event's id or title each time it was handled")

@@ -24,14 +24,16 @@ type environment struct {
 	inherited map[string]string
 	// set is --env, with its references still in it.
 	set map[string]string
-	// forReceiver and forTools hold the addresses of dependencies and outbound
-	// services. The tools are the sources, the hooks and --reconcile.
-	forReceiver, forTools map[string]string
+	// redirects give a process the addresses of our proxies and stand-ins.
+	redirects []func(process string) map[string]string
+	// forTools holds the addresses for the sources, the hooks and --reconcile.
+	forTools map[string]string
+	rebuild  func(changed map[string]string) map[string]string
 }
 
-func newEnvironment(inherited, set []string) (*environment, error) {
-	e := &environment{inherited: map[string]string{}, set: map[string]string{}, forReceiver: map[string]string{}, forTools: map[string]string{}}
-	for _, entry := range inherited {
+func newEnvironment(c Config) (*environment, error) {
+	e := &environment{inherited: map[string]string{}, set: map[string]string{}, forTools: map[string]string{}, rebuild: c.Rebuild}
+	for _, entry := range c.Environment {
 		// Windows keeps each drive's folder under a name that starts with =.
 		if at := strings.IndexByte(entry[min(1, len(entry)):], '=') + 1; at > 0 {
 			e.inherited[entry[:at]] = entry[at+1:]
@@ -39,7 +41,7 @@ func newEnvironment(inherited, set []string) (*environment, error) {
 	}
 	delete(e.inherited, secretVariable)
 	delete(e.inherited, previousVariable)
-	for _, entry := range set {
+	for _, entry := range c.Set {
 		name, value, found := strings.Cut(entry, "=")
 		if !found || !variableName.MatchString(name) {
 			// The value is not quoted, since it may be a password.
@@ -73,6 +75,11 @@ func (e *environment) variables(secrets []string) map[string]string {
 
 func (e *environment) list(secrets []string, addresses map[string]string) []string {
 	all := e.variables(secrets)
+	if e.rebuild != nil {
+		built := e.rebuild(addresses)
+		maps.DeleteFunc(built, func(name, _ string) bool { _, isSet := e.set[name]; return isSet })
+		maps.Copy(all, built)
+	}
 	maps.Copy(all, addresses)
 	var entries []string
 	for _, name := range slices.Sorted(maps.Keys(all)) {
@@ -81,6 +88,21 @@ func (e *environment) list(secrets []string, addresses map[string]string) []stri
 	return entries
 }
 
-func (e *environment) ofReceiver(secrets []string) []string { return e.list(secrets, e.forReceiver) }
+// redirect adds variables that lead each of the receiver's processes to us.
+func (e *environment) redirect(variables func(process string) map[string]string) {
+	e.redirects = append(e.redirects, variables)
+}
+
+func (e *environment) addresses(process string) map[string]string {
+	all := map[string]string{}
+	for _, variables := range e.redirects {
+		maps.Copy(all, variables(process))
+	}
+	return all
+}
+
+func (e *environment) ofProcess(process string, secrets []string) []string {
+	return e.list(secrets, e.addresses(process))
+}
 
 func (e *environment) ofTools(secrets []string) []string { return e.list(secrets, e.forTools) }

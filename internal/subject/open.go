@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/subject/address"
 	"github.com/sursa-sim/sursa-sim/internal/subject/process"
 	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -40,6 +41,13 @@ type Config struct {
 	// Hooks holds NAME=COMMAND for each --hook.
 	Hooks                  []string
 	Dependencies, Outbound []string
+	// AllowRemote names the dependencies that may be on another machine.
+	AllowRemote []string
+	// Resolver looks up their hosts. If it is nil, the system's serves.
+	Resolver address.Resolver
+	// Rebuild returns the variables of .env that are built from those which we change,
+	// with their new values. It may be nil.
+	Rebuild func(changed map[string]string) map[string]string
 	// Variable looks in the environment and .env, and returns "" for what is unset.
 	// Set wins over it. If it is nil, Environment serves.
 	Variable func(name string) (string, error)
@@ -85,7 +93,7 @@ func Open(ctx context.Context, c Config) (*Opened, error) {
 			return nil, fmt.Errorf("commands cannot run in their folder: %w", err)
 		}
 	}
-	environment, err := newEnvironment(c.Environment, c.Set)
+	environment, err := newEnvironment(c)
 	if err != nil {
 		return nil, err
 	}
@@ -118,6 +126,15 @@ func (o *Opened) Credentials() []string {
 	return slices.Compact(slices.Sorted(slices.Values(o.credentials)))
 }
 
+// DependencyRecords says which server and database each dependency is.
+func (o *Opened) DependencyRecords() []record.Dependency {
+	var all []record.Dependency
+	for _, s := range o.Servers {
+		all = append(all, record.Dependency{Name: s.Name, Type: string(s.Kind), Server: s.Address(), Database: s.Database, Remote: s.Remote})
+	}
+	return all
+}
+
 func (o *Opened) secrets() []string {
 	if deployed := o.deployed.Load(); deployed != nil {
 		return *deployed
@@ -135,9 +152,9 @@ func (o *Opened) tool(line string) process.Command {
 
 func (o *Opened) openProcesses(context.Context) error {
 	if o.config.Exec != "" {
-		s := newSupervisor(o.config, o.life, func(secrets []string) []string {
+		s := newSupervisor(o.config, o.life, func(process string, secrets []string) []string {
 			o.deployed.Store(&secrets)
-			return o.environment.ofReceiver(secrets)
+			return o.environment.ofProcess(process, secrets)
 		})
 		o.Processes = s
 		o.closers = append(o.closers, func() { s.Stop(All, true) })

@@ -29,6 +29,7 @@ func TestBadInput(t *testing.T) {
 		"DB is not set":                 dependency(""),
 		"DB names a Unix socket":        dependency("postgres://me:hunter2@/app"),
 		"cannot reach the server of DB": dependency("postgres://me:hunter2@127.0.0.1:" + closed.Port),
+		"--allow-remote takes":          {AllowRemote: []string{"hunter2"}},
 		"DB can be changed only":        {Dependencies: []string{"DB"}},
 		"SLACK can be changed only":     {Outbound: []string{"SLACK"}},
 		"as in DATABASE_URL":            {Exec: "true", Dependencies: []string{"postgres://me:hunter2@localhost/app?a=b"}},
@@ -49,25 +50,28 @@ func TestWhoGetsWhichAddress(t *testing.T) {
 		t.Skip("this needs sh")
 	}
 	port := portOf(listen(t, anyLoopbackPort))
+	redisPort := portOf(listen(t, anyLoopbackPort))
 	dotEnv := map[string]string{
 		"DB": "postgres://me:hunter%32@localhost:" + port + "/app", "REDIS_HOST": "localhost", "REDIS_PORT": "1",
 		"SLACK": "https://slack.example/services/T0/abcdefghijklmnop?a=b",
 	}
 	const show = "echo $DB $REDIS_HOST:$REDIS_PORT $SLACK $UNSET"
 	o := open(t, Config{
-		Exec: show + "; exit 1", Reconcile: show, Set: []string{"REDIS_PORT=" + port},
+		Exec: show + "; exit 1", Reconcile: show, Set: []string{"REDIS_PORT=" + redisPort},
 		Dependencies: []string{"DB", "REDIS_PORT"}, Outbound: []string{"SLACK", "UNSET"},
 		Variable: func(name string) (string, error) { return dotEnv[name], nil },
 	})
-	standIns := fmt.Sprintf("http://127.0.0.1:%s/services/T0/abcdefghijklmnop?a=b http://127.0.0.1:%s", o.Outbound[0].(*standIn).port(), o.Outbound[1].(*standIn).port())
+	standIns := func(process string) string {
+		return fmt.Sprintf("http://127.0.0.1:%s/services/T0/abcdefghijklmnop?a=b http://127.0.0.1:%s", o.Outbound[0].(*standIn).portFor(process), o.Outbound[1].(*standIn).portFor(process))
+	}
 	if _, err := o.Processes.Start(t.Context(), Launch{}); err != nil {
 		t.Fatal(err)
 	}
-	want := fmt.Sprintf("postgres://me:hunter%%32@127.0.0.1:%s/app 127.0.0.1:%s %s", o.Dependencies[0].(*proxy).port(), o.Dependencies[1].(*proxy).port(), standIns)
+	want := fmt.Sprintf("postgres://me:hunter%%32@127.0.0.1:%s/app 127.0.0.1:%s %s", o.Dependencies[0].(*proxy).portFor("receiver"), o.Dependencies[1].(*proxy).portFor("receiver"), standIns("receiver"))
 	if got := o.Processes.Output(time.Time{}, time.Time{}); got != want {
 		t.Errorf("the receiver got\n%s, want\n%s", got, want)
 	}
-	want = dotEnv["DB"] + " localhost:" + port + " " + standIns
+	want = dotEnv["DB"] + " localhost:" + redisPort + " " + standIns("")
 	if got, err := o.Reconcile(t.Context()); err != nil || got.Output != want {
 		t.Errorf("--reconcile got %+v, %v; want %s", got, err, want)
 	}

@@ -48,9 +48,13 @@ func (o *Opened) openStandIn(name string) error {
 	o.closers = append(o.closers, s.close)
 	if !isListen {
 		o.credentials = append(o.credentials, credentialsOf(original)...)
-		original.Scheme, original.Host = "http", loopback+":"+s.port()
-		o.environment.forReceiver[name] = original.String()
-		o.environment.forTools[name] = original.String()
+		urlFor := func(process string) string {
+			u := *original
+			u.Scheme, u.Host = "http", loopback+":"+s.portFor(process)
+			return u.String()
+		}
+		o.environment.redirect(func(process string) map[string]string { return map[string]string{name: urlFor(process)} })
+		o.environment.forTools[name] = urlFor("")
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/subject/address"
 	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -26,6 +27,14 @@ type Subject struct {
 	Hooks          map[string]Command
 	Dependencies   []Dependency
 	Outbound       []Outbound
+	// Servers are what the Dependencies stand in front of.
+	Servers []Server
+}
+
+// Server is the real server of the Dependency of that name, with the receiver's login.
+type Server struct {
+	Name string
+	address.Server
 }
 
 // Source is text in which a receiver shows its work.

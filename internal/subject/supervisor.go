@@ -86,7 +86,7 @@ type supervisor struct {
 	target wire.Target
 	dirOf  func(line string) string
 	wait   time.Duration
-	env    func(secrets []string) []string
+	env    func(process string, secrets []string) []string
 	// programs are the receiver and then the workers.
 	programs []*program
 	output   tail
@@ -100,7 +100,7 @@ type supervisor struct {
 	toldSecret sync.Once
 }
 
-func newSupervisor(c Config, life *lifetime, env func(secrets []string) []string) *supervisor {
+func newSupervisor(c Config, life *lifetime, env func(process string, secrets []string) []string) *supervisor {
 	s := &supervisor{target: c.Target, dirOf: c.dirOf, wait: cmp.Or(c.Wait, defaultWait), env: env, life: life}
 	s.programs = []*program{{name: "receiver", flag: "--exec", line: c.Exec, listens: true}}
 	for i, line := range c.Workers {
@@ -166,7 +166,7 @@ func (s *supervisor) spawn(p *program, secrets []string) (*run, error) {
 	if last := p.last.Load(); last != nil {
 		r.again, r.previous = true, last.owner().Kind
 	}
-	r.job, err = group.Start(process.Command{Line: p.line, Dir: s.dirOf(p.line), Env: s.env(secrets), Output: io.MultiWriter(r.output, r.secrets)})
+	r.job, err = group.Start(process.Command{Line: p.line, Dir: s.dirOf(p.line), Env: s.env(p.name, secrets), Output: io.MultiWriter(r.output, r.secrets)})
 	if err != nil {
 		group.Kill()
 		return nil, fmt.Errorf("%s: %w", p.flag, err)

@@ -1,12 +1,17 @@
-// Package address finds a server's host and port in a variable, and writes the
-// variable again with another port on loopback. Its errors never quote a value,
-// which may hold a password.
+// Package address finds a server and its login in a variable, and writes the
+// variable again with a port on loopback. Its errors never quote a value, which
+// may hold a password.
+//
+// The value goes back to a client in any language, so all but its host and port
+// must stay as written. That is why URLs and keywords are cut up here, and not
+// by a driver, which would also read our own environment and not the receiver's.
 package address
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"regexp"
 	"strconv"
@@ -16,36 +21,110 @@ import (
 // loopback is not written as localhost, which MySQL takes for its Unix socket.
 const loopback = "127.0.0.1"
 
-// Server is where a variable points.
+// Kind is the protocol of a server, as far as its address tells.
+type Kind string
+
+// The kinds of server.
+const (
+	Other    Kind = ""
+	Postgres Kind = "postgres"
+	MySQL    Kind = "mysql"
+	Redis    Kind = "redis"
+)
+
+// Server is where a variable points, and how its client logs in.
 type Server struct {
-	Host, Port string
-	// Passwords are those in the value, as written and decoded.
+	Kind                     Kind
+	Host, Port               string
+	User, Password, Database string
+	TLS                      TLS
+	// Remote is set by Locate for a server on another machine.
+	Remote bool
+	// Passwords are all that the value holds, as written and decoded.
 	Passwords []string
 	// Variables are those that hold the address, with their values.
 	Variables map[string]string
-	redirect  func(port string) map[string]string
+	// PortOnly is set if the port has a variable of its own.
+	PortOnly bool
+
+	// onLoopback is set by Locate if Host is a name for 127.0.0.1.
+	onLoopback bool
+	// takesHostaddr is set for a value that libpq may read, which can dial one
+	// address and check the certificate of another.
+	takesHostaddr bool
+	redirect      func(route) map[string]string
+}
+
+// route is what a client is told in place of its server.
+type route struct {
+	host, port string
+	// hostaddr, if set, is dialled in place of the host.
+	hostaddr string
+}
+
+// Address returns HOST:PORT.
+func (s Server) Address() string { return net.JoinHostPort(s.Host, s.Port) }
+
+// SameAs reports whether two servers that were located are one dependency: the same
+// database and login at one address, of which one may give only the port.
+func (s Server) SameAs(other Server) bool {
+	sameHost := strings.EqualFold(s.Host, other.Host) || s.onLoopback && other.onLoopback
+	sameLogin := s.Kind != Other && s.Kind == other.Kind && s.Database == other.Database && s.User == other.User
+	return sameHost && s.Port == other.Port && (sameLogin || s.PortOnly != other.PortOnly || s.PortOnly && maps.Equal(s.Variables, other.Variables))
 }
 
 // Redirect returns the variables with a port on loopback in place of the server.
-func (s Server) Redirect(port string) map[string]string { return s.redirect(port) }
+// The host keeps its name if a certificate may be checked and the name can lead to us.
+func (s Server) Redirect(port string) map[string]string {
+	r := route{host: loopback, port: port}
+	switch name := cmp.Or(s.TLS.Name, s.Host); {
+	case s.TLS.required() && s.onLoopback:
+		r.host = name
+	case s.TLS.Mode == verifyFull && s.takesHostaddr:
+		r.host, r.hostaddr = name, loopback
+	}
+	return s.redirect(r)
+}
+
+// LosesName reports whether a client that checks the name in the server's
+// certificate may fail behind the proxy.
+func (s Server) LosesName() bool { return s.TLS.required() && !s.onLoopback }
 
 // Lookup returns a variable's value, or "" if it is unset.
 type Lookup func(name string) (string, error)
 
-// place is the address in one value.
-type place struct {
-	host, port string
-	passwords  []string
-	// with returns the value with a port on loopback.
-	with func(port string) string
+// variables reads through a Lookup, and keeps its first error for the end.
+type variables struct {
+	lookup Lookup
+	err    error
+}
+
+// first returns the first of the variables that is set, and its value.
+func (v *variables) first(names ...string) (name, value string) {
+	for _, name := range names {
+		if name == "" {
+			continue
+		}
+		value, err := v.lookup(name)
+		v.err = cmp.Or(v.err, err)
+		if value = strings.TrimSpace(value); value != "" {
+			return name, value
+		}
+	}
+	return "", ""
+}
+
+func (v *variables) get(names ...string) string {
+	_, value := v.first(names...)
+	return value
 }
 
 // These errors continue a sentence that starts with the variable's name.
 var (
-	errNoAddress = errors.New("holds no address: give a URL, a connection string, HOST:PORT or a port")
+	errNoAddress = errors.New("holds no address that we can read: give a URL, a connection string, HOST:PORT or a port")
 	errSocket    = errors.New("names a Unix socket, or no host: give it a TCP address, such as 127.0.0.1")
-	errFile      = errors.New("names a file, which has no connection to break: use --hook break=COMMAND and --hook mend=COMMAND")
-	errSeveral   = errors.New("names several servers, and clients would go round the proxy: give it one, or use --hook break=COMMAND and --hook mend=COMMAND")
+	errFile      = errors.New("names a file, which has no connection to break: for SQLite, give --dependency sqlite:PATH")
+	errSeveral   = errors.New("names several servers, or one that sends its clients on to others, so they would go round the proxy: give it one plain server, or use --hook break=COMMAND and --hook mend=COMMAND")
 	errNoPort    = errors.New("has no port, and its usual one is not known: add it")
 	errBadPort   = errors.New("has no valid port after its host: a port is from 1 to 65535, and a password in a URL must be percent-encoded")
 )
@@ -53,154 +132,89 @@ var (
 var (
 	digits   = regexp.MustCompile(`^\d+$`)
 	hostName = regexp.MustCompile(`^([\w.-]+|[0-9a-fA-F:.]+(%\w+)?)$`)
-	// Options may follow, as in StackExchange.Redis.
-	hostAndPort = regexp.MustCompile(`^([\w.-]*|\[[^\]]+\]):(\d+)([,/].*)?$`)
-	mysqlDSN    = regexp.MustCompile(`^(.*@)?(tcp[46]?|unix)\(([^)]*)\)(/.*)$`)
-	// With no address, Go's MySQL driver takes 127.0.0.1:3306.
-	bareMySQLDSN = regexp.MustCompile(`^(.*@)(tcp)?()(/.*)$`)
-	databaseFile = regexp.MustCompile(`(?i)^(jdbc:)?(sqlite|file|h2:(file|mem))[\w+]*:|\.(db|sqlite3?)$`)
+	// A client of these asks the server where to connect next.
+	sendsOn = regexp.MustCompile(`(?i)sentinel|kafka`)
 )
 
 // Find reads the address in a variable. A port alone goes with the host in its
-// sibling, as PGPORT does with PGHOST.
-func Find(name string, lookup Lookup) (Server, error) {
-	value, err := lookup(name)
-	if err != nil {
+// sibling, as PGPORT does with PGHOST, and the login may be in siblings too.
+func Find(name string, lookup Lookup) (Server, error) { return FindOr(name, "", lookup) }
+
+// FindOr is Find with a URL that gives the server if the variable is unset, or
+// holds only a port or a host. The $VARIABLES in that URL are filled in.
+func FindOr(name, url string, lookup Lookup) (Server, error) {
+	v := &variables{lookup: lookup}
+	s, err := v.find(name, url)
+	if err = cmp.Or(v.err, err); err != nil {
 		return Server{}, err
 	}
-	value = strings.TrimSpace(value)
-	switch {
-	case value == "":
-		return Server{}, fmt.Errorf("%s is not set, in the environment, in .env or by --env", name)
-	case digits.MatchString(value):
-		return findPair(sibling(name, "PORT", "HOST"), name, lookup)
-	case sibling(name, "HOST", "PORT") != "" && hostName.MatchString(value) && !hostAndPort.MatchString(value):
-		return findPair(name, sibling(name, "HOST", "PORT"), lookup)
+	return s, nil
+}
+
+func (v *variables) find(name, url string) (Server, error) {
+	value := v.get(name)
+	if pair, ok := v.pairOf(name, value); ok {
+		return v.findPair(pair, url)
 	}
-	postgresPort, err := lookup("PGPORT")
-	if err != nil {
-		return Server{}, err
+	if value == "" && url == "" {
+		return Server{}, fmt.Errorf("%s is not set, in the environment, in .env or by --env: set it, or give %[1]s=URL", name)
 	}
-	p, err := parse(value, cmp.Or(postgresPort, "5432"))
+	var err error
+	if value == "" {
+		value, err = v.fillIn(url)
+	}
 	if err != nil {
 		return Server{}, fmt.Errorf("%s %w", name, err)
 	}
-	return Server{
-		Host: p.host, Port: p.port, Passwords: p.passwords,
-		Variables: map[string]string{name: value},
-		redirect:  func(port string) map[string]string { return map[string]string{name: p.with(port)} },
-	}, nil
-}
-
-// sibling returns a name with another ending, or "" if it has not the first.
-func sibling(name, ending, other string) string {
-	if start, ok := strings.CutSuffix(name, ending); ok {
-		return start + other
+	p, err := v.read(name, value)
+	if err != nil {
+		return Server{}, fmt.Errorf("%s %w", name, err)
 	}
-	if start, ok := strings.CutSuffix(name, strings.ToLower(ending)); ok {
-		return start + strings.ToLower(other)
-	}
-	return ""
-}
-
-// findPair reads a host and a port that have a variable each. The host's name may be empty.
-func findPair(hostVariable, portVariable string, lookup Lookup) (Server, error) {
-	variables := map[string]string{}
-	for _, name := range []string{hostVariable, portVariable} {
-		if name == "" {
-			continue
+	p.Variables = map[string]string{name: value}
+	p.redirect = func(r route) map[string]string {
+		redirected := map[string]string{name: p.with(r)}
+		if p.hostaddrVariable {
+			redirected["PGHOSTADDR"] = loopback
 		}
-		value, err := lookup(name)
-		if err != nil {
-			return Server{}, err
-		}
-		if value = strings.TrimSpace(value); value != "" {
-			variables[name] = value
-		}
-	}
-	p := place{host: cmp.Or(variables[hostVariable], "localhost"), port: variables[portVariable]}
-	switch err := p.check(); {
-	case errors.Is(err, errNoPort), errors.Is(err, errBadPort):
-		return Server{}, fmt.Errorf("%s has to be set to the server's port, from 1 to 65535", portVariable)
-	case err != nil:
-		return Server{}, fmt.Errorf("%s %w", hostVariable, err)
-	}
-	redirect := func(port string) map[string]string {
-		redirected := map[string]string{hostVariable: loopback, portVariable: port}
-		delete(redirected, "")
 		return redirected
 	}
-	return Server{Host: p.host, Port: p.port, Variables: variables, redirect: redirect}, nil
+	return p.Server, nil
 }
 
-func parse(value, postgresPort string) (place, error) {
-	var p place
-	var err error
-	switch {
-	case urlStart.MatchString(value) && !strings.HasPrefix(strings.ToLower(value), "sqlite") && !strings.HasPrefix(value, "file:"):
-		p, err = parseURL(value, postgresPort)
-	case mysqlDSN.MatchString(value):
-		p, err = parseMySQL(mysqlDSN.FindStringSubmatch(value))
-	case databaseFile.MatchString(value) && !hostKeyword.MatchString(value):
-		err = errFile
-	case hostAndPort.MatchString(value):
-		p, err = parseHostAndPort(hostAndPort.FindStringSubmatch(value))
-	case keywordStart.MatchString(value):
-		p, err = parseKeywords(value, postgresPort)
-	case bareMySQLDSN.MatchString(value):
-		p, err = parseMySQL(bareMySQLDSN.FindStringSubmatch(value))
-	case strings.HasPrefix(value, "/"), strings.HasPrefix(value, "unix:"):
-		err = errSocket
-	default:
-		err = errNoAddress
+// read parses a value, and adds what its client would take from other variables.
+func (v *variables) read(name, value string) (place, error) {
+	p, err := parse(value)
+	if err != nil {
+		return p, err
 	}
+	if sendsOn.MatchString(name) {
+		return p, errSeveral
+	}
+	v.addLogin(&p.Server, familyOf(name, "JDBC_URL", "URL", "URI", "DSN", "ADDRESS", "ADDR"))
+	if p.Kind == Postgres && !p.takesHostaddr { // JDBC and Npgsql do not read PGPORT
+		p.Port = cmp.Or(p.Port, "5432")
+	}
+	if p.Kind == Postgres {
+		err = v.addLibpqDefaults(&p)
+	}
+	p.Port = cmp.Or(p.Port, p.usualPort)
+	p.Kind = cmp.Or(p.Kind, p.guessKind(name))
 	return p, cmp.Or(err, p.check())
 }
 
-func (p place) check() error {
-	port, _ := strconv.Atoi(p.port) // what is no number is out of range
+func (s Server) check() error {
+	port, _ := strconv.Atoi(s.Port) // what is no number is out of range
 	switch {
-	case p.host == "" || strings.ContainsAny(p.host[:1], "/@"):
+	case s.Host == "" || strings.ContainsAny(s.Host[:1], "/@"):
 		return errSocket
-	case strings.Contains(p.host, ","):
+	case strings.Contains(s.Host+s.Port, ","):
 		return errSeveral
-	case !hostName.MatchString(p.host):
+	case !hostName.MatchString(s.Host):
 		return errNoAddress
-	case p.port == "":
+	case s.Port == "":
 		return errNoPort
 	case port < 1 || port > 65535:
 		return errBadPort
 	}
 	return nil
-}
-
-// splitHost splits HOST:PORT, of which either may be missing.
-func splitHost(address string) (host, port string) {
-	host, port, err := net.SplitHostPort(address)
-	if err != nil {
-		return strings.Trim(address, "[]"), ""
-	}
-	return host, port
-}
-
-func parseHostAndPort(match []string) (place, error) {
-	host, port, options := strings.Trim(match[1], "[]"), match[2], match[3]
-	for _, option := range strings.Split(options, ",")[1:] {
-		if !strings.Contains(option, "=") {
-			return place{}, errSeveral
-		}
-	}
-	with := func(port string) string { return loopback + ":" + port + options }
-	return place{host: cmp.Or(host, "localhost"), port: port, passwords: passwordOptions(options, ","), with: with}, nil
-}
-
-func parseMySQL(match []string) (place, error) {
-	user, network, address, rest := match[1], match[2], match[3], match[4]
-	if network == "unix" {
-		return place{}, errSocket
-	}
-	host, port := splitHost(address)
-	_, password, _ := strings.Cut(strings.TrimSuffix(user, "@"), ":")
-	with := func(port string) string { return user + "tcp(" + loopback + ":" + port + ")" + rest }
-	return place{host: cmp.Or(host, loopback), port: cmp.Or(port, "3306"), passwords: spellings(password), with: with}, nil
 }

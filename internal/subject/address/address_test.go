@@ -29,7 +29,7 @@ func TestForms(t *testing.T) {
 		{"jdbc:sqlserver://db:1;user=me;password=p@/w", "db:1", "jdbc:sqlserver://127.0.0.1:9;user=me;password=p@/w", "p@/w"},
 		{"jdbc:sqlserver://db;password=pw", "db:1433", "jdbc:sqlserver://127.0.0.1:9;password=pw", "pw"},
 		{`host=db password='a \' host=x' dbname=app`, "db:5432", `host=127.0.0.1 password='a \' host=x' dbname=app port=9`, "a ' host=x"},
-		{"port = 1 host = db", "db:1", "port=9 host=127.0.0.1", ""},
+		{"port = 1 host = db", "db:1", "port = 9 host = 127.0.0.1", ""},
 		{"Host=db;Port=1;User Id=me;Password=p w;", "db:1", "Host=127.0.0.1;Port=9;User Id=me;Password=p w;", "p w"},
 		{"Server=tcp:db,1433;Pwd=pw", "db:1433", "Server=127.0.0.1,9;Pwd=pw", "pw"},
 		{"mysql:host=db;dbname=app", "db:3306", "mysql:host=127.0.0.1;dbname=app;port=9", ""},
@@ -39,6 +39,20 @@ func TestForms(t *testing.T) {
 		{" cache:6379\n", "cache:6379", "127.0.0.1:9", ""},
 		{":6379", "localhost:6379", "127.0.0.1:9", ""},
 		{"cache:6379,password=pw", "cache:6379", "127.0.0.1:9,password=pw", "pw"},
+		{"Host=db:5433;Database=app", "db:5433", "Host=127.0.0.1:9;Database=app", ""},
+		{"Password=YWJj==;Host=db", "db:5432", "Password=YWJj==;Host=127.0.0.1;port=9", "YWJj=="},
+		{`Password="a;Host=x""";Host=db;`, "db:5432", `Password="a;Host=x""";Host=127.0.0.1;port=9`, `a;Host=x"`},
+		{"host=db password=a;b=c", "db:5432", "host=127.0.0.1 password=a;b=c port=9", "a;b=c"},
+		{"password='a;b=c' host=db", "db:5432", "password='a;b=c' host=127.0.0.1 port=9", "a;b=c"},
+		{"host=name hostaddr=10.0.0.1", "10.0.0.1:5432", "host=127.0.0.1 hostaddr=127.0.0.1 port=9", ""},
+		{"jdbc:sqlserver://db;port=1;databaseName=a", "db:1", "jdbc:sqlserver://127.0.0.1:9;port=9;databaseName=a", ""},
+		{"jdbc:sqlserver://;serverName=db;portNumber=1;password={a;b}", "db:1", "jdbc:sqlserver://127.0.0.1:9;serverName=127.0.0.1;portNumber=9;password={a;b}", "a;b"},
+		{"jdbc:oracle:thin:@//db:1/app", "db:1", "jdbc:oracle:thin:@//127.0.0.1:9/app", ""},
+		{"jdbc:oracle:thin:@//db/app", "db:1521", "jdbc:oracle:thin:@//127.0.0.1:9/app", ""},
+		{"jdbc:oracle:thin:me/pw@db:1:SID", "db:1", "jdbc:oracle:thin:me/pw@127.0.0.1:9:SID", "pw"},
+		{"r2dbc:pool:postgresql://db/app", "db:5432", "r2dbc:pool:postgresql://127.0.0.1:9/app", ""},
+		{"mongodb://db/?replicaSet=a&directConnection=true", "db:27017", "mongodb://127.0.0.1:9/?replicaSet=a&directConnection=true", ""},
+		{"me:pw@tcp(db:1)/app?tls=custom&loc=Europe%2FRome", "db:1", "me:pw@tcp(127.0.0.1:9)/app?tls=custom&loc=Europe%2FRome", "pw"},
 		{"6379", "localhost:6379", "9", ""},
 	} {
 		s, err := find("DB", map[string]string{"DB": c.value})
@@ -81,16 +95,20 @@ func TestAHostAndAPortInTwoVariables(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	for words, values := range map[string][]string{
 		"is not set":       {"", " "},
-		"holds no address": {"hunter2", "a hunter2"},
+		"holds no address": {"hunter2", "a hunter2", "jdbc:oracle:thin:me/hunter2@(DESCRIPTION=(ADDRESS=(HOST=a)))", "jdbc:oracle:thin:@alias"},
 		"Unix socket": {
 			"/run/redis.sock", "unix:///run/redis.sock", "redis+unix:///run/redis.sock", "postgres:///app", "postgres://me:hunter2@%2Frun/app",
 			"postgres://localhost/app?host=/run", "dbname=app password=hunter2", "host=/run password=hunter2", "me:hunter2@unix(/run/my.sock)/app",
 			"mysql://me:hunter2@localhost/app?socket=/run/my.sock",
 		},
-		"names a file":    {"sqlite:///app.db", "sqlite3:app", "file:./dev.db", "jdbc:sqlite:app", "data/app.sqlite3"},
-		"several servers": {"mongodb://me:hunter2@a:1,b:2/app", "mongodb+srv://me:hunter2@cluster/app", "a:9092,b:9092", "host=a,b"},
-		"has no port":     {"custom://me:hunter2@db"},
-		"port":            {"postgres://me:hunter2", "db:70000", "70000"},
+		"names a file": {"sqlite:///app.db", "sqlite3:app", "file:./dev.db", "jdbc:sqlite:app", "data/app.sqlite3", "Data Source=app.db;Cache=Shared"},
+		"several servers": {
+			"mongodb://me:hunter2@a:1,b:2/app", "mongodb+srv://me:hunter2@cluster/app", "a:9092,b:9092", "host=a,b",
+			"nats://me:hunter2@a,nats://me:hunter2@b", "amqp://a;amqp://b", "sentinel://:hunter2@a:26379", "redis+sentinel://a/main",
+			"mongodb://a/app?replicaSet=rs0", "a:26379,serviceName=main", "jdbc:mysql:replication://a/app", "Host=a:1,b:2;Database=app", "kafka://a:9092",
+		},
+		"has no port": {"custom://me:hunter2@db", `jdbc:sqlserver://db\named;password=hunter2`, "Server=db;Uid=me"},
+		"port":        {"postgres://me:hunter2", "db:70000", "70000"},
 	} {
 		for _, value := range values {
 			_, err := find("DB", map[string]string{"DB": value})

@@ -9,73 +9,81 @@ import (
 var (
 	keywordStart = regexp.MustCompile(`^(\w+:)?[\w ]+=`)
 	hostKeyword  = regexp.MustCompile(`(?i)\b(host|hostaddr|server)\s*=`)
-	// Spaces divide libpq's pairs, and semicolons those of PDO and .NET.
-	spacedPair    = regexp.MustCompile(`(\w+)\s*=\s*('(?:\\.|[^'\\])*'|\S*)`)
-	semicolonPair = regexp.MustCompile(`(\w[\w ]*?)\s*=\s*("[^"]*"|'[^']*'|[^;]*)`)
-	semicolons    = regexp.MustCompile(`^[^=]*=[^=]*;\s*[\w ]+=`)
-	escaped       = regexp.MustCompile(`\\(.)`)
+	// secondOption finds what follows the first of libpq's options.
+	secondOption = regexp.MustCompile(`=.*\s\w+\s*=|=\s*'[^']*$`)
+	escaped      = regexp.MustCompile(`\\(.)`)
 )
 
 // parseKeywords reads a string such as "host=db port=5432" or "Host=db;Port=5432".
-func parseKeywords(value, postgresPort string) (place, error) {
-	pair, separator := spacedPair, " "
-	if semicolons.MatchString(value) {
-		pair, separator = semicolonPair, ";"
+func parseKeywords(value string) (place, error) {
+	driver := strings.TrimSuffix(keywordStart.FindStringSubmatch(value)[1], ":") // as PDO has it
+	all, separator := findOptions(spacedOption, value, unquoteLibpq), " "
+	if first, _, found := strings.Cut(value, ";"); found && !secondOption.MatchString(first) || driver == "mysql" {
+		all, separator = findOptions(semicolonOption, value, unquote), ";"
 	}
-	var p place
-	usualPort := postgresPort
-	if strings.HasPrefix(value, "mysql:") {
-		usualPort = usualPorts["mysql"]
+	host := strings.TrimPrefix(all.get(hostKeys...), "tcp:")
+	if all.get("datasource", "filename") != "" && databaseFile.MatchString(all.get("datasource", "filename")) {
+		return place{}, errFile
 	}
-	// SQL Server has its port after the host and a comma.
-	portInHost := false
-	for _, match := range pair.FindAllStringSubmatch(value, -1) {
-		text := unquote(match[2])
-		switch key := strings.ToLower(match[1]); {
-		case key == "hostaddr":
-			p.host = text
-		case key == "host":
-			p.host = cmp.Or(p.host, text)
-		case key == "server" || key == "data source":
-			usualPort = ""
-			host, port, found := strings.Cut(strings.TrimPrefix(text, "tcp:"), ",")
-			p.host, p.port, portInHost = host, cmp.Or(port, p.port), found
-		case key == "port":
-			p.port = text
-		case key == "unix_socket":
-			return place{}, errSocket
-		case passwordKey.MatchString(key) && text != "":
-			p.passwords = append(p.passwords, text)
-		}
-	}
-	hasPort := p.port != ""
-	p.port = cmp.Or(p.port, usualPort)
-	p.with = func(port string) string {
-		rewritten := pair.ReplaceAllStringFunc(value, func(found string) string {
-			key := pair.FindStringSubmatch(found)[1]
-			switch strings.ToLower(key) {
-			case "host", "hostaddr", "server", "data source":
-				if portInHost {
-					return key + "=" + loopback + "," + port
-				}
-				return key + "=" + loopback
-			case "port":
-				return key + "=" + port
-			}
-			return found
-		})
-		if !hasPort {
-			rewritten = strings.TrimSuffix(rewritten, separator) + separator + "port=" + port
-		}
-		return rewritten
-	}
-	return p, nil
-}
 
-func unquote(text string) string {
-	text = strings.TrimSpace(text)
-	if len(text) < 2 || text[0] != text[len(text)-1] || !strings.ContainsAny(text[:1], `'"`) {
+	var p place
+	// SQL Server has its port after the host and a comma, and Npgsql may have it after a colon.
+	joint := ":"
+	if name, port, found := strings.Cut(host, ","); found && digits.MatchString(strings.TrimSpace(port)) {
+		joint, p.Host, p.Port = ",", name, strings.TrimSpace(port)
+	} else if strings.Contains(host, ",") {
+		return place{}, errSeveral
+	} else {
+		p.Host, p.Port = splitHost(host)
+	}
+	portInHost := p.Port != ""
+	p.Port = cmp.Or(p.Port, all.get(portKeys...))
+	hasPort := p.Port != ""
+
+	switch {
+	case driver != "":
+		p.Kind, p.usualPort = kindOf(driver), usualPorts[driver]
+	case all.get("host") != "" && all.get("uid") == "", separator == " " && all.get("server", "datasource") == "":
+		p.Kind = Postgres
+	default:
+		p.schemeless = true
+	}
+	p.takesHostaddr = p.Kind == Postgres && (separator == " " || driver != "")
+	p.with = func(r route) string {
+		hostValue := r.host
+		if portInHost {
+			hostValue += joint + r.port
+		}
+		text := all.reroute(value, hostValue, r.port)
+		add := func(option string) { text = strings.TrimSuffix(text, separator) + separator + option }
+		if host == "" {
+			add("host=" + r.host)
+		}
+		if !hasPort {
+			add("port=" + r.port)
+		}
+		if r.hostaddr != "" && all.get("hostaddr") == "" {
+			add("hostaddr=" + r.hostaddr)
+		}
 		return text
 	}
-	return escaped.ReplaceAllString(text[1:len(text)-1], "$1")
+	return p, p.takeOptions(all)
+}
+
+func unquoteLibpq(text string) string {
+	if len(text) >= 2 && text[0] == '\'' && text[len(text)-1] == '\'' {
+		text = text[1 : len(text)-1]
+	}
+	return escaped.ReplaceAllString(text, "$1")
+}
+
+// unquote reads a value between semicolons, in which a closing quote is written twice.
+func unquote(text string) string {
+	text = strings.TrimSpace(text)
+	for _, quotes := range []string{`""`, `''`, `{}`} {
+		if len(text) >= 2 && text[0] == quotes[0] && text[len(text)-1] == quotes[1] {
+			return strings.ReplaceAll(text[1:len(text)-1], quotes[1:]+quotes[1:], quotes[1:])
+		}
+	}
+	return text
 }

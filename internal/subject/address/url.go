@@ -2,17 +2,20 @@ package address
 
 import (
 	"cmp"
+	"fmt"
 	"net/url"
+	"os"
 	"regexp"
+	"slices"
 	"strings"
 )
 
 var (
 	// net/url refuses what drivers take: jdbc: in front, and a password that is not encoded.
-	urlStart = regexp.MustCompile(`^(?i:jdbc:|r2dbc:)?([A-Za-z][\w+.-]*)://`)
-	// parameter matches those by which a query overrides the host and the port.
-	parameter   = regexp.MustCompile(`([?&])(host|hostaddr|port|socket|unix_socket|socketPath)=([^&#]*)`)
-	passwordKey = regexp.MustCompile(`(?i)pass|pwd|secret|token`)
+	urlStart = regexp.MustCompile(`^((?i:jdbc|r2dbc):(?:[\w-]+:)*)?([A-Za-z][\w+.-]*)://`)
+	// severalScheme matches the schemes whose clients learn of other servers.
+	severalScheme = regexp.MustCompile(`\+srv|sentinel|cluster|kafka|replication|loadbalance|sequential|failover|aurora`)
+	nextURL       = regexp.MustCompile(`[,;]\s*[A-Za-z][\w+.-]*://`)
 )
 
 var usualPorts = map[string]string{
@@ -23,56 +26,65 @@ var usualPorts = map[string]string{
 	"cockroachdb": "26257", "http": "80", "https": "443", "smtp": "25",
 }
 
-func parseURL(value, postgresPort string) (place, error) {
+var tlsSchemes = []string{"rediss", "valkeys", "amqps", "mqtts", "https", "tls"}
+
+func parseURL(value string) (place, error) {
 	match := urlStart.FindStringSubmatch(value)
-	start := match[0]
-	scheme, variant, _ := strings.Cut(strings.ToLower(match[1]), "+")
-	user, authority, rest := splitAuthority(value[len(start):])
+	start, isJDBC := match[0], match[1] != ""
+	scheme, variant, _ := strings.Cut(strings.ToLower(match[2]), "+")
+	login, authority, rest := splitAuthority(value[len(start):])
 	switch {
 	case scheme == "unix" || variant == "unix" || variant == "socket":
 		return place{}, errSocket
-	case variant == "srv" || strings.Contains(authority, ","):
+	case severalScheme.MatchString(strings.ToLower(start)), strings.Contains(authority, ","), nextURL.MatchString(value):
 		return place{}, errSeveral
 	}
-	var p place
-	p.host, p.port = splitHost(unescape(authority))
-	for _, match := range parameter.FindAllStringSubmatch(rest, -1) {
-		switch key, value := match[2], unescape(match[3]); key {
-		case "host", "hostaddr":
-			p.host = value
-		case "port":
-			p.port = value
-		default:
-			return place{}, errSocket
-		}
+	path := rest[:strings.IndexAny(rest+"?", "?;#")]
+	all := findOptions(queryOption, rest, unescape)
+	if strings.HasPrefix(rest[len(path):], ";") {
+		all = findOptions(semicolonOption, rest, unquote)
 	}
-	if strings.HasPrefix(scheme, "postg") || scheme == "pgsql" || scheme == "ecto" {
-		p.port = cmp.Or(p.port, postgresPort)
-	} else if authority != "" || strings.HasPrefix(scheme, "redis") {
-		p.host = cmp.Or(p.host, "localhost")
-	}
-	p.port = cmp.Or(p.port, usualPorts[scheme])
 
-	name, password, hasPassword := strings.Cut(strings.TrimSuffix(user, "@"), ":")
-	if !hasPassword && strings.HasPrefix(scheme, "redis") {
-		password = name
+	p := place{usualPort: usualPorts[scheme]}
+	p.Kind = kindOf(scheme)
+	p.Host, p.Port = splitHost(unescape(authority))
+	p.Host, p.Port = cmp.Or(all.get(hostKeys...), p.Host), cmp.Or(all.get(portKeys...), p.Port)
+	if p.Kind != Postgres && (authority != "" || p.Kind == Redis) {
+		p.Host = cmp.Or(p.Host, "localhost")
 	}
-	p.passwords = append(spellings(password), passwordOptions(rest, "?&;")...)
-	p.with = func(port string) string {
-		rest := parameter.ReplaceAllStringFunc(rest, func(found string) string {
-			key, _, _ := strings.Cut(found, "=")
-			if key[1:] == "port" {
-				return key + "=" + port
-			}
-			return key + "=" + loopback
-		})
-		return start + user + loopback + ":" + port + rest
+	// SQL Server is asked for the port of a named instance.
+	var instance string
+	if p.Host, instance, _ = strings.Cut(p.Host, `\`); instance != "" || all.get("instancename") != "" {
+		p.usualPort = ""
 	}
-	return p, nil
+
+	user, password, hasPassword := strings.Cut(strings.TrimSuffix(login, "@"), ":")
+	if !hasPassword && p.Kind == Redis {
+		user, password = "", user
+	}
+	p.User, p.Password, p.Passwords = unescape(user), unescape(password), spellings(password)
+	if p.Kind != Other || scheme == "mongodb" {
+		p.Database = unescape(strings.Trim(path, "/"))
+	}
+	if slices.Contains(tlsSchemes, scheme) {
+		p.TLS.Mode = verifyFull
+	}
+	p.takesHostaddr = p.Kind == Postgres && !isJDBC
+	p.with = func(r route) string {
+		text := start + login + r.address() + all.reroute(rest, r.host, r.port)
+		switch {
+		case r.hostaddr == "" || all.get("hostaddr") != "":
+			return text
+		case len(all) == 0:
+			return text + "?hostaddr=" + r.hostaddr
+		}
+		return text + "&hostaddr=" + r.hostaddr
+	}
+	return p, p.takeOptions(all)
 }
 
-// splitAuthority cuts what follows :// around the host and port. The user ends with its @.
-func splitAuthority(text string) (user, authority, rest string) {
+// splitAuthority cuts what follows :// around the host and port. The login ends with its @.
+func splitAuthority(text string) (login, authority, rest string) {
 	// An @ after the first option is the option's. One before it ends a password,
 	// whatever else that holds.
 	options := len(text)
@@ -82,42 +94,37 @@ func splitAuthority(text string) (user, authority, rest string) {
 	if slash := strings.IndexAny(text, "/?"); slash > options && !plainAuthority.MatchString(text[:options]) {
 		options = slash
 	}
-	user = text[:strings.LastIndexByte(text[:options], '@')+1]
-	text = text[len(user):]
+	login = text[:strings.LastIndexByte(text[:options], '@')+1]
+	text = text[len(login):]
 	end := strings.IndexAny(text+"/", "/?#;")
-	return user, text[:end], text[end:]
+	return login, text[:end], text[end:]
 }
 
 var (
 	firstOption    = regexp.MustCompile(`[?;][\w.-]+=`)
-	plainAuthority = regexp.MustCompile(`^[\w.-]+(:\d+)?$`)
+	plainAuthority = regexp.MustCompile(`^[\w.\\-]*(:\d+)?$`)
 )
 
-// passwordOptions returns the passwords among options that any of the separators divide.
-func passwordOptions(options, separators string) []string {
-	var passwords []string
-	for option := range strings.FieldsFuncSeq(options, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
-		if key, value, _ := strings.Cut(option, "="); passwordKey.MatchString(key) {
-			passwords = append(passwords, spellings(value)...)
+// fillIn puts the values of $NAME, ${NAME} and ${NAME:-DEFAULT} into a URL. In the
+// login they are percent-encoded, and may be unset.
+func (v *variables) fillIn(template string) (string, error) {
+	var err error
+	value := func(reference string) (text string, known bool) {
+		name, otherwise, hasDefault := strings.Cut(reference, ":-")
+		text = cmp.Or(v.get(name), otherwise)
+		return text, text != "" || hasDefault
+	}
+	end := strings.LastIndexByte(template, '@') + 1
+	login := os.Expand(template[:end], func(reference string) string {
+		text, _ := value(reference)
+		return url.User(text).String()
+	})
+	rest := os.Expand(template[end:], func(reference string) string {
+		text, known := value(reference)
+		if !known {
+			err = fmt.Errorf("is given a URL with $%s in it, which is not set", reference)
 		}
-	}
-	return passwords
-}
-
-// spellings returns a password as written, and decoded if that differs.
-func spellings(password string) []string {
-	switch decoded := unescape(password); {
-	case password == "":
-		return nil
-	case decoded != password:
-		return []string{password, decoded}
-	}
-	return []string{password}
-}
-
-func unescape(text string) string {
-	if decoded, err := url.PathUnescape(text); err == nil {
-		return decoded
-	}
-	return text
+		return text
+	})
+	return login + rest, err
 }
