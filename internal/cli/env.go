@@ -1,17 +1,16 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/sursa-sim/sursa-sim/internal/dotenv"
 	"github.com/sursa-sim/sursa-sim/internal/signature"
-	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -22,20 +21,20 @@ const (
 	envTo       = "SURSA_SIM_TO"
 	envSecret   = "SURSA_WEBHOOK_SECRET"
 	envAdminKey = "SURSA_ADMIN_KEY"
-
-	maxEnvFile = 1 << 20
 )
 
 var ourSettings = []string{envTo, envSecret, envAdminKey}
 
-// envPath returns the file of variables. The .env beside a project file is that
-// of the receiver, so it goes before the working folder's.
-func (a *app) envPath() string {
-	beside := below(a.project.dir, ".env")
-	if _, err := os.Stat(beside); err != nil {
-		beside = ".env"
+// envFiles returns the files of variables, of which the first wins. Those beside a
+// project file are the receiver's, so they go before the working folder's.
+func (a *app) envFiles() []string {
+	if a.envFile != "" {
+		return []string{a.envFile}
 	}
-	return cmp.Or(a.envFile, beside)
+	if beside := dotenv.Layers(a.project.dir); len(beside) > 0 {
+		return beside
+	}
+	return dotenv.Layers("")
 }
 
 // setting returns the value of a flag, or else of the variable name, and says
@@ -49,7 +48,7 @@ func (a *app) setting(flagValue, flag, name string) (value, from string, err err
 
 // variable returns any variable, and says where it came from. It is empty if it
 // is set nowhere. A file that --env-file names wins over the environment, as any
-// flag does, and the environment wins over ./.env. No error quotes a value.
+// flag does, and the environment wins over the dotenv files. No error quotes a value.
 func (a *app) variable(name string) (value, from string, err error) {
 	exported := os.Getenv(name)
 	if exported != "" && a.envFile == "" {
@@ -58,11 +57,11 @@ func (a *app) variable(name string) (value, from string, err error) {
 	if err := a.readDotenv(); err != nil {
 		return "", "", err
 	}
-	entry, inFile := a.dotenv.lookup(name)
-	if !inFile {
-		return entry.value, "$" + name, nil
+	found := a.dotenv.Lookup(name)
+	if found.File == "" {
+		return found.Value, "$" + name, nil
 	}
-	return entry.value, name + " in " + a.envPath(), entry.err
+	return found.Value, name + " in " + found.File, found.Err
 }
 
 // checkEnvFile runs before every command, so that a mistyped --env-file is an
@@ -77,24 +76,27 @@ func (a *app) checkEnvFile(cmd *cobra.Command, _ []string) error {
 	return nil
 }
 
-// readDotenv reads the file once, since it may be a pipe.
-func (a *app) readDotenv() error {
+// readDotenv reads the files once, since one may be a pipe.
+func (a *app) readDotenv() (err error) {
 	if a.dotenv != nil {
 		return nil
 	}
-	file := &dotenv{path: a.envPath(), overrides: a.envFile != "", environment: os.LookupEnv}
-	info, err := os.Stat(file.path)
-	// A .env folder is a Python virtual environment.
-	absent := errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir()
-	if a.envFile != "" || !absent {
-		source, err := text.ReadFile(file.path, maxEnvFile)
-		if err != nil {
-			return err
-		}
-		file.parse(string(source))
+	a.dotenv, err = dotenv.Read(dotenv.Options{Overrides: a.envFile != "", Literal: ourSettings}, a.envFiles()...)
+	if err == nil {
+		a.hider.AddEnviron(a.dotenv.Everything())
 	}
-	a.dotenv = file
-	return nil
+	return err
+}
+
+// hideInDotenv hides the credentials of every dotenv file, since the receiver's
+// own loader may choose one that we do not.
+func (a *app) hideInDotenv() {
+	for _, path := range slices.Concat(dotenv.All(""), dotenv.All(a.project.dir)) {
+		// Whoever needs a value from a file will say why it cannot be read.
+		if file, err := dotenv.Read(dotenv.Options{}, path); err == nil {
+			a.hider.AddEnviron(file.Everything())
+		}
+	}
 }
 
 var (

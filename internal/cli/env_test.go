@@ -31,10 +31,11 @@ func TestAVariableIsReadAsDotenvLoadersReadIt(t *testing.T) {
 		"T_EXPORTED=inside\nT_URL=${T_EXPORTED}":   "outside",
 		"T_A=\nT_URL=${T_A:-1}${T_A-2}${T_B-3}":    "13",
 		"T_A=\nT_URL=db://u:pa$t_word${T_A}@h/a?b": "db://u:pa$t_word@h/a?b",
+		"T_URL=\"a\r\nT_URL=b\" # c\r\nT_A=1":      "a\nT_URL=b",
 		"T_URL=a\nT_URL=${T_URL}b":                 "ab",
 	} {
 		got, from, err := withDotenv(t, source, "").variable("T_URL")
-		if got != want || from != "T_URL in .env" || err != nil {
+		if got != want || want != "" && from != "T_URL in .env" || err != nil {
 			t.Errorf("%q gave %q from %q, %v; want %q", source, got, from, err, want)
 		}
 	}
@@ -63,6 +64,28 @@ func TestOnlyANamedFileWinsOverTheEnvironment(t *testing.T) {
 		got, from, err := withDotenv(t, tc.source, tc.envFile).variable("T_EXPORTED")
 		if got != tc.want || from != tc.from || err != nil {
 			t.Errorf("%+v: got %q from %q, %v", tc, got, from, err)
+		}
+	}
+}
+
+func TestTheLayersForDevelopmentAreReadInTheirOrder(t *testing.T) {
+	a := withDotenv(t, "T_PORT=1\nT_URL=db:${T_PORT}\nT_USER=me\nT_OFF=on\nT_A=base\nT_B=base\nT_C=base", "")
+	for name, source := range map[string]string{
+		".env.development.local": "T_A=development.local",
+		".env.local":             "T_A=local\nT_B=local\nT_PORT=2\nT_LOGIN=${T_USER}@\nT_OFF=\nT_EXPORTED=inside",
+		".env.development":       "T_A=development\nT_B=development\nT_C=development",
+		".env.production":        "T_A=production\nT_OTHER=production",
+	} {
+		if err := os.WriteFile(name, []byte(source), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for name, want := range map[string]string{
+		"T_A": "development.local", "T_B": "local", "T_C": "development", "T_URL": "db:2", "T_LOGIN": "me@",
+		"T_OFF": "", "T_OTHER": "", "T_EXPORTED": "outside",
+	} {
+		if got, _, err := a.variable(name); got != want || err != nil {
+			t.Errorf("%s is %q, %v; want %q", name, got, err, want)
 		}
 	}
 }

@@ -74,7 +74,7 @@ func (a *app) initialise(f receiverFlags) error {
 	if err != nil {
 		return err
 	}
-	env, err := openEnvFile(a.envPath())
+	env, err := openEnvFile(cmp.Or(a.envFile, ".env"))
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/sursa-sim/sursa-sim/internal/dotenv"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 )
 
@@ -25,8 +26,8 @@ type envFile struct {
 	encoding      encoding.Encoding
 }
 
-// emptyValue fits what follows a variable's name when it is given no value.
-var emptyValue = regexp.MustCompile(`^[ \t]*[=:][ \t]*?(""|''|)(?:[ \t]*|[ \t]+#.*)$`)
+// emptyValue fits what follows the = of a variable that is given no value.
+var emptyValue = regexp.MustCompile(`^[ \t]*?(""|''|)(?:[ \t]*|[ \t]+#.*)$`)
 
 func openEnvFile(path string) (*envFile, error) {
 	e := &envFile{path: path, encoding: unicode.UTF8}
@@ -40,10 +41,10 @@ func openEnvFile(path string) (*envFile, error) {
 		return nil, err
 	}
 	defer file.Close()
-	if e.saved, err = text.ReadBytes(file, path, maxEnvFile); err != nil {
+	if e.saved, err = text.ReadBytes(file, path, dotenv.MaxSize); err != nil {
 		return nil, err
 	}
-	source, err := text.Read(bytes.NewReader(e.saved), path, maxEnvFile)
+	source, err := text.Read(bytes.NewReader(e.saved), path, dotenv.MaxSize)
 	if err != nil {
 		return nil, err
 	}
@@ -67,15 +68,15 @@ func openEnvFile(path string) (*envFile, error) {
 // last empty assignment would go, or -1.
 func (e *envFile) find(name string) (set bool, at int) {
 	at = -1
-	for _, m := range assignment.FindAllStringSubmatchIndex(e.after, -1) {
-		if e.after[m[2]:m[3]] != name {
+	for _, line := range dotenv.Assignments(e.after) {
+		if line.Name != name {
 			continue
 		}
-		empty := emptyValue.FindStringSubmatchIndex(e.after[m[3]:m[1]])
+		empty := emptyValue.FindStringSubmatchIndex(line.Written)
 		if empty == nil {
 			return true, -1
 		}
-		at = m[3] + (empty[2]+empty[3])/2 // between the quotation marks, if any
+		at = line.At + (empty[2]+empty[3])/2 // between the quotation marks, if any
 	}
 	return false, at
 }

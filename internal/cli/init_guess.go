@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sursa-sim/sursa-sim/internal/dotenv"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 )
 
@@ -45,10 +46,10 @@ func guessProject(envPath string) guess {
 	var seen []string
 	for _, path := range []string{envPath, ".env.example", ".env.sample"} {
 		g.read(path, func(source string) error {
-			for _, line := range assignment.FindAllStringSubmatch(source, -1) {
-				if name := line[1]; !slices.Contains(seen, name) {
+			for _, line := range dotenv.Assignments(source) {
+				if name := line.Name; !slices.Contains(seen, name) {
 					seen = append(seen, name)
-					g.noteVariable(name, strings.Trim(line[2], " \t'\""))
+					g.noteVariable(name, strings.Trim(line.Written, " \t'\""))
 				}
 			}
 			return nil
@@ -58,7 +59,7 @@ func guessProject(envPath string) guess {
 }
 
 func (g *guess) read(path string, use func(source string) error) {
-	source, err := text.ReadFile(path, maxEnvFile)
+	source, err := text.ReadFile(path, dotenv.MaxSize)
 	if err == nil {
 		err = use(string(source))
 	}

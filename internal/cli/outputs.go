@@ -68,7 +68,10 @@ func addsToReplayed(output, input usedFile) bool {
 
 // inputs returns the files that the arguments and the other flags name.
 func (a *app) inputs() []usedFile {
-	files := []usedFile{fileAt("the settings", a.envPath()), fileAt("the project file", a.project.path)}
+	files := []usedFile{fileAt("the project file", a.project.path)}
+	for _, path := range append(a.envFiles(), ".env") {
+		files = append(files, fileAt("the settings", path))
+	}
 	for _, arg := range a.flags.Args() {
 		files = append(files, filesIn(argumentRole, arg)...)
 	}

@@ -25,7 +25,7 @@ func (a *app) repeatable(flags *pflag.FlagSet, seed uint64) string {
 			values = []string{""} // which empties a list of the project file
 		}
 		for _, value := range values {
-			shown := a.hideInFlag(flag.Name, value)
+			shown := a.hideInFlag(flag, value)
 			switch {
 			case slices.Contains(notRepeated, flag.Name), a.project.gave(flag.Name, value):
 			case flag.Value.Type() != "bool":
@@ -48,19 +48,22 @@ func valuesOf(flag *pflag.Flag) []string {
 }
 
 // hideInFlag hides the credentials in a flag's value from all later output, and
-// returns the value without them. A flag that is not named here is read as a
-// command or an address, so a new one starts safe.
-func (a *app) hideInFlag(flag, value string) string {
+// returns the value without them. A flag of no special kind is read as a command,
+// so a new one starts safe.
+func (a *app) hideInFlag(flag *pflag.Flag, value string) string {
 	name, rest, named := strings.Cut(value, "=")
-	switch {
-	case flag == "header":
+	switch kind := keyOf(flag).kind; {
+	case kind == headerKind:
 		return a.hider.AddHeaderLine(value)
-	case flag == "env" && named:
+	case kind == variableKind && named:
 		return name + "=" + a.hider.AddVariable(name, rest)
-	case flag == "hook" && named:
+	case kind == hookKind && named:
 		return name + "=" + a.hider.AddCommand(rest)
-	case strings.HasSuffix(flag, "-key"):
-		return a.hider.AddVariable(flag, value)
+	case kind == credentialKind:
+		a.hider.Add(value) // even if it reads like a word
+		return a.hider.AddVariable(flag.Name, value)
+	case flag.Name == "to", kind == sourceKind && strings.HasPrefix(strings.ToLower(value), "http"):
+		a.hider.AddURL(value)
 	}
 	return a.hider.AddCommand(value)
 }
@@ -74,7 +77,7 @@ func (a *app) hideInFlags(flags *pflag.FlagSet) (err error) {
 			return
 		}
 		for _, value := range valuesOf(flag) {
-			a.hideInFlag(flag.Name, value)
+			a.hideInFlag(flag, value)
 			if strings.Contains(value, record.Hidden) {
 				err = fmt.Errorf("--%s: put the real value in place of %s", flag.Name, record.Hidden)
 			}

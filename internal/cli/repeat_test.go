@@ -15,6 +15,8 @@ func TestARepeatHidesTheCredentialsOfAnyFlag(t *testing.T) {
 	for _, name := range []string{"env", "hook", "worker", "dependency", "secret"} {
 		flags.StringArray(name, nil, "")
 	}
+	setKind(flags, variableKind, "env")
+	setKind(flags, hookKind, "hook")
 	err := flags.Parse([]string{
 		"--env", "DB_PASSWORD=open sesame", "--env", "MODE=test", "--hook", "rotate-key=redis-cli -a hunter save",
 		"--worker", "node worker.js --token abc", "--dependency", "DATABASE_URL", "--secret", "whsec_abcd",

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/sursa-sim/sursa-sim/internal/dotenv"
 	"github.com/sursa-sim/sursa-sim/internal/hide"
 	"github.com/sursa-sim/sursa-sim/internal/report"
 	"github.com/sursa-sim/sursa-sim/internal/text"
@@ -40,7 +41,7 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	envFile        string
-	dotenv         *dotenv
+	dotenv         *dotenv.Variables
 	// flags are those of the command that runs, with its arguments.
 	flags   *pflag.FlagSet
 	project project
@@ -100,7 +101,7 @@ Exit codes: 0 all well, 1 the receiver is at fault, 2 could not run, 130 interru
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(flagError)
 	root.PersistentPreRunE = a.prepare
-	root.PersistentFlags().StringVar(&a.envFile, "env-file", "", "read SURSA_SIM_TO, SURSA_WEBHOOK_SECRET and SURSA_ADMIN_KEY from `FILE`, over the environment (default ./.env, under it)")
+	root.PersistentFlags().StringVar(&a.envFile, "env-file", "", "read variables from `FILE`, over the environment (default .env and its layers for development, under it)")
 	setKind(root.PersistentFlags(), pathKind, "env-file")
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
@@ -124,6 +125,7 @@ func (a *app) prepare(cmd *cobra.Command, args []string) error {
 	if err := cmp.Or(a.useProject(cmd), a.hideInFlags(a.flags)); err != nil {
 		return err
 	}
+	a.hideInDotenv()
 	return a.checkEnvFile(cmd, args)
 }
 

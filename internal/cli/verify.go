@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sursa-sim/sursa-sim/internal/capture"
+	"github.com/sursa-sim/sursa-sim/internal/hide"
 	"github.com/sursa-sim/sursa-sim/internal/report"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender"
@@ -82,6 +83,7 @@ func (a *app) verify(ctx context.Context, f *verifyFlags, args []string) error {
 	if v.Previous, err = optionalSecret("--previous-secret", f.previous); err != nil {
 		return err
 	}
+	a.hider.AddSecret(v.Secret, v.Previous)
 	lines := record.NewWriter(a.stdout)
 	sink := report.Verification(report.NewConsole(a.stdout, a.stderr, report.Style{Quiet: f.quiet, Pen: a.pen()}))
 	if f.json {
@@ -100,7 +102,7 @@ func (a *app) verify(ctx context.Context, f *verifyFlags, args []string) error {
 			return err
 		}
 		summary.Results.Add(verdict.Status)
-		return sink(verdict)
+		return sink(hide.Record(&a.hider, verdict))
 	})
 	var fault error
 	switch summary.Interrupted = errors.As(err, new(Interrupt)); {
@@ -108,7 +110,7 @@ func (a *app) verify(ctx context.Context, f *verifyFlags, args []string) error {
 		return err
 	case summary.Interrupted:
 	case err != nil:
-		summary.Error = err.Error()
+		summary.Error = a.hider.Error(err)
 	case summary.Results.Fail > 0:
 		summary.Verdict, fault = record.VerdictFailed, errFault
 	default:

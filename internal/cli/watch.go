@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sursa-sim/sursa-sim/internal/hide"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
@@ -39,9 +40,9 @@ Without a terminal it prints plain text, and reads a journal to its end unless
 			case err != nil:
 				return err
 			case onScreen:
-				return a.watchOn(cmd.Context(), from, a.terminal)
+				return a.watchOn(cmd.Context(), a.hidden(from), a.terminal)
 			}
-			return a.watchPlain(cmd.Context(), from, &f)
+			return a.watchPlain(cmd.Context(), a.hidden(from), &f)
 		},
 	}
 	flags := cmd.Flags()
@@ -66,6 +67,19 @@ type watcher interface {
 	SetStatus(status string, down bool)
 	Backdate(written time.Time)
 }
+
+// hidden passes a source through the hider, since whoever wrote its records may
+// have known fewer credentials than we do.
+func (a *app) hidden(from source) source {
+	return func(ctx context.Context, w watcher) error { return from(ctx, hidingWatcher{w, &a.hider}) }
+}
+
+type hidingWatcher struct {
+	watcher
+	hider *hide.Hider
+}
+
+func (w hidingWatcher) Add(r record.Record) error { return w.watcher.Add(hide.Record(w.hider, r)) }
 
 // serverAddress tells a URL, "8787" or "host:8787" from the name of a missing file.
 var serverAddress = regexp.MustCompile(`^(\w+://.*|localhost/?|([\w.-]*:|\[.*\]:)?\d+(/.*)?)$`)

@@ -21,6 +21,8 @@ const (
 	// minAlone is the shortest text that is hidden wherever it stands. A shorter
 	// one would blank ordinary words.
 	minAlone = 8
+	// minWord is the shortest known credential that is hidden as a word of its own.
+	minWord = 5
 	// minNamed is the shortest text that is hidden after its name.
 	minNamed = 3
 )
@@ -44,8 +46,20 @@ type needle struct {
 	text string
 	// name, if set, must stand before the text, as in name=text or "name": "text".
 	name string
+	// isWord lets a short text be hidden without its name, where no letter or digit touches it.
+	isWord bool
 	// secret is the signing secret that the text spells, if it spells one.
 	secret string
+}
+
+func (n needle) shortest() int {
+	switch {
+	case n.name != "":
+		return minNamed
+	case n.isWord:
+		return minWord
+	}
+	return minAlone
 }
 
 func indexKey(s string) uint16 { return uint16(s[len(s)-2])<<8 | uint16(s[len(s)-1]) }
@@ -66,7 +80,7 @@ func (h *Hider) add(n needle) {
 	plain, _ := unescape(n.text)
 	// A query writes a space as +, and its readers take a + for a space.
 	for _, text := range []string{n.text, plain, strings.ReplaceAll(plain, " ", "+"), strings.ReplaceAll(plain, "+", " ")} {
-		if len(text) < minNamed || n.name == "" && len(text) < minAlone {
+		if len(text) < n.shortest() {
 			continue
 		}
 		n.text = text
@@ -90,7 +104,7 @@ func (h *Hider) Add(texts ...string) {
 // is short, or that may well be an ordinary word, is hidden only after its name.
 func (h *Hider) AddNamed(name, value string) {
 	h.add(needle{text: value, name: name})
-	if namesCredential(name) || !ordinaryWords.MatchString(value) {
+	if namesCredential(name) && !plainWord.MatchString(value) || !ordinaryWords.MatchString(value) {
 		h.Add(value)
 	}
 }
@@ -145,22 +159,6 @@ func (h *Hider) addHeaderValue(name, value string) {
 	for part := range strings.SplitSeq(value, ";") {
 		if name, value, ok := strings.Cut(strings.TrimSpace(part), "="); ok {
 			h.AddNamed(name, value)
-		}
-	}
-}
-
-// AddEnviron hides the credentials among NAME=VALUE variables that a command
-// inherits, and so may print.
-func (h *Hider) AddEnviron(variables []string) {
-	for _, variable := range variables {
-		name, value, _ := strings.Cut(variable, "=")
-		if !isNamedCredential(name, value) || name == "PWD" || name == "OLDPWD" {
-			continue
-		}
-		// Nobody told us that this is a credential, so a word is given the benefit of the doubt.
-		h.add(needle{text: value, name: name})
-		if !ordinaryWords.MatchString(value) {
-			h.Add(value)
 		}
 	}
 }

@@ -94,9 +94,22 @@ func TestAnErrorHidesAQueryThatWasNeverAdded(t *testing.T) {
 	}
 }
 
-func TestACommandKeepsItsSSLMode(t *testing.T) {
-	got := new(Hider).AddCommand(`psql 'postgres://db/app?sslmode=disable&t=abc'`)
-	if want := `psql 'postgres://db/app?sslmode=disable&t=[hidden]'`; got != want {
+func TestVariablesLoseTheirCredentialsAndNoPlainWords(t *testing.T) {
+	var h Hider
+	h.AddEnviron([]string{
+		"DB_PASSWORD=hunter2", "STRIPE_SECRET_KEY=only-in-this-file", "APP_KEY=base64:c2VjcmV0IGtleQ==", "MAIL_PASSWORD=$ecret99",
+		"PRIVATE_KEY=-----BEGIN KEY-----\nTUlJRXZRSUJB\n-----END KEY-----", "DSN=host=db password=0pen-sesame",
+		"SLACK_URL=https://hooks.test/services/T0/x9Kq2mZp7Lr4", "SENTRY_DSN=https://9f8e7d6c5b4a@sentry.test/1",
+		"DATABASE_URL=postgres://postgres:postgres@db/app", "QUEUE_URL=amqp://kb_receiver:kb_receiver@db",
+		"CHAT_URL=http://chat.test/webhooks/notifications", "SESSION_COOKIE=laravel_session", "REDIS_PASSWORD=null",
+	})
+	for _, secret := range []string{"hunter2", "only-in-this-file", "base64:c2VjcmV0IGtleQ==", "$ecret99", "TUlJRXZRSUJB", "0pen-sesame", "x9Kq2mZp7Lr4", "9f8e7d6c5b4a"} {
+		if got := h.Text("saw " + secret + "."); got != "saw [hidden]." {
+			t.Error(got)
+		}
+	}
+	const plain = "psql -U postgres kb_receiver; /webhooks/notifications set laravel_session to null in hunter21"
+	if got := h.Text(plain + " {password: 'postgres'}"); got != plain+" {password: '[hidden]'}" {
 		t.Error(got)
 	}
 }

@@ -19,6 +19,8 @@ var (
 	// we do not hold is hidden too.
 	anySecret   = regexp.MustCompile(signature.Prefix + `([\w+/-]{8,}=*)`)
 	urlPassword = regexp.MustCompile(`://[^/:@\s"]*:([^/\s"]+)@`)
+	// dsnPassword is that of Go's MySQL driver.
+	dsnPassword = regexp.MustCompile(`\w:([^\s:/]+)@(?:tcp|unix)\(`)
 	urlQuery    = regexp.MustCompile(`\?[^\s'"]*=[^\s'"]*`)
 )
 
@@ -77,9 +79,7 @@ func (h *Hider) find(s string, layers int) []span {
 	if strings.Contains(s, signature.Prefix) {
 		spans = append(spans, findGroup(anySecret, s)...)
 	}
-	if strings.Contains(s, "@") {
-		spans = append(spans, findGroup(urlPassword, s)...)
-	}
+	spans = append(spans, findLogins(s)...)
 	if layers == 0 {
 		return spans
 	}
@@ -112,11 +112,14 @@ func (h *Hider) findNeedles(s string) []span {
 
 func (n needle) endsAt(s string, end int) bool {
 	before, found := strings.CutSuffix(s[:end], n.text)
-	if !found || n.name == "" {
+	if !found || n.name == "" && len(n.text) >= minAlone {
 		return found
 	}
 	if end < len(s) && isAlphanumeric(s[end]) {
 		return false
+	}
+	if n.name == "" {
+		return before == "" || !isAlphanumeric(before[len(before)-1])
 	}
 	before = strings.TrimRight(before, `"':=> `)
 	start := len(before) - len(n.name)
@@ -130,6 +133,18 @@ func (n needle) endsAt(s string, end int) bool {
 func isAlphanumeric(c byte) bool {
 	return '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
 }
+
+// findLogins returns the passwords in addresses. A $VARIABLE in their place is none.
+func findLogins(s string) []span {
+	if !strings.Contains(s, "@") {
+		return nil
+	}
+	spans := append(findGroup(urlPassword, s), findGroup(dsnPassword, s)...)
+	return slices.DeleteFunc(spans, func(found span) bool { return loginReference.MatchString(s[found.start:found.end]) })
+}
+
+// loginReference is narrower than reference, since a real password may start with a $.
+var loginReference = regexp.MustCompile(`^(\$[A-Z_][A-Z\d_]*|\$\{\w+\})$`)
 
 // findGroup returns where the first group of a pattern matches.
 func findGroup(pattern *regexp.Regexp, s string) []span {
