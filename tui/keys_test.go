@@ -145,6 +145,16 @@ func TestResultsOpenOnTheirFailure(t *testing.T) {
 	s.shows("tab / warn enter", "body/large", "!delivery/genuine")
 }
 
+func TestAProbeThatOnlyServedTheChosenOnesIsNotListedAtTheEnd(t *testing.T) {
+	s := newStage(t, "check", nil)
+	s.add(&record.Run{V: 1, Command: "check", Config: "sursa-sim.yaml"}, &record.Step{Scenario: "delivery/genuine"},
+		&record.Result{ID: "order/gap", Status: record.Pass}, &record.Summary{Verdict: record.VerdictPassed})
+	s.shows("", "order/gap", "with sursa-sim.yaml")
+	if strings.Contains(s.model.screen, "delivery/genuine") {
+		t.Errorf("the control is listed:\n%s", s.model.screen)
+	}
+}
+
 func TestAJournalsRunsCanEachBeSeen(t *testing.T) {
 	s := newStage(t, "send", nil).retrying().checked()
 	s.shows("", "check run 2/2", "!#1042")

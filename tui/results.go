@@ -1,16 +1,16 @@
 package tui
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
+	"github.com/sursa-sim/sursa-sim/internal/describe"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-// look returns the sign and the ink of a result's status.
-func look(status string) (string, ink) {
+// statusSign returns the sign and the ink of a result's status.
+func statusSign(status string) (string, ink) {
 	switch status {
 	case record.Pass:
 		return "✓", good
@@ -26,7 +26,7 @@ func look(status string) (string, ink) {
 
 func resultTallies(r record.Results) (long, short string) {
 	of := func(n int, status string) tally {
-		sign, i := look(status)
+		sign, i := statusSign(status)
 		return tally{n, status, sign, i}
 	}
 	return tallies(of(r.Pass, record.Pass), of(r.Fail, record.Fail), of(r.Warn, record.Warn), of(r.Unverified, record.Unverified), of(r.Skip, record.Skip))
@@ -44,7 +44,7 @@ func verdictWords(s *record.Summary) string {
 }
 
 func (m *model) resultRows(shown span, width int) []string {
-	lines := []string{m.rule(heading.on("results")+" "+dim.on(m.run.plan.URL), width, m.position())}
+	lines := []string{m.rule(heading.on("results")+" "+dim.on(m.run.tested()), width, m.position())}
 	idWidth := 0
 	for _, v := range m.run.verdicts {
 		idWidth = min(max(idWidth, len(v.id)), width*2/5)
@@ -52,8 +52,8 @@ func (m *model) resultRows(shown span, width int) []string {
 	for _, v := range m.verdicts[shown.from:shown.to] {
 		status, about, name := accent.on("○ running"), "", plain
 		if v.Result != nil {
-			sign, i := look(v.Status)
-			status, about = i.on(sign+" "+v.Status), dim.on(text.Clip(gist(v.Result), width))
+			sign, i := statusSign(v.Status)
+			status, about = i.on(sign+" "+v.Status), dim.on(text.Clip(describe.Remark(v.Result), width))
 		} else if m.run.summary != nil {
 			status = dim.on("- stopped")
 		}
@@ -65,64 +65,50 @@ func (m *model) resultRows(shown span, width int) []string {
 	return lines
 }
 
-// gist is a result in a line.
-func gist(r *record.Result) string {
-	switch {
-	case r.Status == record.Unverified && len(r.Needs) > 0:
-		return "needs " + strings.Join(r.Needs, ", ")
-	case r.Follows != "":
-		return "follows from " + r.Follows
-	case r.Known:
-		return "known failure"
-	case r.Name == r.ID:
-		return r.Cause
-	}
-	return cmp.Or(r.Cause, r.Name)
-}
-
 func (doc *document) result(r *record.Result) {
-	sign, i := look(r.Status)
-	doc.title = heading.on(r.ID) + "  " + i.on(sign+" "+r.Status)
-	doc.field("Cause", bold, r.Cause)
-	doc.field("Fix", plain, r.Fix)
-	doc.field("Cost", plain, r.Cost)
-	doc.field("Needs", plain, strings.Join(r.Needs, ", "))
+	sign, i := statusSign(r.Status)
+	doc.title = heading.on(r.ID) + "  " + i.on(sign+" "+r.Status) + "  " + dim.on(record.Latency(r.DurationMS))
 	if r.Name != r.ID {
 		doc.field("About", plain, r.Name)
 	}
-	doc.field("Rule", plain, r.Rule)
-	doc.field("File", plain, r.File)
-	doc.field("Repeat", accent, r.Repeat)
-	doc.field("Took", plain, record.Latency(r.DurationMS))
-	for n, f := range r.Findings {
-		note := f.Status
-		if f.Line > 0 && r.File != "" {
-			note += fmt.Sprintf(", line %d", f.Line)
+	for n, s := range describe.Result(r, describe.Full) {
+		if n > 0 {
+			doc.lines = append(doc.lines, "")
 		}
-		doc.section(fmt.Sprintf("Finding %d of %d", n+1, len(r.Findings)), note)
-		_, i := look(f.Status)
-		doc.field("Sent", plain, f.Sent)
-		doc.field("Fault", waiting, f.Fault)
-		doc.field("Expected", plain, f.Expected)
-		doc.field("Actual", i, f.Actual)
-		for _, line := range f.Lines {
-			quoted := doc.fold(plain, text.Clip(line, maxShown), doc.width-labelWidth-4)
-			doc.lines = append(doc.lines, doc.hang(repeat(" ", labelWidth+1)+dim.on("│ "), quoted)...)
+		for _, p := range s.Parts {
+			doc.part(p)
 		}
-	}
-	if r.Output != "" {
-		doc.section("The receiver's output", "")
-		doc.verbatim(plain, r.Output)
-	}
-	if r.Reproduce != "" {
-		doc.section("A scenario that repeats it", "C copies it")
-		doc.verbatim(plain, r.Reproduce)
 	}
 	// Requests come last, since each fills a screen.
-	for n, f := range r.Findings {
+	for n, f := range describe.DecisiveFirst(r) {
 		if f.Attempt != nil {
 			doc.section(fmt.Sprintf("The exchange of finding %d", n+1), "")
 			doc.exchange(f.Attempt)
 		}
 	}
+}
+
+func (doc *document) part(p describe.Part) {
+	width := doc.width - labelWidth - 2
+	var lines []string
+	switch p.Form {
+	case describe.Message: // the exchanges show these whole
+	case describe.Prose:
+		i := plain
+		if p.Label == describe.CauseLabel {
+			i = bold
+		}
+		lines = doc.wrap(i, p.Text, width)
+	case describe.Quote:
+		for _, line := range describe.FoldQuote(p.Text, width-2) {
+			lines = append(lines, dim.on("│ ")+line)
+		}
+	case describe.Command:
+		lines = doc.fold(accent, p.Text, width)
+	default:
+		for line := range strings.SplitSeq(p.Text, "\n") {
+			lines = append(lines, doc.fold(plain, line, width)...)
+		}
+	}
+	doc.lines = append(doc.lines, doc.hang(" "+doc.fit(dim.on(p.Label), labelWidth), lines)...)
 }

@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/describe"
@@ -105,6 +106,10 @@ func (r *run) add(rec record.Record, wall time.Time) ledger.Entry {
 		r.summary, r.ended = rec, true
 		r.clock.ElapsedS, r.clock.Rate = rec.ElapsedS, 0
 		clear(r.realWaits)
+		// A run that came to its end has no result for a probe that only served the chosen ones.
+		if !rec.Interrupted && rec.Error == "" {
+			r.verdicts = slices.DeleteFunc(r.verdicts, func(v *verdict) bool { return v.Result == nil })
+		}
 	}
 	return entry
 }
@@ -128,6 +133,14 @@ func (r *run) verdict(id string) *verdict {
 		r.verdicts = append(r.verdicts, v)
 	}
 	return v
+}
+
+// tested names the receiver, and the project file that describes it.
+func (r *run) tested() string {
+	if r.plan.Config == "" {
+		return r.plan.URL
+	}
+	return r.plan.URL + ", with " + r.plan.Config
 }
 
 // judging reports whether the run is one of scenarios, and is not over.

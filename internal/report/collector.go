@@ -60,7 +60,7 @@ func (c *Collector) Add(r record.Record) error {
 		t.judged = true
 		e := newEntry(r, t)
 		c.entries = append(c.entries, e)
-		c.overview = append(c.overview, e.standing)
+		c.overview = append(c.overview, e.outcome)
 		c.counts.Add(r.Status)
 	case *record.Summary:
 		c.summary = r
@@ -90,15 +90,13 @@ func (c *Collector) track(scenario string) *track {
 }
 
 // explained returns the entries with the given statuses, but for those that
-// follow from another. Each has a fact that names its followers.
+// follow from another. Each has a part that names its followers.
 func (c *Collector) explained(statuses ...string) []*entry {
 	followers := c.overview.followers()
 	var found []*entry
 	for _, e := range c.having(statuses...) {
-		if c.overview.root(e.standing) == e.standing {
-			root := *e
-			root.Facts = slices.Concat(e.Facts, facts("Explains", followers[e.standing].ids()))
-			found = append(found, &root)
+		if c.overview.root(e.outcome) == e.outcome {
+			found = append(found, e.explaining(followers[e.outcome]))
 		}
 	}
 	return found
@@ -188,5 +186,6 @@ func (c *Collector) about() []fact {
 	if s.ElapsedS >= 1 {
 		took += ", for " + record.Span(s.ElapsedS) + " of simulated time"
 	}
-	return facts("Receiver", c.run.URL, "Signature format", s.Verifies, "Started", c.run.StartedAt, "Took", took, "Seed", fmt.Sprint(c.run.Seed))
+	return facts("Receiver", c.run.URL, "Project file", c.run.Config, "Signature format", s.Verifies,
+		"Started", c.run.StartedAt, "Took", took, "Seed", fmt.Sprint(c.run.Seed))
 }

@@ -135,10 +135,10 @@ func TestJUnitGivesEachStatusItsElement(t *testing.T) {
 	if f.Cases[1].Class != "sursa-sim.delivery" {
 		t.Errorf("class %q", f.Cases[1].Class)
 	}
-	holds(t, f.Cases[0].Failure, "hooks/a,b.yaml:9", "Expected: succeeded", "Actual: exhausted", `{"id":"evt_1"}`, "database is locked", "Repeat: sursa-sim run hooks --seed 7")
+	holds(t, squeezed(f.Cases[0].Failure), "hooks/a,b.yaml:9", "Expected succeeded", "Actual exhausted", `{"id":"evt_1"}`, "database is locked", "Repeat sursa-sim run hooks --seed 7")
 	holds(t, f.Cases[2].Out, "warn: 413")
 	holds(t, f.Cases[3].Skipped.Message, "known failure: 400")
-	holds(t, f.Cases[4].Skipped.Message, "unverified: Needs --handled")
+	holds(t, f.Cases[4].Skipped.Message, "unverified: needs --handled")
 }
 
 func TestOnlyAFinishedAndVerifiedRunLooksGreen(t *testing.T) {
@@ -186,7 +186,7 @@ func TestAnUnverifiedScenarioIsAnErrorOfTheRun(t *testing.T) {
 func TestAnnotationsPointAtTheFailedLine(t *testing.T) {
 	c := collect(t, mixedRun()...)
 	got := written(t, c.Annotations)
-	holds(t, got, "::error file=hooks/a%2Cb.yaml,line=9,title=Catches up (fail)::Expected: succeeded%0AActual: exhausted%0A",
+	holds(t, got, "::error file=hooks/a%2Cb.yaml,line=9,title=Catches up (fail)::", "Expected  succeeded%0AActual    exhausted%0A",
 		"::warning title=body/split (known failure)::", "::notice title=sursa-sim run%3A 1 unverified::Not verified: duplicate/retry. Add --handled.")
 	if strings.Contains(got, "line=3") {
 		t.Error("an unverified line is annotated as a failure")

@@ -4,6 +4,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 	"time"
 
@@ -39,6 +40,7 @@ func (plainPen) Wrap(paragraph string, _ int) []string { return []string{paragra
 const (
 	// lineWidth is where paragraphs are wrapped.
 	lineWidth  = 96
+	labelWidth = 10
 	liveEvery  = 100 * time.Millisecond
 	plainEvery = 5 * time.Second
 	// statusWidth fits the narrowest usual terminal, since a wrapped line cannot
@@ -55,7 +57,9 @@ type Console struct {
 	err           error
 	status        func() string
 	drawn         bool
-	ticker        *time.Timer
+	// spaced is set while the last line is a blank one.
+	spaced bool
+	ticker *time.Timer
 }
 
 // NewConsole returns a Console.
@@ -81,6 +85,14 @@ func (c *Console) printf(format string, args ...any) {
 	line := text.Inert(fmt.Sprintf(format, args...))
 	if _, err := io.WriteString(c.out, line+"\n"); err != nil && c.err == nil {
 		c.err = fmt.Errorf("cannot write the output: %w", err)
+	}
+	c.spaced = line == ""
+}
+
+// gap writes a blank line, unless the last one was.
+func (c *Console) gap() {
+	if !c.spaced {
+		c.printf("")
 	}
 }
 
@@ -130,12 +142,26 @@ func (c *Console) paint(ink text.Ink, line string) string { return c.Pen.Paint(i
 
 // field writes a labelled paragraph of untrusted text, wrapped at spaces.
 func (c *Console) field(indent, label, value string) {
-	const labelWidth = 10
-	if value == "" {
-		return
+	if value != "" {
+		c.labelled(indent, label, c.Pen.Wrap(text.Safe(value), lineWidth-labelWidth-len(indent)))
 	}
-	for _, line := range c.Pen.Wrap(text.Safe(value), lineWidth-labelWidth-len(indent)) {
-		c.printf("%s%s%s", indent, c.paint(text.Bold, fmt.Sprintf("%-*s", labelWidth, label)), line)
+}
+
+// verbatimField is field for a value that is to be copied, and so not wrapped.
+func (c *Console) verbatimField(indent, label, value string) {
+	if value != "" {
+		c.labelled(indent, label, []string{text.Safe(value)})
+	}
+}
+
+// labelled writes Safe lines in a column, with a label before the first.
+func (c *Console) labelled(indent, label string, lines []string) {
+	for _, line := range lines {
+		lead := indent + c.paint(text.Bold, label) + strings.Repeat(" ", max(labelWidth-len(label), 1))
+		if line == "" {
+			lead = ""
+		}
+		c.printf("%s%s", lead, line)
 		label = ""
 	}
 }

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/sursa-sim/sursa-sim/internal/describe"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -54,19 +56,23 @@ func (c *Collector) Annotations(w io.Writer) error {
 func (c *Collector) annotate(entries []*entry) []annotation {
 	var list []annotation
 	for _, e := range entries {
-		name, findings := cmp.Or(e.Name, e.ID), e.Findings
-		if len(findings) == 0 {
-			findings = []evidence{{}}
+		add := func(name string, line int, sections []describe.Section) {
+			message := cmp.Or(sectionsText(sections), e.Word())
+			list = append(list, annotation{c.inWorkspace(e.File), line, name + " (" + e.Word() + ")", message})
 		}
 		if e.File == "" {
-			name, findings = e.ID, findings[:1]
+			add(e.ID, 0, e.Brief)
+			continue
 		}
-		for _, f := range findings {
-			if f.Status == findings[0].Status {
-				message := strings.TrimSpace(factLines(f.Facts) + labelled(quotedLabel, f.Quoted) + factLines(e.Facts) +
-					e.repeatLine() +
-					labelled(reproduceLabel, e.Reproduce) + labelled(outputLabel, e.Output))
-				list = append(list, annotation{c.inWorkspace(e.File), f.Line, name + " (" + e.Word() + ")", cmp.Or(message, e.Word())})
+		explanation := slices.DeleteFunc(slices.Clone(e.Brief), func(s describe.Section) bool { return s.Status != "" })
+		if e.Full[0].Status == "" {
+			add(cmp.Or(e.Name, e.ID), 0, explanation)
+			continue
+		}
+		for _, s := range e.Full {
+			if s.Status == e.Full[0].Status {
+				s.Parts = slices.DeleteFunc(slices.Clone(s.Parts), func(p describe.Part) bool { return p.Form == describe.Message })
+				add(cmp.Or(e.Name, e.ID), s.Line, append([]describe.Section{s}, explanation...))
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sursa-sim/sursa-sim/internal/describe"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -51,25 +52,11 @@ func (m *markdown) facts(list []fact) {
 
 // code writes lines in a fence that they cannot close.
 func (m *markdown) code(lines string) {
-	if lines == "" {
-		return
-	}
 	fence := "```"
 	for strings.Contains(lines, fence) {
 		fence += fence
 	}
 	m.WriteString(fence + "\n" + lines + "\n" + fence + "\n\n")
-}
-
-func (m *markdown) folded(label string, blocks ...string) {
-	if blocks[0] == "" {
-		return
-	}
-	m.WriteString("<details><summary>" + label + "</summary>\n\n")
-	for _, block := range blocks {
-		m.code(block)
-	}
-	m.line("</details>\n")
 }
 
 func statusEmoji(status string) string {
@@ -113,20 +100,21 @@ func (c *Collector) StepSummary(w io.Writer) error {
 }
 
 func (e *entry) markdown() string {
-	const findings = 3
 	m := newMarkdown()
 	m.line("### %s %s (%s)%s\n", statusEmoji(e.Status), e.ID, e.Word(), prefixed(": ", e.Name))
-	m.facts(e.Facts)
-	for _, f := range e.Findings[:min(len(e.Findings), findings)] {
-		m.facts(append(facts("At", f.Where), f.Facts...))
-		m.code(f.Quoted)
-		m.folded("Request and answer", f.Request, f.Answer)
+	for _, s := range e.Brief {
+		for _, p := range s.Parts {
+			label := ""
+			if p.Label != "" {
+				label = "**" + p.Label + ":** "
+			}
+			if p.Form == describe.Prose {
+				m.line(label+"%s\n", p.Text)
+			} else {
+				m.line(label + "\n")
+				m.code(p.Text)
+			}
+		}
 	}
-	if more := len(e.Findings) + e.Omitted - findings; more > 0 {
-		m.line("And %s.\n", text.Count(more, "more finding", "more findings"))
-	}
-	m.folded(outputLabel, e.Output)
-	m.folded(reproduceLabel, e.Reproduce)
-	m.code(e.Repeat)
 	return m.String()
 }

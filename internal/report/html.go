@@ -56,6 +56,10 @@ func (c *Collector) HTML(w io.Writer) error {
 			}
 			return strings.Split(s, "`")
 		},
+		"firstLine": func(s string) string {
+			first, _, _ := strings.Cut(s, "\n")
+			return first
+		},
 		"odd": func(i int) bool { return i%2 == 1 },
 	}).Parse(pageTemplate)
 	if err != nil {
@@ -67,9 +71,9 @@ func (c *Collector) HTML(w io.Writer) error {
 
 func (c *Collector) page() page {
 	p := page{Head: c.headline(), About: c.about(), Style: template.CSS(pageStyle)}
-	cards := map[*standing]pageCard{}
+	cards := map[*outcome]pageCard{}
 	for i, e := range c.entries {
-		cards[e.standing] = pageCard{entry: e, Anchor: i + 1}
+		cards[e.outcome] = pageCard{entry: e, Anchor: i + 1}
 	}
 	cardsOf := func(results overview) []pageCard {
 		var found []pageCard
@@ -85,8 +89,8 @@ func (c *Collector) page() page {
 	for _, kind := range []fact{{"Failures", record.Fail}, {"Warnings", record.Warn}, {"Unverified", record.Unverified}, {"Skipped", record.Skip}, {"Passed", record.Pass}} {
 		section := pageSection{Title: kind.Label}
 		for _, e := range c.explained(kind.Value) {
-			card := cards[e.standing]
-			card.Followers = cardsOf(followers[e.standing])
+			card := cards[e.outcome]
+			card.Followers = cardsOf(followers[e.outcome])
 			card.Open = opened < pageOpen && (e.troubled() || len(c.entries) <= 3)
 			if card.Open {
 				opened++
@@ -99,7 +103,7 @@ func (c *Collector) page() page {
 	}
 	for _, t := range c.tracks {
 		if !t.judged && t.Requests > 0 {
-			p.Unfinished = append(p.Unfinished, pageCard{entry: &entry{standing: &standing{ID: cmp.Or(t.scenario, "Deliveries")}, Track: t}})
+			p.Unfinished = append(p.Unfinished, pageCard{entry: &entry{outcome: &outcome{ID: cmp.Or(t.scenario, "Deliveries")}, Track: t}})
 		}
 	}
 	return p

@@ -66,7 +66,11 @@ func (t junitTime) MarshalText() ([]byte, error) {
 // which is an error.
 func (c *Collector) JUnit(w io.Writer) error {
 	h := c.headline()
-	suite := junitSuite{Timestamp: strings.TrimSuffix(c.run.StartedAt, "Z"), Out: factLines(h.Coverage) + strings.Join(h.Notes, "\n")}
+	suite := junitSuite{Timestamp: strings.TrimSuffix(c.run.StartedAt, "Z")}
+	for _, f := range h.Coverage {
+		suite.Out += f.Label + ": " + f.Value + "\n"
+	}
+	suite.Out += strings.Join(h.Notes, "\n")
 	suite.Properties = []junitProperty{{"verdict", strings.ToLower(h.Word)}}
 	for _, f := range c.about() {
 		suite.Properties = append(suite.Properties, junitProperty{strings.ToLower(f.Label), f.Value})
@@ -77,12 +81,12 @@ func (c *Collector) JUnit(w io.Writer) error {
 		switch {
 		case e.Status == record.Pass:
 		case e.Status == record.Fail:
-			one.Failure = &junitReason{cmp.Or(e.Gist, "failed"), e.plain()}
+			one.Failure = &junitReason{cmp.Or(e.Gist, "failed"), sectionsText(e.Full)}
 			suite.Failures++
 		case e.Status == record.Warn && !e.Known:
-			one.Out = reason + prefixed("\n\n", e.plain())
+			one.Out = reason + prefixed("\n\n", sectionsText(e.Full))
 		default:
-			one.Skipped = &junitReason{reason, e.plain()}
+			one.Skipped = &junitReason{reason, sectionsText(e.Full)}
 			suite.Skipped++
 		}
 		suite.Cases = append(suite.Cases, one)

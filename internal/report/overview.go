@@ -4,11 +4,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sursa-sim/sursa-sim/internal/describe"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-// standing is the part of a result that places it among the others.
-type standing struct {
+// outcome is the part of a result that places it among the others.
+type outcome struct {
 	ID, Status string
 	// topic is the first part of a probe's id, and "" for a user's scenario.
 	topic   string
@@ -19,39 +20,30 @@ type standing struct {
 	lacksOnlyFlags bool
 }
 
-func standingOf(r *record.Result) *standing {
-	s := &standing{ID: oneLine(r.ID), Status: r.Status, follows: oneLine(r.Follows), needs: slices.Clone(r.Needs)}
+func outcomeOf(r *record.Result) *outcome {
+	s := &outcome{ID: oneLine(r.ID), Status: r.Status, follows: oneLine(r.Follows), needs: describe.Needs(r), lacksOnlyFlags: describe.LacksOnlyFlags(r)}
 	if topic, _, ok := strings.Cut(s.ID, "/"); ok && (r.File == "" || r.Saved) {
 		s.topic = topic
 	}
-	otherReason := false
-	for _, f := range r.Findings {
-		if f.Needs == "" {
-			otherReason = true
-		} else if !slices.Contains(s.needs, f.Needs) {
-			s.needs = append(s.needs, f.Needs)
-		}
-	}
-	s.lacksOnlyFlags = r.Status == record.Unverified && len(s.needs) > 0 && !otherReason
 	return s
 }
 
 // troubled reports whether there is something to explain, beyond a flag to add.
-func (s *standing) troubled() bool {
+func (s *outcome) troubled() bool {
 	return s.Status != record.Pass && s.Status != record.Skip && !s.lacksOnlyFlags
 }
 
 // overview is a run's results, in the order in which they came.
-type overview []*standing
+type overview []*outcome
 
 // root returns the troubled result that explains s, which may be s itself.
-func (o overview) root(s *standing) *standing {
+func (o overview) root(s *outcome) *outcome {
 	root := s
 	for range o {
 		if root.follows == "" {
 			return root
 		}
-		i := slices.IndexFunc(o, func(other *standing) bool { return other.ID == root.follows && other.troubled() })
+		i := slices.IndexFunc(o, func(other *outcome) bool { return other.ID == root.follows && other.troubled() })
 		if i < 0 {
 			return root
 		}
@@ -61,8 +53,8 @@ func (o overview) root(s *standing) *standing {
 }
 
 // followers returns the results that each root explains.
-func (o overview) followers() map[*standing]overview {
-	found := map[*standing]overview{}
+func (o overview) followers() map[*outcome]overview {
+	found := map[*outcome]overview{}
 	for _, s := range o {
 		if root := o.root(s); root != s {
 			found[root] = append(found[root], s)
@@ -89,7 +81,13 @@ func (o overview) byTopic() []overview {
 
 // having returns the results that have one of the statuses.
 func (o overview) having(statuses ...string) overview {
-	return slices.DeleteFunc(slices.Clone(o), func(s *standing) bool { return !slices.Contains(statuses, s.Status) })
+	return slices.DeleteFunc(slices.Clone(o), func(s *outcome) bool { return !slices.Contains(statuses, s.Status) })
+}
+
+// blocked reports whether a failure, such as the control's, kept everything else
+// from being tried. To count what was skipped would then tell nothing.
+func (o overview) blocked() bool {
+	return len(o.having(record.Pass)) == 0 && len(o.having(record.Fail)) > 0 && len(o.having(record.Skip)) > 0
 }
 
 func (o overview) ids() string {

@@ -10,19 +10,25 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-// results prints the verdicts of check and run.
+// results prints the verdicts of check, run and soak: each as it comes, and then a summary.
 type results struct {
-	*Console
+	explainer
 	run      *record.Run
 	activity describe.Activity
 	overview overview
-	records  map[*standing]*record.Result
+	records  map[*outcome]*record.Result
+	// deferred holds the results that follow from one which has not come yet.
+	deferred overview
 }
 
 // Results returns the plain view of a run of probes or scenarios.
 func Results(c *Console) record.Sink {
-	v := &results{Console: c, run: &record.Run{}, records: map[*standing]*record.Result{}}
+	v := newResults(c)
 	return func(r record.Record) error { return c.locked(func() { v.add(r) }) }
+}
+
+func newResults(c *Console) *results {
+	return &results{explainer: explainer{c, map[cause]string{}}, run: &record.Run{}, records: map[*outcome]*record.Result{}}
 }
 
 func (v *results) checking() bool { return v.run.Command == "check" }
@@ -34,15 +40,14 @@ func (v *results) add(r record.Record) {
 		v.run, v.overview = r, nil
 		v.progress(func() string { return v.activity.Words(time.Now()) })
 		if !v.Quiet {
-			v.printf("Testing %s (seed %d%s)\n", text.Safe(r.URL), r.Seed, prefixed(", with ", text.Safe(r.Config)))
+			v.start()
 		}
 	case *record.Result:
-		s := standingOf(r)
+		s := outcomeOf(r)
 		v.overview = append(v.overview, s)
 		v.records[s] = r
-		// Probes wait for the end, since they are listed by topic.
-		if !v.Quiet && !v.checking() {
-			v.resultLine("", s)
+		if !v.Quiet {
+			v.result(s)
 		}
 	case *record.Summary:
 		if !v.Quiet {
@@ -50,6 +55,37 @@ func (v *results) add(r record.Record) {
 		}
 		v.summary(r)
 	}
+}
+
+// start says what is being tested.
+func (v *results) start() {
+	v.printf("Testing %s (seed %d%s)", text.Safe(v.run.URL), v.run.Seed, prefixed(", with ", text.Safe(v.run.Config)))
+	for _, d := range v.run.Dependencies {
+		v.field("", "Uses", describe.Dependency(d))
+	}
+	v.gap()
+}
+
+// result prints what cannot wait for the list of topics.
+func (v *results) result(s *outcome) {
+	// The summary names the flags that probes lack. A user's scenario asked for what
+	// it lacks, so it is explained.
+	explained := s.troubled() || s.Status == record.Unverified && !v.checking()
+	switch {
+	case !explained && v.checking():
+	case !explained || v.overview.root(s) != s:
+		v.resultLine("", s)
+	case s.follows != "":
+		v.deferred = append(v.deferred, s)
+	default:
+		v.explainApart(s)
+	}
+}
+
+func (v *results) explainApart(s *outcome) {
+	v.gap()
+	v.explain(v.records[s])
+	v.gap()
 }
 
 var statusColours = map[string]text.Ink{record.Pass: text.Green, record.Fail: text.Red, record.Warn: text.Yellow, record.Unverified: text.Cyan, record.Skip: text.Dim}
@@ -67,20 +103,8 @@ func (v *results) line(indent, status, name, remark string) {
 	v.printf("%s%s  %s %s", indent, v.paint(statusColours[status], fmt.Sprintf("%-10s", statusWord(status))), name, v.paint(text.Dim, text.Excerpt(remark, 80)))
 }
 
-func (v *results) resultLine(indent string, s *standing) {
-	r := v.records[s]
-	remark := r.Name
-	switch {
-	case r.Status == record.Unverified && len(s.needs) > 0:
-		remark = "needs " + strings.Join(s.needs, " and ")
-	case r.Status == record.Skip:
-		remark = r.Cause
-	case r.Follows != "":
-		remark = "follows from " + r.Follows
-	case r.Known:
-		remark = "known failure"
-	}
-	v.line(indent, r.Status, fmt.Sprintf("%-28s", s.ID), remark)
+func (v *results) resultLine(indent string, s *outcome) {
+	v.line(indent, s.Status, fmt.Sprintf("%-28s", s.ID), describe.Remark(v.records[s]))
 }
 
 // topicLine gives a topic the gravest status of its probes.
@@ -99,23 +123,20 @@ func (v *results) topicLine(topic overview) {
 	v.line("", status, fmt.Sprintf("%-11s", topic[0].topic), remark)
 }
 
-// list writes the topics, and then all that went wrong, failures last.
+// list writes the results that were deferred, and then the topics.
 func (v *results) list() {
-	if v.checking() {
-		v.topics()
-	}
-	followers := v.overview.followers()
-	for _, status := range []string{record.Unverified, record.Warn, record.Fail} {
-		for _, s := range v.overview.having(status) {
-			// The summary names the flags that probes lack. A user's scenario asked for
-			// what it lacks, so it is explained.
-			if v.overview.root(s) == s && (s.troubled() || !v.checking()) {
-				v.printf("")
-				v.explain(v.records[s], followers[s])
-			}
+	for _, s := range v.deferred {
+		if v.overview.root(s) == s {
+			v.explainApart(s)
+		} else {
+			v.resultLine("", s)
 		}
 	}
-	v.printf("")
+	v.gap()
+	if v.checking() && (v.Full || !v.overview.blocked()) {
+		v.topics()
+		v.gap()
+	}
 }
 
 func (v *results) topics() {
@@ -145,9 +166,7 @@ func (v *results) skips() {
 		}
 		skipped[why] = append(skipped[why], s)
 	}
-	if len(reasons) > 0 {
-		v.printf("")
-	}
+	v.gap()
 	for _, why := range reasons {
 		which := skipped[why].ids()
 		if n := len(skipped[why]); n > 3 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sursa-sim/sursa-sim/internal/describe"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -21,9 +22,15 @@ var formats = map[string]string{
 func (v *results) summary(s *record.Summary) {
 	word := cmp.Or(ending(s), strings.ToUpper(text.Safe(s.Verdict)))
 	colour := cmp.Or(map[string]text.Ink{"PASSED": text.Green, "FAILED": text.Red}[word], text.Yellow)
+	counts, skipped := s.Results, ""
+	if v.checking() && v.overview.blocked() {
+		counts.Skip = 0
+		skipped = "Everything else. " + v.records[v.overview.having(record.Skip)[0]].Cause
+	}
 	v.printf("%s  %s, in %s. Seed %d.", v.paint(text.Bold|colour, word),
-		cmp.Or(resultCounts(s.Results), "No results"), record.Latency(s.DurationMS), v.run.Seed)
+		cmp.Or(resultCounts(counts), "No results"), record.Latency(s.DurationMS), v.run.Seed)
 	v.field("", "Failed", v.roots(record.Fail))
+	v.field("", "Skipped", skipped)
 	v.field("", "Warned", v.roots(record.Warn))
 	v.field("", "Format", formats[s.Verifies])
 	for _, f := range slices.Concat(figures(s), v.overview.coverage(v.run, s), v.overview.advice(v.run, s)) {
@@ -31,6 +38,9 @@ func (v *results) summary(s *record.Summary) {
 	}
 	for _, note := range s.Notes {
 		v.field("", "Note", note)
+	}
+	if s.Results.Fail+s.Results.Warn > 0 || s.Error != "" {
+		v.verbatimField("", "Output", describe.OutputFiles(v.run.OutputFiles))
 	}
 	// What a soak has saved is the point of it, and is named even when little else is.
 	for _, r := range v.records {
@@ -53,5 +63,5 @@ func (v *results) roots(status string) string {
 			names = append(names, s.ID)
 		}
 	}
-	return text.Clip(strings.Join(names, ", "), keptLine)
+	return oneLine(strings.Join(names, ", "))
 }

@@ -79,14 +79,12 @@ func TestCoverageIsNeverOverstated(t *testing.T) {
 	lacks(t, printed(t, report.Results, report.Style{}, failedCheck()), "Covers")
 }
 
-func TestAFollowerIsNamedOnlyUnderItsRoot(t *testing.T) {
+func TestAFollowerIsNamedButNotExplained(t *testing.T) {
 	out := printed(t, report.Results, report.Style{}, failedCheck())
-	inOrder(t, squeezed(out), "FAIL crash/mid-work", "Explains crash/deploy, dependency/cut", "Failed crash/mid-work (which explains 2 more)")
-	if n := strings.Count(out, "crash/deploy"); n != 1 {
-		t.Errorf("it is named %d times:\n%s", n, out)
-	}
+	inOrder(t, squeezed(out), "FAIL crash/mid-work", "FAIL crash/deploy follows from crash/mid-work", "Failed crash/mid-work (which explains 2 more)")
+	lacks(t, out, "It follows from another.")
 	annotations := written(t, collect(t, failedCheck()...).Annotations)
-	if n := strings.Count(annotations, "::error "); n != 1 || !strings.Contains(annotations, "Explains: crash/deploy") {
+	if n := strings.Count(annotations, "::error "); n != 1 || !strings.Contains(annotations, "Explains  crash/deploy") {
 		t.Errorf("%d errors in %s", n, annotations)
 	}
 }
@@ -118,8 +116,61 @@ func TestEveryReportShowsTheEvidence(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			holds(t, got, "insert into seen (id)", "skipped evt_2: already seen", "Error: Connection terminated", longYAML)
+			inOrder(t, got, "first  worker 1  SELECT", "newer  worker 2      SELECT", "newer  worker 2      UPDATE", "first  worker 1  UPDATE")
 		})
 	}
+}
+
+func TestAFindingIsPrintedBeforeTheRunEnds(t *testing.T) {
+	records := failedCheck()
+	holds(t, printed(t, report.Results, report.Style{}, records[:len(records)-1]), "FAIL crash/mid-work", "Write both in one transaction")
+}
+
+func TestACauseThatSeveralShareIsPrintedOnce(t *testing.T) {
+	failed := func(id, actual string) *record.Result {
+		return &record.Result{ID: id, Status: record.Fail, Cause: "It is parsed first.", Fix: "Verify the bytes.", Findings: []record.Finding{{Status: record.Fail, Actual: actual}}}
+	}
+	out := printed(t, report.Results, report.Style{}, check(record.VerdictFailed, nil, failed("body/spaces", "400"), failed("body/unicode", "401")))
+	inOrder(t, out, "400", "It is parsed first.", "Verify the bytes.", "FAIL body/unicode", "401", "As for body/spaces above")
+	if n := strings.Count(out, "Verify the bytes."); n != 1 {
+		t.Errorf("the fix is printed %d times", n)
+	}
+}
+
+func TestAFailedControlIsNotFollowedByCountsOfSkippedProbes(t *testing.T) {
+	skipped := func(id string) *record.Result {
+		return &record.Result{ID: id, Status: record.Skip, Cause: "A genuine delivery must get through first."}
+	}
+	out := squeezed(printed(t, report.Results, report.Style{}, check(record.VerdictFailed, nil,
+		&record.Result{ID: "delivery/genuine", Status: record.Fail}, skipped("order/gap"), skipped("body/large"))))
+	holds(t, out, "FAILED 1 failed, in", "Skipped Everything else. A genuine delivery must get through first.")
+	lacks(t, out, "skipped")
+}
+
+func TestLongLinesOfOutputFitAndTheWholeIsNamed(t *testing.T) {
+	records := check(record.VerdictFailed, nil, &record.Result{ID: "a/b", Status: record.Fail, Output: strings.Repeat("prefix ", 14) + "Deadlock " + strings.Repeat("я", 500)})
+	records[0].(*record.Run).OutputFiles = []string{"logs/receiver.log", "logs/worker-1.log"}
+	out := printed(t, report.Results, report.Style{}, records)
+	holds(t, out, "Deadlock", "я…", "logs/receiver.log (and beside it worker-1.log)")
+	for line := range strings.Lines(out) {
+		if len([]rune(line)) > 97 {
+			t.Errorf("too long: %s", line)
+		}
+	}
+}
+
+func TestATraceGivesThePathAndThenWhereTheEventWasFound(t *testing.T) {
+	out := printed(t, report.Trace, report.Style{}, []record.Record{
+		&record.Run{Command: "trace", Dependencies: []record.Dependency{{Name: "DATABASE_URL", Type: "postgres", Server: "localhost:5432", Database: "app"}}},
+		&record.Call{Service: "SLACK_URL", EventIDs: []string{"evt_1"}},
+		&record.Call{Service: "MAIL_URL", EventIDs: []string{"evt_2"}},
+		&record.Reading{Source: record.SourceState, Shows: map[string]record.Showing{"evt_1": {Marks: 1, Lines: []string{"card_1|Returns"}}}},
+		&record.Reading{Source: record.SourceState, Shows: map[string]record.Showing{"evt_1": {}}},
+		inboxPath(), &record.Summary{},
+	})
+	inOrder(t, squeezed(out), "DATABASE_URL: PostgreSQL at localhost:5432, database app", "card.published, for a new card",
+		"1.5 ms 0.40 ms receiver DATABASE_URL INSERT INTO inbox", "● COMMIT", "receiver Sursa 204", "52 ms 2.0 ms worker 1 SLACK_URL POST",
+		"Work 1 call to SLACK_URL State --state shows it │ card_1|Returns", "TRACED 1 path")
 }
 
 func TestThePlainTimelinePutsIncidentsAmongTheAttempts(t *testing.T) {
@@ -132,6 +183,6 @@ func TestThePlainTimelinePutsIncidentsAmongTheAttempts(t *testing.T) {
 func TestThePageGivesEachIncidentToItsScenario(t *testing.T) {
 	crash, outbound, _ := strings.Cut(written(t, collect(t, failedCheck()...).HTML), "<h2>Warnings")
 	inOrder(t, crash, "<td>fault", "<td>killed", "<td>attempt 1", "<td>started", "<td>attempt 2")
-	lacks(t, crash, "SLACK_URL", "worker 1")
+	lacks(t, crash, "SLACK_URL", "died: worker 1")
 	inOrder(t, outbound, "fault: SLACK_URL answers 503", "<td>attempt 1", "<td>call", "died: worker 1", "mended: the fault in SLACK_URL")
 }

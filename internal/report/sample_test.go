@@ -85,6 +85,30 @@ func sweep() []record.Record {
 	)
 }
 
+func lostUpdate() []record.Point {
+	point := func(event, process string, kind record.PointKind, words string) record.Point {
+		return record.Point{Event: event, Process: process, Kind: kind, In: "DATABASE_URL", At: words, Words: words}
+	}
+	return []record.Point{
+		point("first", "worker 1", record.PointRead, "SELECT version FROM cards"),
+		point("newer", "worker 2", record.PointRead, "SELECT version FROM cards"),
+		point("newer", "worker 2", record.PointWrite, "UPDATE cards SET title"),
+		point("first", "worker 1", record.PointWrite, "UPDATE cards SET title"),
+	}
+}
+
+// inboxPath is the path of a receiver that stores an event, answers, and has a worker post to a chat.
+func inboxPath() *record.Path {
+	return &record.Path{EventType: "card.published", EventID: "evt_1", Points: []record.Point{
+		{Kind: record.PointWrite, Process: "receiver", In: "DATABASE_URL", At: "INSERT INTO inbox", Words: "INSERT INTO inbox (id, body)", AtMS: 1.5, TookMS: 0.4},
+		{Kind: record.PointCommit, Process: "receiver", In: "DATABASE_URL", At: "COMMIT", Words: "COMMIT", Durable: true, AtMS: 2, TookMS: 1},
+		{Kind: record.PointAnswer, Process: "receiver", Words: "204 No Content", AtMS: 3.5},
+		{Kind: record.PointRead, Process: "worker 1", In: "DATABASE_URL", At: "SELECT", Words: "SELECT body FROM inbox", AtMS: 50, TookMS: 0.3},
+		{Kind: record.PointCall, Process: "worker 1", In: "SLACK_URL", At: "POST", Words: "POST", AtMS: 52, TookMS: 2},
+		{Kind: record.PointCommit, Process: "worker 1", In: "DATABASE_URL", At: "COMMIT #2", Words: "COMMIT", Durable: true, AtMS: 55, TookMS: 1},
+	}}
+}
+
 func failedCheck() []record.Record {
 	return check(record.VerdictFailed, sweep(),
 		&record.Result{ID: "delivery/genuine", Status: record.Pass},
@@ -94,7 +118,7 @@ func failedCheck() []record.Record {
 		&record.Result{ID: "outbound/down", Status: record.Warn, Cause: "The worker ended."},
 		&record.Result{ID: "crash/mid-work", Status: record.Fail, Name: "A kill at any point loses nothing", Cause: "The id is marked as seen apart from its work.",
 			Fix: "Write both in one transaction, and try it again with --dependency DATABASE_URL and also --only crash/mid-work.", Output: "Error: Connection terminated", Reproduce: reproduce, Repeat: "sursa-sim check --only crash/mid-work",
-			Findings: []record.Finding{{Status: record.Fail, Fault: killedAt, Expected: "handled once", Actual: "not handled within 75 s", Lines: []string{"skipped evt_2: already seen"}}}},
+			Findings: []record.Finding{{Status: record.Fail, Fault: killedAt, Expected: "handled once", Actual: "not handled within 75 s", Lines: []string{"skipped evt_2: already seen"}, Race: lostUpdate()}}},
 		&record.Result{ID: "crash/deploy", Status: record.Fail, Follows: "crash/mid-work", Cause: "It follows from another."},
 		&record.Result{ID: "dependency/cut", Status: record.Fail, Follows: "crash/deploy", Cause: "It follows from another."})
 }

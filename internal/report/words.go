@@ -4,9 +4,26 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/sursa-sim/sursa-sim/internal/describe"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
+
+// fact is a labelled line.
+type fact struct{ Label, Value string }
+
+// facts pairs labels with values, and leaves out the empty ones.
+func facts(pairs ...string) []fact {
+	var list []fact
+	for i := 0; i < len(pairs); i += 2 {
+		if value := oneLine(pairs[i+1]); value != "" {
+			list = append(list, fact{pairs[i], value})
+		}
+	}
+	return list
+}
+
+func oneLine(s string) string { return describe.Line(s) }
 
 func prefixed(prefix, s string) string {
 	if s == "" {
