@@ -1,7 +1,7 @@
 // Command bench prints the tables of docs/performance.md. Run it in the
 // repository's top folder.
 //
-//	bench [-only SECTION,...] [-rounds N] [-for DURATION] PATH-TO-SURSA-SIM
+//	bench [-only SECTION,...] [-rounds N] [-for DURATION] [-base COMMIT] PATH-TO-SURSA-SIM
 //
 // What needs a program that is not on the PATH is left out, with a note.
 package main
@@ -23,6 +23,7 @@ import (
 // bench is what every measurement shares.
 type bench struct {
 	binary, dir string
+	base        string
 	secret      *signature.Secret
 	rounds      int
 	length      time.Duration
@@ -38,6 +39,8 @@ var sections = []section{
 	{"rates", (*bench).rates},
 	{"send", (*bench).sendCommands},
 	{"check", (*bench).checkCommands},
+	{"verdicts", (*bench).verdicts},
+	{"stores", (*bench).fullStores},
 	{"run", (*bench).runCommands},
 	{"memory", (*bench).memory},
 	{"go", (*bench).goBenchmarks},
@@ -51,6 +54,7 @@ func main() {
 	b := &bench{secret: signature.Generate()}
 	flag.IntVar(&b.rounds, "rounds", 5, "the rounds of which medians are taken; a slow command gets fewer")
 	flag.DurationVar(&b.length, "for", time.Second, "how long each sender runs in a round of the rates")
+	flag.StringVar(&b.base, "base", "0d701ac", "the commit with whose build the verdicts are compared")
 	only := flag.String("only", strings.Join(names, ","), "the sections to measure")
 	flag.Parse()
 	if err := b.run(flag.Arg(0), strings.Split(*only, ",")); err != nil {

@@ -28,16 +28,23 @@ func havePostgres() bool {
 // onPostgres moves a command to the Node.js receiver in a folder, on a new server.
 func onPostgres(folder string) func(*exec.Cmd) (func() error, error) {
 	return func(cmd *exec.Cmd) (func() error, error) {
-		install := exec.Command("npm", "install", "--no-save", "--no-audit", "--no-fund")
-		install.Dir = folder
-		if said, err := install.CombinedOutput(); err != nil {
-			return nil, fmt.Errorf("npm: %w: %s", err, said)
+		if err := install(folder); err != nil {
+			return nil, err
 		}
 		url, stop, err := startPostgres(folder + "/schema.sql")
 		cmd.Dir = folder
 		cmd.Env = append(cmd.Env, "DATABASE_URL="+url)
 		return stop, err
 	}
+}
+
+func install(folder string) error {
+	npm := exec.Command("npm", "install", "--no-save", "--no-audit", "--no-fund")
+	npm.Dir = folder
+	if said, err := npm.CombinedOutput(); err != nil {
+		return fmt.Errorf("npm: %w: %s", err, said)
+	}
+	return nil
 }
 
 func startPostgres(schema string) (url string, stop func() error, err error) {

@@ -12,20 +12,18 @@ class Program:
 
     web: str
     worker: str
-    setup: str = "true"
 
 
 PYTHON = shlex.quote(sys.executable)
 PROGRAMS = {
-    "node": Program("node node/main.js", "node node/main.js worker", "node node/main.js setup"),
+    "node": Program("node node/main.js", "node node/main.js worker"),
     "python": Program(f"{PYTHON} python/main.py", f"{PYTHON} python/main.py worker"),
     "django": Program(
         f"{PYTHON} -m gunicorn --chdir python --threads 4 --bind 127.0.0.1:$PORT 'django_app:start()'",
         f"{PYTHON} -m celery --workdir python --app django_app worker --concurrency 2",
-        f"{PYTHON} python/django_app.py",
     ),
     "rails": Program("puma --bind tcp://127.0.0.1:$PORT rails/config.ru", "sidekiq --require ./rails/app.rb"),
-    "go": Program("go/receiver", "go/receiver worker", "go/receiver setup"),
+    "go": Program("go/receiver", "go/receiver worker"),
 }
 
 # A row's flags. run.py adds --exec, gives --worker its command, and makes the {folder}.
@@ -46,6 +44,10 @@ SQLITE = (
 )
 TWO = ("--instances", "2")
 
+NODE_TABLES = "node node/main.js setup"
+DJANGO_TABLES = f"{PYTHON} python/django_app.py"
+RIVER_TABLES = "go/receiver setup"
+
 
 @dataclass(frozen=True)
 class Row:
@@ -55,6 +57,11 @@ class Row:
     probes: tuple[str, ...] = ()  # each must have that status; "a|b" is either
     cause: str = ""  # a regular expression for "PROBLEM: CAUSE", which one of them must match
     also: tuple[str, ...] = ()  # other probes, or topics, in which the same mistake may show
+    setup: str = ""  # a command that makes further tables
+
+    @property
+    def exit_code(self) -> int:
+        return 1 if self.status == "fail" else 0
 
     @property
     def program(self) -> Program:
@@ -149,27 +156,27 @@ LIBRARIES = [
     Row("node/bullmq/one-attempt", KEYED + REDIS + WORKER, "fail", ("outbound/down",), "^call-dropped"),
     Row("node/bullmq/gives-up", KEYED + REDIS + WORKER, "warn", ("outbound/outage",)),
     Row("node/bullmq/keys-expire", ROWS_AND_CARDS + REDIS + WORKER, "fail", ("duplicate/late",)),
-    Row("node/pg-boss", ROWS_AND_CARDS + WORKER),
-    Row("node/pg-boss/before-commit", ROWS_AND_CARDS + WORKER, "fail", (SLOW,)),
-    Row("node/graphile", KEYED + WORKER),
-    Row("node/graphile/answers-early", KEYED + WORKER, "fail", (SLOW,)),
+    Row("node/pg-boss", ROWS_AND_CARDS + WORKER, setup=NODE_TABLES),
+    Row("node/pg-boss/before-commit", ROWS_AND_CARDS + WORKER, "fail", (SLOW,), setup=NODE_TABLES),
+    Row("node/graphile", KEYED + WORKER, setup=NODE_TABLES),
+    Row("node/graphile/answers-early", KEYED + WORKER, "fail", (SLOW,), setup=NODE_TABLES),
     Row("django/celery", KEYED + REDIS + WORKER),
     Row("django/celery/before-commit", KEYED + REDIS + WORKER, "fail", (SLOW,)),
     Row("django/celery/early-ack", KEYED + REDIS + WORKER, "fail", (KILL,), "^lost-in-crash"),
     Row("django/celery/no-sweep", KEYED + REDIS + WORKER, "fail", (CUT,), "^lost-by-worker"),
     Row("django/celery/no-lock", KEYED + CARDS + REDIS + WORKER, "fail", ("order/race",)),
-    Row("django/mariadb", MARIADB),
-    Row("django/mariadb/swallows-deadlock", MARIADB, "fail", (ERROR,), "^swallowed"),
-    Row("django/mariadb/check-then-insert", MARIADB, "fail", ("duplicate/concurrent",)),
-    Row("django/sqlite", SQLITE),
-    Row("django/sqlite/swallows", SQLITE, "fail", (f"{DOWN}|{ERROR}",), "^swallowed"),
+    Row("django/mariadb", MARIADB, setup=DJANGO_TABLES),
+    Row("django/mariadb/swallows-deadlock", MARIADB, "fail", (ERROR,), "^swallowed", setup=DJANGO_TABLES),
+    Row("django/mariadb/check-then-insert", MARIADB, "fail", ("duplicate/concurrent",), setup=DJANGO_TABLES),
+    Row("django/sqlite", SQLITE, setup=DJANGO_TABLES),
+    Row("django/sqlite/swallows", SQLITE, "fail", (f"{DOWN}|{ERROR}",), "^swallowed", setup=DJANGO_TABLES),
     Row("python/rq", SQL + REDIS + WORKER),
     Row("python/rq/one-attempt", SQL + REDIS + WORKER, "fail", (CUT,), "^lost-by-worker"),
     Row("rails/sidekiq", KEYED + REDIS + WORKER),
     Row("rails/sidekiq/no-sweep", KEYED + REDIS + WORKER, "fail", (KILL,), "^lost-in-crash"),
     Row("rails/sidekiq/no-lock", KEYED + CARDS + REDIS + WORKER, "fail", ("order/race",)),
-    Row("go/river", ROWS_AND_CARDS + WORKER),
-    Row("go/river/commit-ignored", ROWS_AND_CARDS + WORKER, "fail", (CUT,), "^lost-by-worker"),
+    Row("go/river", ROWS_AND_CARDS + WORKER, setup=RIVER_TABLES),
+    Row("go/river/commit-ignored", ROWS_AND_CARDS + WORKER, "fail", (CUT,), "^lost-by-worker", setup=RIVER_TABLES),
     Row("go/asynq", ROWS_AND_CARDS + REDIS + WORKER),
     Row("go/asynq/one-attempt", ROWS_AND_CARDS + REDIS + WORKER, "fail", (CUT,), "^lost-by-worker"),
 ]

@@ -138,7 +138,8 @@ def start() -> Any:
 
 
 if __name__ == "__main__":
-    for model in (Delivery, Card, Effect):
+    tables: list[Any] = [Delivery, Card, Effect]
+    for model in tables:
         if model._meta.db_table not in connection.introspection.table_names():
             with connection.schema_editor() as editor:
                 editor.create_model(model)

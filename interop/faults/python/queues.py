@@ -37,7 +37,7 @@ def seen_in_redis(event: Event) -> None:
 
 def with_rq(sweep: bool) -> Receiver:
     """RQ loses a job that it has popped and not yet started. Only a sweep of the inbox makes up for that."""
-    import rq  # type: ignore[import]  # only where it is used, so that the others start sooner
+    import rq  # only where it is used, so that the others start sooner
 
     queue = rq.Queue(connection=redis)
 
