@@ -38,6 +38,10 @@ var scenarioKeys = keys[*Scenario]{
 		aFlag, func(sc *Scenario) *bool { return &sc.Plain }),
 	field("invariants", "Every accepted event must be handled, and only once unless it met a fault.",
 		aFlag, func(sc *Scenario) *bool { return &sc.Invariants }),
+	field("focused", "Wait out a rate limiter, and leave trouble that is not this scenario's subject to whole_run.",
+		aFlag, func(sc *Scenario) *bool { return &sc.Focused }),
+	field("optional", "Skip the scenario if the receiver gives it nothing to test, as by never calling the API.",
+		aFlag, func(sc *Scenario) *bool { return &sc.Optional }),
 	field("only_with", "Skip the scenario unless --payload is this.",
 		aPayload, func(sc *Scenario) *string { return &sc.OnlyWith }),
 	field("needs", "What the run must have for the scenario to be played.",
@@ -55,6 +59,8 @@ var scenarioKeys = keys[*Scenario]{
 		listOf(aText), func(sc *Scenario) *[]string { return &sc.Requires }),
 	field("suspect", "For a probe: it is known to leave receivers broken.",
 		aFlag, func(sc *Scenario) *bool { return &sc.Suspect }),
+	field("then_formats", "For a probe: afterwards, forge each signature by itself, to learn which are verified.",
+		aFlag, func(sc *Scenario) *bool { return &sc.ThenFormats }),
 
 	{
 		name: "webhooks", help: "The webhooks; by default one, called main.",
@@ -144,14 +150,10 @@ func (p *parser) scenario(root *tree.Node) {
 				p.step(n)
 			}
 		}
-		if !p.sc.Has(Send, Request, Test) && !slices.ContainsFunc(p.sc.Steps, judgesWholeRun) {
+		if !p.sc.Has(Send, Request, Test) && !p.sc.Reviews() {
 			p.fail(p.stepsNode, "no step sends anything, so the scenario could not fail")
 		}
 	}
-}
-
-func judgesWholeRun(s *Step) bool {
-	return slices.ContainsFunc(s.Expect, func(x *Expectation) bool { return x.WholeRun != "" })
 }
 
 // YAML returns the scenario as a file, without its defaults and derived fields.

@@ -54,18 +54,10 @@ func (sc *Scenario) Uses() []Need {
 	return inOrder
 }
 
-var actionNeeds = map[Action]Need{
-	Restart:   NeedExec,
-	Reconcile: NeedReconcile,
-	Break:     NeedService,
-	Mend:      NeedService,
-	Hook:      NeedHook,
-}
-
 // ActionNeeds lists what a run must have to act on the step at all.
 func (s *Step) ActionNeeds() []Need {
 	var used []Need
-	if need, ok := actionNeeds[s.Action]; ok {
+	if need := effects[s.Action].need; need != "" {
 		used = append(used, need)
 	}
 	if s.Worker > 0 {

@@ -33,7 +33,7 @@ func (l Library) ControlTemplate() (*fixtures.Template, error) {
 
 // Parse reads and checks a scenario. An error starts with file:line.
 func (l Library) Parse(file string, source []byte) (*Scenario, error) {
-	p := &parser{Library: l, sc: &Scenario{File: file}, names: map[string]int{}, latest: -1}
+	p := &parser{Library: l, sc: &Scenario{File: file, Source: string(source)}, names: map[string]int{}, latest: -1}
 	root, err := tree.Parse(string(source))
 	if err == nil {
 		p.scenario(root)

@@ -10,6 +10,8 @@ type Scenario struct {
 	ID, Name, Description string
 	// File is empty for a built-in scenario. Derived.
 	File string
+	// Source is the text that it was parsed from. Derived.
+	Source string
 	// Comment is written above the scenario, and not read back.
 	Comment string
 	// Rule is the requirement, and Cost what breaking it does in production.
@@ -21,6 +23,11 @@ type Scenario struct {
 	// Invariants holds every event to what must always be so, where a source can
 	// show it: accepted means handled, and once unless it met a fault.
 	Invariants bool
+	// Focused keeps it to its own subject. It waits out a rate limiter, spares a small
+	// server, and leaves other trouble to the scenarios that expect whole_run.
+	Focused bool
+	// Optional skips it, if the receiver gave it nothing to test.
+	Optional bool
 	// OnlyWith is the payload, "full" or "thin", without which it is skipped.
 	OnlyWith string
 	// Needs is what the run must have for it to be played at all.
@@ -36,6 +43,8 @@ type Scenario struct {
 	Requires []string
 	// Suspect marks a probe that is known to leave receivers broken.
 	Suspect bool
+	// ThenFormats has a check forge each signature by itself afterwards, to learn which are verified.
+	ThenFormats bool
 
 	// Webhooks has one called "main" if the file lists none.
 	Webhooks []Webhook

@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 
 // sameMeaning passes over where and how a thing was spelt.
 var sameMeaning = cmp.Options{
-	cmpopts.IgnoreFields(Scenario{}, "File"),
+	cmpopts.IgnoreFields(Scenario{}, "File", "Source"),
 	cmpopts.IgnoreFields(Step{}, "Line"),
 	cmpopts.IgnoreFields(Expectation{}, "Line"),
 	cmpopts.IgnoreFields(Span{}, "Words"),

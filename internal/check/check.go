@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
-	"github.com/sursa-sim/sursa-sim/internal/judge"
 	"github.com/sursa-sim/sursa-sim/internal/play"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender"
@@ -15,67 +14,61 @@ import (
 
 // checkup is a check under way.
 type checkup struct {
-	*Suite
+	suite  *Suite
+	player *play.Player
 	// blocked, once set, says why no more probes can be played.
 	blocked string
 	// reported holds the probes that have their results.
 	reported map[*scenarios.Scenario]bool
-	// hasForged is set once the plainest forgery has been played.
-	hasForged bool
 }
 
 // Check plays the chosen probes, stage by stage. The control goes first, and a
 // receiver that stops serving is reported, whether or not their probes were chosen.
 func (s *Suite) Check(ctx context.Context, all, chosen []*scenarios.Scenario) error {
-	s.Backdate(chosen)
-	c := &checkup{Suite: s, reported: map[*scenarios.Scenario]bool{}}
-	if !s.Secret.URLSafe() {
-		s.Judge().Note(diagnosis.PlainSecret)
+	c := &checkup{suite: s, player: s.Player, reported: map[*scenarios.Scenario]bool{}}
+	c.player.Backdate(chosen)
+	if !c.player.Secret.URLSafe() {
+		c.player.Emit(&record.Note{Text: diagnosis.PlainSecret})
 	}
 	control := all[slices.IndexFunc(all, func(sc *scenarios.Scenario) bool { return sc.Control })]
-	result, passed, err := c.playControl(ctx, control)
+	t, err := c.playControl(ctx, control)
 	if err != nil {
 		return err
 	}
+	passed := s.judge().Passes(t.Number)
 	if slices.Contains(chosen, control) || !passed {
-		c.report(control, result())
+		c.report(t)
 	}
 	probes := slices.DeleteFunc(slices.Clone(chosen), func(sc *scenarios.Scenario) bool { return sc == control })
 	if !passed {
-		c.skip(probes, judge.Blocked, "A genuine delivery must get through first, or a receiver that refuses everything would pass.")
+		s.skip(probes, "A genuine delivery must get through first, or a receiver that refuses everything would pass.")
 		return nil
 	}
-	for _, stage := range stages(slices.DeleteFunc(slices.Clone(probes), reviews)) {
+	for _, stage := range stages(probes) {
 		if err := c.playStage(ctx, stage); err != nil {
 			return err
 		}
 	}
 	for _, sc := range all {
-		if reviews(sc) && (slices.Contains(probes, sc) || reviewsServing(sc) && s.Judge().Troubled()) {
+		if sc.Reviews() && slices.Contains(probes, sc) || sc.Reviews(scenarios.KeptServing) && s.judge().Troubled() {
 			if err := c.review(ctx, sc); err != nil {
 				return err
 			}
 		}
 	}
-	s.finished = true
+	c.player.Announce(record.Completed)
 	return nil
 }
 
-// reviews reports whether a probe judges the run as a whole.
-func reviews(sc *scenarios.Scenario) bool {
-	return expects(sc, func(x *scenarios.Expectation) bool { return x.WholeRun != "" })
+func (c *checkup) report(t *play.Trial) {
+	c.reported[t.Scenario] = true
+	c.suite.report(t.Scenario, c.suite.resultOf(t))
 }
 
-func reviewsServing(sc *scenarios.Scenario) bool {
-	return expects(sc, func(x *scenarios.Expectation) bool { return x.WholeRun == scenarios.KeptServing })
-}
-
-func expects(sc *scenarios.Scenario, matches func(*scenarios.Expectation) bool) bool {
-	return slices.ContainsFunc(sc.Steps, func(s *scenarios.Step) bool { return slices.ContainsFunc(s.Expect, matches) })
-}
-
+// stages groups the probes by stage, and leaves out those that review the whole run.
 func stages(probes []*scenarios.Scenario) [][]*scenarios.Scenario {
 	var all [][]*scenarios.Scenario
+	probes = slices.DeleteFunc(slices.Clone(probes), func(sc *scenarios.Scenario) bool { return sc.Reviews() })
 	for i, sc := range probes {
 		if i == 0 || sc.Stage != probes[i-1].Stage {
 			all = append(all, nil)
@@ -89,7 +82,7 @@ func stages(probes []*scenarios.Scenario) [][]*scenarios.Scenario {
 // found and reported, and the others are played again without it.
 func (c *checkup) playStage(ctx context.Context, probes []*scenarios.Scenario) error {
 	for len(probes) > 0 {
-		trials, err := c.Play(ctx, play.Round{Scenarios: probes, Admit: c.admit})
+		trials, err := c.player.Play(ctx, play.Round{Scenarios: probes, Admit: c.admit})
 		if err == nil {
 			err = c.learnFormat(ctx, trials)
 		}
@@ -101,7 +94,7 @@ func (c *checkup) playStage(ctx context.Context, probes []*scenarios.Scenario) e
 		if err != nil {
 			return err
 		}
-		if why := c.Judge().Stalled(); why != "" {
+		if why := c.suite.judge().Stalled(); why != "" {
 			c.blocked = why
 		}
 		probes = slices.DeleteFunc(slices.Clone(probes), func(sc *scenarios.Scenario) bool { return c.reported[sc] })
@@ -113,7 +106,7 @@ func (c *checkup) playStage(ctx context.Context, probes []*scenarios.Scenario) e
 func (c *checkup) reportConcluded(trials []*play.Trial, all bool) {
 	var report func(t *play.Trial)
 	report = func(t *play.Trial) {
-		if c.reported[t.Scenario] || !all && !c.Judge().Concluded(t.Number) {
+		if c.reported[t.Scenario] || !all && !c.suite.judge().Concluded(t.Number) {
 			return
 		}
 		c.reported[t.Scenario] = true
@@ -123,7 +116,7 @@ func (c *checkup) reportConcluded(trials []*play.Trial, all bool) {
 				report(other)
 			}
 		}
-		c.report(t.Scenario, c.resultOf(t))
+		c.report(t)
 	}
 	for _, t := range trials {
 		report(t)
@@ -132,53 +125,51 @@ func (c *checkup) reportConcluded(trials []*play.Trial, all bool) {
 
 // admit reports whether to play a probe now. If not, it gives the probe its result.
 func (c *checkup) admit(sc *scenarios.Scenario) bool {
-	result := c.unplayable(sc)
-	if result == nil {
-		result = c.pointless(sc)
+	t := c.suite.unplayable(sc)
+	if gap, why := c.obstacle(sc); t == nil && why != "" {
+		t = c.suite.leaveOut(sc, gap, why)
 	}
-	if result != nil {
-		c.reported[sc] = true
-		c.report(sc, result)
+	if t != nil {
+		c.report(t)
 	}
-	return result == nil
+	return t == nil
 }
 
-// pointless returns the result of a probe that could show nothing after what has
-// failed already, or nil.
-func (c *checkup) pointless(sc *scenarios.Scenario) *record.Result {
-	j := c.Judge()
+// obstacle says why a probe could show nothing after what has failed already, if that is so.
+func (c *checkup) obstacle(sc *scenarios.Scenario) (gap record.Gap, why string) {
+	j := c.suite.judge()
 	if c.blocked != "" {
-		return j.Skipped(sc, judge.Blocked, c.blocked)
+		return record.Undecided, c.blocked
 	}
 	for _, id := range sc.Requires {
 		if j.Problem(id) != "" {
-			return j.Skipped(sc, judge.Pointless, "It could show nothing until "+id+" passes.")
+			return record.Untried, "It could show nothing until " + id + " passes."
 		}
 	}
 	for _, id := range sc.Follows {
 		switch j.Problem(id) {
 		case diagnosis.Hangs:
-			return j.Skipped(sc, judge.Pointless, "The receiver never answers such a request: see "+id+".")
+			return record.Untried, "The receiver never answers such a request: see " + id + "."
 		case diagnosis.DiedOfIt, diagnosis.Wedged:
-			return j.Skipped(sc, judge.Pointless, "Such a request stops the receiver: see "+id+".")
+			return record.Untried, "Such a request stops the receiver: see " + id + "."
 		}
 	}
-	return nil
+	return "", ""
 }
 
 // review plays a probe that judges the run as a whole. It needs no living receiver.
 func (c *checkup) review(ctx context.Context, sc *scenarios.Scenario) error {
-	if result := c.unplayable(sc); result != nil {
-		c.report(sc, result)
+	if t := c.suite.unplayable(sc); t != nil {
+		c.report(t)
 		return nil
 	}
 	// Its own requests are for a run that has had no refusal to look at.
-	if sc.Has(scenarios.Request) && !c.hasForged && c.blocked == "" {
+	if sc.Has(scenarios.Request) && c.suite.judge().Receiver.Forged == 0 && c.blocked == "" {
 		return c.playStage(ctx, []*scenarios.Scenario{sc})
 	}
-	t, err := c.Review(ctx, sc)
+	t, err := c.player.Review(ctx, sc)
 	if err == nil {
-		c.report(sc, c.resultOf(t))
+		c.report(t)
 	}
 	return err
 }
@@ -186,15 +177,8 @@ func (c *checkup) review(ctx context.Context, sc *scenarios.Scenario) error {
 // learnFormat finds out which signatures the receiver verifies, by forging each in
 // turn. That is no more of a risk than the forgeries that it has just survived.
 func (c *checkup) learnFormat(ctx context.Context, trials []*play.Trial) error {
-	j := c.Judge()
-	i := slices.IndexFunc(trials, func(t *play.Trial) bool {
-		return len(t.Scenario.Steps) > 0 && t.Scenario.Steps[0].Tamper.Legacy == forged
-	})
-	if i < 0 || c.hasForged {
-		return nil
-	}
-	c.hasForged = true
-	if j.Problem(trials[i].Scenario.ID) == diagnosis.Hangs {
+	i := slices.IndexFunc(trials, func(t *play.Trial) bool { return t.Scenario.ThenFormats })
+	if i < 0 || c.suite.judge().Problem(trials[i].Scenario.ID) == diagnosis.Hangs {
 		return nil
 	}
 	accepted := 0
@@ -209,7 +193,7 @@ func (c *checkup) learnFormat(ctx context.Context, trials []*play.Trial) error {
 		if x.name == record.ForgedBoth && accepted < 2 {
 			break
 		}
-		_, a, err := c.Control(ctx, play.Experiment{Name: x.name, Tamper: func(r *sender.Request) { x.tamper.Apply(r, "") }})
+		_, a, err := c.player.Control(ctx, play.Experiment{Name: x.name, Tamper: func(r *sender.Request) { x.tamper.Apply(r, "") }})
 		if err != nil {
 			return err
 		}
@@ -217,7 +201,7 @@ func (c *checkup) learnFormat(ctx context.Context, trials []*play.Trial) error {
 			accepted++
 		}
 	}
-	return c.Confirm(ctx)
+	return c.player.Confirm(ctx)
 }
 
 const forged = "forged"

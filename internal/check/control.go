@@ -17,35 +17,32 @@ import (
 // experimentsFor bounds the experiments on a receiver that refuses slowly.
 const experimentsFor = 10 * time.Second
 
-// playControl plays the control, and reports whether the other probes can follow.
-// Asking for its result makes that count towards the verdict.
-func (c *checkup) playControl(ctx context.Context, sc *scenarios.Scenario) (result func() *record.Result, passed bool, err error) {
-	up, err := c.Ready(ctx)
+// playControl plays the control and, if it fails, finds out why.
+func (c *checkup) playControl(ctx context.Context, sc *scenarios.Scenario) (*play.Trial, error) {
+	up, err := c.player.Ready(ctx)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	if !up {
-		return c.explained(ctx, c.Judge().NotStarted(sc))
+		t := c.player.LeaveOut(sc, record.Progress{Stage: record.Unstarted})
+		return t, c.explain(ctx, t)
 	}
 	t, err := c.playAlone(ctx, sc)
-	if err == nil && c.Thin && c.Judge().Problem(sc.ID) == diagnosis.TurnedAway {
+	if err == nil && c.player.Thin && c.suite.judge().Problem(sc.ID) == diagnosis.TurnedAway {
 		t, err = c.tryFullPayload(ctx, t)
 	}
-	if err != nil {
-		return nil, false, err
+	if err == nil && !c.suite.judge().Passes(t.Number) {
+		err = c.explain(ctx, t)
 	}
-	if !c.Judge().Passes(t.Number) {
-		return c.explained(ctx, c.resultOf(t))
-	}
-	return func() *record.Result { return c.resultOf(t) }, true, nil
+	return t, err
 }
 
 func (c *checkup) playAlone(ctx context.Context, sc *scenarios.Scenario) (*play.Trial, error) {
-	trials, err := c.Play(ctx, play.Round{Scenarios: []*scenarios.Scenario{sc}})
+	trials, err := c.player.Play(ctx, play.Round{Scenarios: []*scenarios.Scenario{sc}})
 	if errors.Is(err, play.ErrHalted) {
 		// A request that was refused is better explained by its own answer.
-		if !c.Judge().WasRefused(trials[0].Number) {
-			c.Blame(trials[0], record.Suspected)
+		if !c.suite.judge().WasRefused(trials[0].Number) {
+			c.player.Blame(trials[0], record.Suspected)
 		}
 		err = nil
 	}
@@ -58,32 +55,32 @@ func (c *checkup) playAlone(ctx context.Context, sc *scenarios.Scenario) (*play.
 // tryFullPayload plays the control again with its data. If only thin payloads fail,
 // that is for the probe of thin payloads to say.
 func (c *checkup) tryFullPayload(ctx context.Context, thin *play.Trial) (*play.Trial, error) {
-	c.Thin = false
+	c.player.Thin = false
 	full, err := c.playAlone(ctx, thin.Scenario)
-	if err != nil || !c.Judge().Passes(full.Number) {
-		c.Thin = true
+	if err != nil || !c.suite.judge().Passes(full.Number) {
+		c.player.Thin = true
 		return thin, err
 	}
-	c.Judge().Note("The receiver refused a thin delivery, so the other probes used full payloads.")
+	c.player.Emit(&record.Note{Text: "The receiver refused a thin delivery, so the other probes used full payloads."})
 	return full, nil
 }
 
-// explained gives the result of a control that failed the best cause that can be found.
-func (c *checkup) explained(ctx context.Context, result *record.Result) (func() *record.Result, bool, error) {
+// explain records the best cause that experiments can find for a control that failed.
+func (c *checkup) explain(ctx context.Context, t *play.Trial) (err error) {
+	result := c.suite.resultOf(t)
 	first := result.Findings[0]
-	advice := diagnosis.Advice{Cause: result.Cause, Fix: result.Fix}
-	var err error
+	advice, output := diagnosis.Advice{Cause: result.Cause, Fix: result.Fix}, result.Output
 	switch diagnosis.Problem(first.Problem) {
 	case diagnosis.NotStarted:
-		if diagnosis.MentionsSecret(result.Output) {
+		if diagnosis.MentionsSecret(output) {
 			advice, err = c.tryStandardSecret(ctx, advice)
 		}
 	case diagnosis.TurnedAway, diagnosis.Hangs, diagnosis.Gone:
-		result.Output = c.Output(ctx, time.Time{})
-		advice, err = c.diagnose(ctx, first.Attempt, result.Output)
+		output = c.player.Output(ctx, time.Time{})
+		advice, err = c.diagnose(ctx, first.Attempt, output)
 	}
-	result.Cause, result.Fix = advice.Cause, advice.Fix
-	return func() *record.Result { return result }, false, err
+	c.player.Emit(&record.Diagnosis{Trial: t.Number, Cause: advice.Cause, Fix: advice.Fix, Output: output})
+	return err
 }
 
 // diagnose finds out why a genuine request was refused, by copying one mistake at a
@@ -97,15 +94,15 @@ func (c *checkup) diagnose(ctx context.Context, refused *record.Attempt, output 
 		return d.Advice(), nil
 	}
 	// The mistake is the cause only if a genuine delivery is still refused.
-	if _, a, err := c.Control(ctx, play.Experiment{}); err != nil || a.Accepted() {
+	if _, a, err := c.player.Control(ctx, play.Experiment{}); err != nil || a.Accepted() {
 		return diagnosis.Advice{
 			Cause: fmt.Sprintf("The receiver answered the first delivery with %s, and accepted a later one like it.", refused.Answer()),
 			Fix:   "If it was still starting, have it listen only once it is ready. Otherwise look in its log for what failed.",
 		}, err
 	}
 	began := time.Now()
-	for _, x := range diagnosis.Experiments(c.Secret, &refused.Request) {
-		_, a, err := c.Control(ctx, play.Experiment{Name: "experiment: " + x.Name, Tamper: x.Tamper})
+	for _, x := range diagnosis.Experiments(c.player.Secret, &refused.Request) {
+		_, a, err := c.player.Control(ctx, play.Experiment{Name: "experiment: " + x.Name, Tamper: x.Tamper})
 		switch {
 		case err != nil, a.Error != "", sender.NamesTime(a), time.Since(began) > experimentsFor:
 			return d.Advice(), err
@@ -116,19 +113,19 @@ func (c *checkup) diagnose(ctx context.Context, refused *record.Attempt, output 
 	if !d.Open {
 		return d.Advice(), nil
 	}
-	return c.tryStandardSecret(ctx, diagnosis.Unexplained(d, c.Secret).Advice())
+	return c.tryStandardSecret(ctx, diagnosis.Unexplained(d, c.player.Secret).Advice())
 }
 
 // tryStandardSecret starts the receiver with the secret as stock libraries need it.
 // If that mends it, the cause is certain; if not, it returns otherwise.
 func (c *checkup) tryStandardSecret(ctx context.Context, otherwise diagnosis.Advice) (diagnosis.Advice, error) {
-	if c.Subject.Processes == nil || c.Secret.Standard() == c.Secret.Reveal() {
+	if c.player.Subject.Processes == nil || c.player.Secret.Standard() == c.player.Secret.Reveal() {
 		return otherwise, nil
 	}
-	if up, err := c.RestartWith(ctx, c.Secret.Standard()); err != nil || !up {
+	if up, err := c.player.RestartWith(ctx, c.player.Secret.Standard()); err != nil || !up {
 		return otherwise, context.Cause(ctx) // it fails this way too, which adds nothing
 	}
-	_, a, err := c.Control(ctx, play.Experiment{Name: "experiment: standard-secret"})
+	_, a, err := c.player.Control(ctx, play.Experiment{Name: "experiment: standard-secret"})
 	if err != nil || !a.Accepted() {
 		return otherwise, err
 	}

@@ -26,19 +26,19 @@ const (
 // and returns the trials that may be reported, the culprit's first. If the check
 // cannot go on, it sets blocked.
 func (c *checkup) investigate(ctx context.Context, trials []*play.Trial) ([]*play.Trial, error) {
-	inHand, outage := c.InHand(), c.Judge().Outage()
-	if outage.Problem == diagnosis.Banned || outage.Problem == diagnosis.Throttled {
+	inHand, breakdown := c.player.InHand(), c.suite.judge().Breakdown()
+	if breakdown.Problem == diagnosis.Banned || breakdown.Problem == diagnosis.Throttled {
 		c.blocked = woreOut
 		return trials, nil
 	}
-	if c.Subject.Processes == nil {
-		return trials, c.guess(ctx, inHand, outage.Problem)
+	if c.player.Subject.Processes == nil {
+		return trials, c.guess(ctx, inHand, breakdown.Problem)
 	}
 	serving, err := c.revive(ctx)
 	if err != nil || !serving {
 		c.blocked = notRevived
 		if inHand != nil && inHand.Scenario.Suspect {
-			c.Blame(inHand, record.Suspected)
+			c.player.Blame(inHand, record.Suspected)
 		}
 		return trials, err
 	}
@@ -55,15 +55,15 @@ func (c *checkup) investigate(ctx context.Context, trials []*play.Trial) ([]*pla
 	return append([]*play.Trial{culprit}, trials...), err
 }
 
-// guess blames without experiments. A death is laid at the probe in hand, but a
+// guess blames without experiments. A death is blamed on the probe in hand, but a
 // receiver that refuses everything has more likely worn out.
 func (c *checkup) guess(ctx context.Context, inHand *play.Trial, problem diagnosis.Problem) error {
 	if inHand == nil || problem != diagnosis.Died && !inHand.Scenario.Suspect {
 		c.blocked = woreOut
 		return nil
 	}
-	c.Blame(inHand, record.Suspected)
-	id, err := c.AwaitServing(ctx, min(comeBackWithin, c.Patience()))
+	c.player.Blame(inHand, record.Suspected)
+	id, err := c.player.AwaitServing(ctx, min(comeBackWithin, c.player.Patience()))
 	if id == "" {
 		c.blocked = stayedDown
 	}
@@ -72,11 +72,11 @@ func (c *checkup) guess(ctx context.Context, inHand *play.Trial, problem diagnos
 
 // revive starts the receiver afresh, and reports whether it serves, and goes on doing so.
 func (c *checkup) revive(ctx context.Context) (bool, error) {
-	up, err := c.Restart(ctx)
+	up, err := c.player.Restart(ctx)
 	if err != nil || !up {
 		return false, err
 	}
-	err = c.Survives(ctx)
+	err = c.player.Survives(ctx)
 	if errors.Is(err, play.ErrHalted) {
 		return false, nil
 	}
@@ -109,19 +109,19 @@ func (c *checkup) findCulprit(ctx context.Context, inHand *play.Trial, trials []
 	if err != nil || !found {
 		return nil, err
 	}
-	if worn, err := c.wearsOut(ctx, c.Judge().Outage().Requests+1); err != nil || worn {
+	if worn, err := c.wearsOut(ctx, c.suite.judge().Breakdown().Requests+1); err != nil || worn {
 		return nil, err
 	}
-	c.Blame(culprit, record.Proven)
+	c.player.Blame(culprit, record.Proven)
 	return culprit, nil
 }
 
 // breaks plays probes on a fresh receiver. If it stops serving, it returns the last trial.
 func (c *checkup) breaks(ctx context.Context, probes ...*scenarios.Scenario) (*play.Trial, error) {
-	if up, err := c.Restart(ctx); err != nil || !up {
+	if up, err := c.player.Restart(ctx); err != nil || !up {
 		return nil, err
 	}
-	trials, err := c.Play(ctx, play.Round{Scenarios: probes, Rehearsal: true})
+	trials, err := c.player.Play(ctx, play.Round{Scenarios: probes, Rehearsal: true})
 	if errors.Is(err, play.ErrHalted) {
 		return trials[len(trials)-1], nil
 	}
@@ -130,15 +130,15 @@ func (c *checkup) breaks(ctx context.Context, probes ...*scenarios.Scenario) (*p
 
 // wearsOut reports whether so many ordinary deliveries stop a fresh receiver from serving.
 func (c *checkup) wearsOut(ctx context.Context, requests int) (bool, error) {
-	up, err := c.Restart(ctx)
+	up, err := c.player.Restart(ctx)
 	if err != nil || !up {
 		return true, err
 	}
 	for i := 0; i < requests && err == nil; i++ {
-		err = c.Confirm(ctx)
+		err = c.player.Confirm(ctx)
 	}
 	if err == nil {
-		err = c.Survives(ctx)
+		err = c.player.Survives(ctx)
 	}
 	if errors.Is(err, play.ErrHalted) {
 		return true, nil

@@ -62,8 +62,7 @@ type failingSource func() error
 
 func (fail failingSource) Read(context.Context, func(io.Reader, bool) error) error { return fail() }
 
-func (r *rig) play(probing bool, play func(*Suite) error) error {
-	r.Probing = probing
+func (r *rig) play(play func(*Suite) error) error {
 	suite, err := New(r.Options)
 	if err != nil {
 		return err
@@ -101,7 +100,7 @@ func (r *rig) parse(source string) *scenarios.Scenario {
 }
 
 func (r *rig) tryRun(all ...*scenarios.Scenario) error {
-	return r.play(false, func(s *Suite) error { return s.Run(context.Background(), all) })
+	return r.play(func(s *Suite) error { return s.Run(context.Background(), all) })
 }
 
 func (r *rig) run(source string) *record.Result {
@@ -121,7 +120,7 @@ func (r *rig) tryCheck(only ...string) error {
 	chosen := slices.DeleteFunc(slices.Clone(all), func(sc *scenarios.Scenario) bool {
 		return len(only) > 0 && !slices.Contains(only, sc.ID)
 	})
-	return r.play(true, func(s *Suite) error { return s.Check(context.Background(), all, chosen) })
+	return r.play(func(s *Suite) error { return s.Check(context.Background(), all, chosen) })
 }
 
 func (r *rig) check(only ...string) {

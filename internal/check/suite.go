@@ -3,16 +3,17 @@
 package check
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
-	"github.com/sursa-sim/sursa-sim/internal/backlog"
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
 	"github.com/sursa-sim/sursa-sim/internal/judge"
 	"github.com/sursa-sim/sursa-sim/internal/play"
 	"github.com/sursa-sim/sursa-sim/scenarios"
+	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
@@ -24,20 +25,15 @@ type Options struct {
 	// Once, if not zero, is how often one handling shows in --handled.
 	Once             int
 	Strict, Complete bool
-	// Known holds the scenarios that are known to fail.
-	Known map[*scenarios.Scenario]bool
 	// Repeat returns the command that runs one scenario again, or all if it is nil.
 	Repeat func(*scenarios.Scenario) string
 }
 
 // Suite is one run of probes or scenarios. It puts their results into the engine's records.
 type Suite struct {
-	*play.Player
-	options Options
-	// finished is set once nothing has cut the run short.
-	finished bool
-	meter    backlog.Meter
-	soak     *record.Soak
+	Player   *play.Player
+	options  Options
+	settings record.Settings
 }
 
 // New returns a Suite. Its Record must be the first of an engine's sinks, and that
@@ -56,60 +52,51 @@ func New(o Options) (*Suite, error) {
 		handles = append(handles, template.Type())
 	}
 	s := o.Subject
-	settings := judge.Settings{
-		Handles: handles,
-		Named:   len(o.Events) > 0,
-		Once:    o.Once,
-		Probing: o.Probing,
-		Strict:  o.Strict, Complete: o.Complete, Known: o.Known,
-	}
+	settings := record.Settings{Handles: handles, Named: len(o.Events) > 0, Once: o.Once, Strict: o.Strict, Complete: o.Complete}
 	if s.Handled != nil {
 		settings.Sources = append(settings.Sources, record.SourceHandled)
 	}
 	for _, service := range s.Outbound {
 		settings.Sources = append(settings.Sources, service.Name())
 	}
-	settings.Has = map[scenarios.Need]bool{
+	has := map[scenarios.Need]bool{
 		scenarios.NeedHandled:    len(settings.Sources) > 0,
 		scenarios.NeedState:      s.State != nil,
 		scenarios.NeedExec:       s.Processes != nil,
 		scenarios.NeedWorker:     s.Processes != nil && s.Processes.Workers() > 0,
 		scenarios.NeedReconcile:  s.Reconcile != nil,
 		scenarios.NeedDependency: len(s.Dependencies) > 0,
-		scenarios.NeedBreakable:  len(s.Dependencies) > 0 || s.Hooks["break"] != nil,
+		scenarios.NeedBreakable:  len(s.Dependencies) > 0 || s.Hooks[scenarios.HookBreak] != nil,
 		scenarios.NeedOutbound:   len(s.Outbound) > 0,
 		scenarios.NeedHook:       len(s.Hooks) > 0,
-		scenarios.NeedService:    len(s.Dependencies)+len(s.Outbound) > 0 || s.Hooks["break"] != nil,
+		scenarios.NeedService:    len(s.Dependencies)+len(s.Outbound) > 0 || s.Hooks[scenarios.HookBreak] != nil,
 	}
-	return &Suite{Player: play.New(o.Config, judge.New(settings)), options: o}, nil
+	for _, need := range slices.Sorted(maps.Keys(has)) {
+		if has[need] {
+			settings.Has = append(settings.Has, string(need))
+		}
+	}
+	return &Suite{Player: play.New(o.Config), options: o, settings: settings}, nil
 }
 
 // Record is the sink through which records reach the judge.
-func (s *Suite) Record(r record.Record) error {
-	if !s.Probing {
-		s.meter.Add(r)
-	}
-	return s.Player.Record(r)
+func (s *Suite) Record(r record.Record) error { return s.Player.Record(r) }
+
+// Attach gives the Suite its engine, and records its settings.
+func (s *Suite) Attach(engine *sender.Engine) {
+	s.Player.Attach(engine)
+	s.Player.Emit(new(s.settings))
 }
 
 // Summarise adds the results and the verdict to a summary, once the engine has stopped.
-func (s *Suite) Summarise(summary *record.Summary) {
-	s.Judge().Summarise(summary, s.finished)
-	summary.Soak, summary.Backlog = s.soak, s.meter.Largest()
-}
+func (s *Suite) Summarise(summary *record.Summary) { s.judge().Summarise(summary) }
 
-// Conclude ends a soak. It reports the results that were chosen from many, and makes
-// them the only ones that count. finished says that nothing has cut the run short.
-func (s *Suite) Conclude(soak record.Soak, results []*record.Result, finished bool) {
-	s.Judge().Recount(results)
-	s.soak, s.finished = &soak, finished
-	for _, result := range results {
-		s.Emit(result)
-	}
-}
+func (s *Suite) judge() *judge.Judge { return s.Player.Judge() }
 
-// Run plays a user's scenarios.
+// Run plays a user's scenarios. What they expect must be seen in full.
 func (s *Suite) Run(ctx context.Context, all []*scenarios.Scenario) error {
+	s.settings.Complete = true
+	s.Player.Emit(new(s.settings))
 	for i, sc := range all {
 		result, err := s.RunOne(ctx, sc)
 		if err != nil {
@@ -117,11 +104,11 @@ func (s *Suite) Run(ctx context.Context, all []*scenarios.Scenario) error {
 		}
 		s.report(sc, result)
 		if neverStarted(result) && i == 0 {
-			s.skip(all[1:], judge.Blocked, "The receiver did not start.")
+			s.skip(all[1:], "The receiver did not start.")
 			break
 		}
 	}
-	s.finished = true
+	s.Player.Announce(record.Completed)
 	return nil
 }
 
@@ -132,54 +119,58 @@ func neverStarted(result *record.Result) bool {
 // RunOne plays one scenario on a receiver that runs with the run's secret, and
 // returns its result without reporting it. It forgets the scenario before.
 func (s *Suite) RunOne(ctx context.Context, sc *scenarios.Scenario) (*record.Result, error) {
-	if result := s.unplayable(sc); result != nil {
-		return result, nil
+	p := s.Player
+	if t := s.unplayable(sc); t != nil {
+		return s.resultOf(t), nil
 	}
-	up, err := s.Ready(ctx)
+	up, err := p.Ready(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if !up {
-		return s.Judge().NotStarted(sc), nil
+		return s.resultOf(p.LeaveOut(sc, record.Progress{Stage: record.Unstarted})), nil
 	}
-	s.Forget()
-	began := time.Now()
-	trials, err := s.Play(ctx, play.Round{Scenarios: []*scenarios.Scenario{sc}})
+	p.Forget()
+	began, hadServed := time.Now(), s.judge().Receiver.Served()
+	trials, err := p.Play(ctx, play.Round{Scenarios: []*scenarios.Scenario{sc}})
 	if errors.Is(err, play.ErrHalted) {
-		s.Blame(trials[0], record.Suspected)
+		p.Blame(trials[0], record.Suspected)
 		err = nil
-		if s.Subject.Processes != nil {
-			_, err = s.Restart(ctx)
+		if p.Subject.Processes != nil {
+			_, err = p.Restart(ctx)
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
 	// The attempts that a proxy took while the receiver started spoil a scenario's counts.
-	if s.TakeLateStart() && !s.Judge().Passes(trials[0].Number) {
+	r := &s.judge().Receiver
+	if p.Wait > 0 && !hadServed && r.Served() && len(r.Starting) > 0 && !s.judge().Passes(trials[0].Number) {
 		return s.RunOne(ctx, sc)
 	}
 	trials[0].Took = time.Since(began)
 	return s.resultOf(trials[0]), nil
 }
 
-// unplayable returns the result of a scenario that does not fit the run, or nil.
-func (s *Suite) unplayable(sc *scenarios.Scenario) *record.Result {
-	j := s.Judge()
-	lacks := j.Lacks(sc.Needs)
+// unplayable leaves out a scenario that does not fit the run, or returns nil.
+func (s *Suite) unplayable(sc *scenarios.Scenario) *play.Trial {
 	switch {
 	case sc.OnlyWith == "thin" && !s.options.Thin:
-		return j.Skipped(sc, judge.NotMeant, "It runs only with --payload thin.")
-	case sc.OnlyWith == "full" && s.Thin:
-		return j.Skipped(sc, judge.NotMeant, "It tests the data of an event, which a thin payload does not have.")
-	case len(lacks) > 0:
-		return j.Lacking(sc, lacks)
+		return s.leaveOut(sc, "", "It runs only with --payload thin.")
+	case sc.OnlyWith == "full" && s.Player.Thin:
+		return s.leaveOut(sc, "", "It tests the data of an event, which a thin payload does not have.")
+	case len(s.judge().Lacks(sc.Needs)) > 0:
+		return s.Player.LeaveOut(sc, record.Progress{Stage: record.Unequipped})
 	}
 	return nil
 }
 
+func (s *Suite) leaveOut(sc *scenarios.Scenario, gap record.Gap, why string) *play.Trial {
+	return s.Player.LeaveOut(sc, record.Progress{Stage: record.Skipped, Gap: gap, Why: why})
+}
+
 func (s *Suite) resultOf(t *play.Trial) *record.Result {
-	result := s.Judge().Result(t.Number)
+	result := s.judge().Result(t.Number)
 	result.DurationMS = float64(t.Took.Microseconds()) / 1000
 	return result
 }
@@ -188,16 +179,17 @@ func (s *Suite) resultOf(t *play.Trial) *record.Result {
 func (s *Suite) report(sc *scenarios.Scenario, result *record.Result) {
 	if s.options.Repeat != nil && result.Status != record.Pass && result.Status != record.Skip {
 		// What went wrong in the run as a whole takes the whole run to repeat.
-		if reviews(sc) {
+		if sc.Reviews() {
 			sc = nil
 		}
-		result.Repeat = cmp.Or(result.Repeat, s.options.Repeat(sc))
+		result.Repeat = s.options.Repeat(sc)
 	}
-	s.Emit(result)
+	s.Player.Emit(result)
 }
 
-func (s *Suite) skip(all []*scenarios.Scenario, kind judge.Skip, why string) {
+// skip reports scenarios that the receiver's condition keeps from being played.
+func (s *Suite) skip(all []*scenarios.Scenario, why string) {
 	for _, sc := range all {
-		s.report(sc, s.Judge().Skipped(sc, kind, why))
+		s.report(sc, s.resultOf(s.leaveOut(sc, record.Undecided, why)))
 	}
 }

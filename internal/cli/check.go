@@ -60,7 +60,7 @@ func (a *app) check(cmd *cobra.Command, f *suiteFlags) error {
 		return err
 	}
 	summary, err := a.runSuite(cmd, f, suite{
-		library: library, all: probes, probing: true,
+		library: library, all: probes,
 		play: func(ctx context.Context, s *check.Suite, chosen []*scenarios.Scenario) error {
 			return s.Check(ctx, probes, chosen)
 		},

@@ -85,7 +85,7 @@ func (a *app) demo(ctx context.Context, name string, f *senderFlags, output outp
 		catalog: catalog, answer: stage.always,
 		job: func(ctx context.Context, engine *sender.Engine) error {
 			teller.Attach(engine)
-			return teller.Tell(ctx, story)
+			return teller.Player.Tell(ctx, story)
 		},
 	})
 	return err

@@ -62,7 +62,7 @@ func (a *app) run(cmd *cobra.Command, f *suiteFlags, paths []string, dryRun bool
 		return err
 	}
 	summary, err := a.runSuite(cmd, f, suite{
-		library: library, all: all,
+		library: library, all: all, measures: true,
 		play: func(ctx context.Context, s *check.Suite, chosen []*scenarios.Scenario) error {
 			return s.Run(ctx, chosen)
 		},

@@ -103,7 +103,7 @@ func (a *app) soak(cmd *cobra.Command, f *soakFlags) error {
 		},
 	})
 	summary, err := a.runSuite(cmd, &f.suiteFlags, suite{
-		library: library, sinks: []record.Sink{s.Record},
+		library: library, measures: true, sinks: []record.Sink{s.Record},
 		play: func(ctx context.Context, runner *check.Suite, _ []*scenarios.Scenario) error {
 			return s.Run(ctx, runner)
 		},

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sursa-sim/sursa-sim/internal/backlog"
 	"github.com/sursa-sim/sursa-sim/internal/check"
 	"github.com/sursa-sim/sursa-sim/internal/play"
 	"github.com/sursa-sim/sursa-sim/internal/report"
@@ -32,8 +33,9 @@ const execWait = time.Minute
 type suite struct {
 	library scenarios.Library
 	all     []*scenarios.Scenario
-	probing bool
-	play    func(ctx context.Context, s *check.Suite, chosen []*scenarios.Scenario) error
+	// measures is set if the summary is to give the figures of a backlog.
+	measures bool
+	play     func(ctx context.Context, s *check.Suite, chosen []*scenarios.Scenario) error
 	// alone returns the arguments that run one scenario.
 	alone func(*scenarios.Scenario) string
 	// sinks take the records too.
@@ -73,15 +75,23 @@ func (a *app) runSuite(cmd *cobra.Command, f *suiteFlags, s suite) (*record.Summ
 	if err != nil {
 		return nil, err
 	}
-	api.onCall = runner.NoteAPICall
+	api.onCall = runner.Player.NoteAPICall
 	reports, err := a.openReports(f)
 	if err != nil {
 		return nil, err
 	}
+	var meter backlog.Meter
+	if s.measures {
+		s.sinks = append(s.sinks, func(r record.Record) error { meter.Add(r); return nil })
+	}
+	summarise := func(summary *record.Summary) {
+		runner.Summarise(summary)
+		summary.Backlog = meter.Largest()
+	}
 
 	summary, err := a.play(cmd.Context(), session{
 		run:    record.Run{Command: cmd.Name(), URL: o.Subject.Target.URL, Scenarios: len(chosen), Dependencies: receiver.DependencyRecords()},
-		config: config, output: f.output, printer: report.Results, summarise: runner.Summarise,
+		config: config, output: f.output, printer: report.Results, summarise: summarise,
 		first: runner.Record, sinks: append(slices.Concat(s.sinks, reports.sinks()), api.Record),
 		job: func(ctx context.Context, engine *sender.Engine) error {
 			runner.Attach(engine)
@@ -106,7 +116,7 @@ func (a *app) runSuite(cmd *cobra.Command, f *suiteFlags, s suite) (*record.Summ
 func (a *app) suiteOptions(cmd *cobra.Command, f *suiteFlags, s suite) (check.Options, error) {
 	flags := a.repeatable(cmd.Flags(), f.sender.seed)
 	o := check.Options{
-		Config: play.Config{Library: s.library, Thin: f.payload == "thin", Settle: f.settle, Wait: f.wait, Probing: s.probing},
+		Config: play.Config{Library: s.library, Thin: f.payload == "thin", Settle: f.settle, Wait: f.wait},
 		Once:   f.once, Strict: f.strict, Complete: f.complete,
 		Repeat: func(sc *scenarios.Scenario) string {
 			if sc == nil {

@@ -106,7 +106,7 @@ func (j *Judge) judgeRequests(t *trial, step *scenarios.Step, x *scenarios.Expec
 		}
 	}
 	t.judgeSeries(step, x, answers)
-	t.doubted = t.doubted || slices.ContainsFunc(answers, j.health.isNewlySlow)
+	t.doubted = t.doubted || slices.ContainsFunc(answers, j.trouble.isNewlySlow)
 }
 
 // judgeSeries holds what concerns a run of attempts as a whole against them.

@@ -48,9 +48,9 @@ func TestOneCauseIsReportedOnce(t *testing.T) {
 		{"not from another problem", "forged a 500; played; forged b 401", "forged c 204", record.Fail, ""},
 		{"a habit only the first time", "forged a closed; played; forged b closed", "forged c closed", record.Pass, ""},
 	} {
-		tr := newTranscript(t, Settings{Probing: true})
-		tr.Result(tr.play("id: root"+forgery, c.first+"; played; ended"))
-		if got := tr.Result(tr.play("follows: root"+forgery, c.second+"; played; ended")); got.Status != c.want || got.Follows != c.follows {
+		tr := newTranscript(t, Settings{Focused: true})
+		tr.report(tr.play("id: root"+forgery, c.first+"; played; ended"))
+		if got := tr.report(tr.play("follows: root"+forgery, c.second+"; played; ended")); got.Status != c.want || got.Follows != c.follows {
 			t.Errorf("%s: %+v", c.name, got)
 		}
 	}
@@ -66,20 +66,19 @@ func TestLevelsAndVerdicts(t *testing.T) {
 		known                    bool
 		scenario, answer, wanted string
 	}{
-		{Settings{Probing: true}, false, plain, "204", "pass, passed"},
-		{Settings{Probing: true}, false, "advised: true\n" + plain, "500", "warn, passed"},
-		{Settings{Probing: true, Strict: true}, false, "advised: true\n" + plain, "500", "fail, failed"},
-		{Settings{Probing: true, Strict: true}, true, plain, "500", "warn, passed"},
-		{Settings{Probing: true}, true, plain, "204", "fail, failed"},
-		{Settings{Probing: true}, false, watched, "204", "unverified, partly verified"},
-		{Settings{Probing: true, Complete: true}, false, watched, "204", "unverified, not verified"},
-		{Settings{}, false, watched, "204", "unverified, not verified"},
-		{Settings{Probing: true}, false, plain, "429:3600", "unverified, not verified"},
+		{Settings{Focused: true}, false, plain, "204", "pass, passed"},
+		{Settings{Focused: true}, false, "advised: true\n" + plain, "500", "warn, passed"},
+		{Settings{Settings: record.Settings{Strict: true}}, false, "advised: true\n" + plain, "500", "fail, failed"},
+		{Settings{Settings: record.Settings{Strict: true}}, true, plain, "500", "warn, passed"},
+		{Settings{Focused: true}, true, plain, "204", "fail, failed"},
+		{Settings{Focused: true}, false, watched, "204", "unverified, partly verified"},
+		{Settings{Settings: record.Settings{Complete: true}}, false, watched, "204", "unverified, not verified"},
+		{Settings{Focused: true}, false, plain, "429:3600", "unverified, not verified"},
 	} {
 		tr := newTranscript(t, c.settings)
+		tr.known = c.known
 		trial := tr.play(c.scenario, "request a "+c.answer+"; played; ended")
-		tr.Known = map[*scenarios.Scenario]bool{tr.scenario: c.known}
-		if got := strings.Join([]string{tr.Result(trial).Status, tr.verdict()}, ", "); got != c.wanted {
+		if got := strings.Join([]string{tr.report(trial).Status, tr.verdict()}, ", "); got != c.wanted {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}

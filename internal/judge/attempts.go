@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"github.com/sursa-sim/sursa-sim/internal/health"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -10,10 +11,8 @@ func (j *Judge) addAttempt(a *record.Attempt) {
 	if e == nil {
 		return
 	}
-	genuine := isGenuine(a)
-	j.noteAnswer(a, genuine)
 	e.counterfeited = e.counterfeited || a.Counterfeit
-	if genuine {
+	if health.Genuine(a) {
 		j.arrive(e, a)
 	} else if a.Refused() || a.Error == record.ErrClosed {
 		e.refusal = a
@@ -22,7 +21,7 @@ func (j *Judge) addAttempt(a *record.Attempt) {
 	if t == nil {
 		return
 	}
-	j.current, t.lastSent = t, j.now
+	j.current, t.lastSent = t, j.Receiver.Now
 	switch {
 	case a.Extra() && a.WaitS > 0: // it was made again after its Retry-After
 	case a.Injected == record.ByStep:
@@ -32,17 +31,6 @@ func (j *Judge) addAttempt(a *record.Attempt) {
 	default:
 		j.addDeliveryAttempt(a)
 	}
-}
-
-// isGenuine reports whether a request reached the receiver as one that it may act on.
-func isGenuine(a *record.Attempt) bool {
-	switch a.Injected {
-	case record.ByStep:
-		return !a.Counterfeit
-	case "", record.ByControl, sender.Duplicate, sender.Reorder, sender.LostAnswer:
-		return true
-	}
-	return false
 }
 
 // arrive notes that a genuine request for e reached the receiver.
@@ -60,41 +48,39 @@ func (j *Judge) arrive(e *event, a *record.Attempt) {
 }
 
 func (j *Judge) reach(e *event) {
-	e.card.stirred[e] = true
+	e.card.touched[e] = true
 	if e.arrived > 0 {
 		return
 	}
-	e.arrived, e.inAftermath = j.now, j.faults.trial != nil
+	e.arrived, e.afterFault = j.Receiver.Now, j.Receiver.Faulted
 	// An attempt is recorded when it ends, so it may have met its fault already.
-	e.disturbed = e.disturbed || j.faults.broken > 0
+	e.disturbed = e.disturbed || j.Receiver.Broken > 0
 	if !e.disturbed {
 		j.faults.inHand = append(j.faults.inHand, e)
 	}
 }
 
 func (j *Judge) accept(e *event) {
-	e.accepted = j.now
+	e.accepted = j.Receiver.Now
 	j.taken = append(j.taken, e)
 	e.place = len(j.taken)
 }
 
-// addRequest keeps a step's request. If it was made again because a limiter or a
-// proxy had answered in the receiver's place, the earlier answers are dropped.
+// addRequest keeps a step's request.
 func (j *Judge) addRequest(t *trial, a *record.Attempt) {
-	requests := t.inHand.requests
-	for j.health.askedSince && len(requests) > 0 {
-		last := requests[len(requests)-1]
-		if last.DeliveryID != a.DeliveryID {
-			break
-		}
-		if !sender.Throttled(a) {
-			j.noteLimiter(last)
-		}
-		requests = requests[:len(requests)-1]
+	if earlier := t.inHand.throttled; earlier != nil && !sender.Throttled(a) {
+		j.noteLimiter(earlier)
 	}
-	j.health.askedSince = false
-	requests = append(requests, a)
-	t.inHand.requests = requests
+	t.inHand.throttled = nil
+	t.inHand.requests = append(t.inHand.requests, a)
+}
+
+// setAsideLastRequest leaves the copies of a request that is sent again out of the step's answers.
+func (s *sent) setAsideLastRequest() {
+	s.throttled = s.requests[len(s.requests)-1]
+	for len(s.requests) > 0 && s.requests[len(s.requests)-1].DeliveryID == s.throttled.DeliveryID {
+		s.requests = s.requests[:len(s.requests)-1]
+	}
 }
 
 func (j *Judge) addDeliveryAttempt(a *record.Attempt) {
@@ -109,7 +95,7 @@ func (j *Judge) addDeliveryAttempt(a *record.Attempt) {
 	if w := j.webhooks[a.WebhookID]; w != nil {
 		w.failures = a.Failures
 	}
-	if !a.Simulated() && j.faults.last < d.event.trial.began {
+	if !a.Simulated() && j.Receiver.Disturbed < d.event.trial.began {
 		j.noteLimiter(a)
 	}
 }

@@ -34,7 +34,7 @@ func (j *Judge) times(e *event, source string) int {
 	if n == 0 {
 		return 0
 	}
-	once := j.Once
+	once := j.settings.Once
 	if once == 0 || source != record.SourceHandled {
 		once = j.sources.once(count)
 	}
@@ -59,7 +59,7 @@ func (s *sources) once(count func(*event) int) int {
 // mostTimes returns how often an event was handled, by the source that shows it most.
 func (j *Judge) mostTimes(e *event) int {
 	most := 0
-	for _, source := range j.Sources {
+	for _, source := range j.settings.Sources {
 		most = max(most, j.times(e, source))
 	}
 	return most
@@ -70,13 +70,13 @@ func (j *Judge) mostTimes(e *event) int {
 // an event that met a fault must show wherever a control like it does.
 func (j *Judge) missingFrom(e *event) string {
 	if j.mostTimes(e) == 0 {
-		return j.Sources[0]
+		return j.settings.Sources[0]
 	}
 	control := j.sources.firstControl
 	if !e.disturbed || control == nil || control.EventType != e.EventType || e.rank > 0 {
 		return ""
 	}
-	for _, source := range j.Sources {
+	for _, source := range j.settings.Sources {
 		if j.times(control, source) > 0 && j.times(e, source) == 0 {
 			return source
 		}

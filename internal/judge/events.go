@@ -3,6 +3,7 @@ package judge
 import (
 	"slices"
 
+	"github.com/sursa-sim/sursa-sim/internal/health"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -18,7 +19,7 @@ type event struct {
 
 	// arrived is when it first reached the receiver in a way that may be acted on,
 	// and accepted when the receiver took it.
-	arrived, accepted moment
+	arrived, accepted health.Moment
 	// place counts the events that had been accepted by then.
 	place int
 	// resent is set if it reached the receiver again after that, and between is how
@@ -45,30 +46,30 @@ type event struct {
 	// disturbed is set if it has met a fault or a kill. firstFault is the first that
 	// came after it had arrived, and doneBefore how often it had been handled by then.
 	disturbed  bool
-	firstFault moment
+	firstFault health.Moment
 	doneBefore int
-	// inAftermath is set if it came after a dependency had failed, when a pool may
+	// afterFault is set if it came after a dependency had failed, when a pool may
 	// still hold dead connections.
-	inAftermath bool
+	afterFault bool
 }
 
 // card is an object with its events, oldest first.
 type card struct {
 	events []*event
-	// shown holds the events that --state shows, and stirred those that have reached
+	// shown holds the events that --state shows, and touched those that have reached
 	// the receiver since its state was last judged.
-	shown, stirred map[*event]bool
+	shown, touched map[*event]bool
 	deleted        bool
 	// reread is set once the receiver has read the card from the API.
 	reread bool
-	// watcher is the latest look that asks for its newest state.
-	watcher *look
+	// newest is the latest assertion that asks for its newest state.
+	newest *assertion
 }
 
 func (h *history) addEvent(r *record.Event) {
 	c := h.cards[r.ObjectID]
 	if c == nil {
-		c = &card{shown: map[*event]bool{}, stirred: map[*event]bool{}}
+		c = &card{shown: map[*event]bool{}, touched: map[*event]bool{}}
 		h.cards[r.ObjectID] = c
 	}
 	t := h.trials[r.Trial]

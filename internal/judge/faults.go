@@ -6,26 +6,19 @@ import (
 	"slices"
 
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
-	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
 // faults is what has been done to the receiver, and to what is behind it.
 type faults struct {
-	// last is the latest fault or kill, killed the latest kill, and started the latest start.
-	last, killed, started moment
-	// broken counts the faults that have not been mended.
-	broken int
 	// latest is the last fault to fire, and trial the one that fired it, until its
 	// events have been judged.
 	latest *record.Fault
 	trial  *trial
 	// inHand lists the events that have arrived since the last fault.
 	inHand []*event
-	// output is the receiver's latest, and judged counts the events that were
-	// judged after a fault.
-	output string
+	// judged counts the events that were judged after a fault.
 	judged int
 	// fired and missed count the cases of sweeps.
 	fired, missed int
@@ -41,9 +34,8 @@ type firing struct {
 
 // disturb notes that the events in the receiver's hands may have been hit.
 func (j *Judge) disturb() {
-	j.faults.last = j.now
 	for _, e := range j.faults.inHand {
-		e.disturbed, e.firstFault, e.doneBefore = true, j.now, j.mostTimes(e)
+		e.disturbed, e.firstFault, e.doneBefore = true, j.Receiver.Now, j.mostTimes(e)
 		if hasTwinCalls(e) {
 			e.doneBefore++
 		}
@@ -59,8 +51,6 @@ func (j *Judge) addFault(f *record.Fault) {
 	t.inHand.faults = append(t.inHand.faults, f)
 	switch f.Change {
 	case record.Fired:
-		j.disturb()
-		j.faults.broken++
 		j.faults.latest = f
 		if f.Do != scenarios.FaultKill {
 			j.faults.trial = t
@@ -70,17 +60,13 @@ func (j *Judge) addFault(f *record.Fault) {
 			e.fault, e.disturbed = &firing{Fault: f, afterAnswer: e.accepted > 0 || f.Background}, true
 		}
 	case record.Mended:
-		j.faults.broken = max(j.faults.broken-1, 0)
 		if e != nil && e.fault != nil {
 			e.fault.answeredInside = e.accepted > 0
 		}
 	case record.Missed:
 		j.faults.missed++
 	case record.Encrypted:
-		j.Note("The traffic through " + f.In + " is encrypted, so its points have numbers and no words. Without TLS, as with sslmode=disable, findings quote your own commands.")
-	case record.LeftOut:
-		j.Note(fmt.Sprintf("The receiver is slow to start, so %s left out. To try them all: sursa-sim check --show %s > kills.yaml, then sursa-sim run kills.yaml with the same flags.",
-			text.Count(f.Cases, "kill was", "kills were"), f.Scenario))
+		j.note("The traffic through " + f.In + " is encrypted, so its points have numbers and no words. Without TLS, as with sslmode=disable, findings quote your own commands.")
 	}
 }
 
@@ -129,13 +115,13 @@ func (j *Judge) judgeFaulted(d *delivery) (f finding, bad bool) {
 	}
 	failing := func(p diagnosis.Problem) finding {
 		f := newFinding(record.Fail, p, "", "the delivery succeeds once all is mended", fmt.Sprintf("attempt %d got %s", last.Attempt, answerOf(last)))
-		f.Attempt, f.output = last, j.faults.output
+		f.Attempt, f.output = last, j.Receiver.Output
 		return f
 	}
 	switch {
 	case last.Status == http.StatusGone:
 		f = failing(diagnosis.GoneOnError)
-	case d.state != record.Succeeded && j.health.refusal != nil:
+	case d.state != record.Succeeded && j.Receiver.Refusal != nil:
 		f = failing(diagnosis.NeverRecovers)
 		if last.Error == record.ErrRefused {
 			f = failing(diagnosis.StaysDown)

@@ -28,9 +28,8 @@ type finding struct {
 	// general marks one that has no cause of the scenario's own, and so follows from
 	// any earlier one with its problem.
 	general bool
-	// untried marks an unverified finding for which nothing could be tried. One
-	// that was tried and got no verdict leaves the whole run without one.
-	untried bool
+	// gap is record.Untried for an unverified finding for which nothing could be tried.
+	gap record.Gap
 }
 
 // newFinding returns a finding with the problem's own explanation.
@@ -52,7 +51,7 @@ func (f *finding) softenIf(advised bool) {
 // untried returns an unverified finding that leaves the run partly verified.
 func untried(p diagnosis.Problem, fact, expected, actual string) finding {
 	f := newFinding(record.Unverified, p, fact, expected, actual)
-	f.untried = true
+	f.gap = record.Untried
 	return f
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-// onWork is part of each claim about how often an event was handled.
+// onWork is part of each condition about how often an event was handled.
 type onWork struct{}
 
 func (onWork) source() string    { return record.SourceHandled }
@@ -29,7 +29,7 @@ func (c handled) expected() string {
 	return "handled " + timesWord(c.times)
 }
 
-func (c handled) test(j *Judge, e *event) Standing {
+func (c handled) test(j *Judge, e *event) Status {
 	switch times := j.mostTimes(e); {
 	case c.times != 0 && j.missingFrom(e) != "", times < c.times:
 		return j.lacks(e)
@@ -41,18 +41,18 @@ func (c handled) test(j *Judge, e *event) Standing {
 	return Wrong
 }
 
-func (c handled) explain(j *Judge, l *look, e *event, waited string) finding {
+func (c handled) explain(j *Judge, as *assertion, e *event, waited string) finding {
 	times := j.mostTimes(e)
 	switch {
 	case c.times != 0 && j.missingFrom(e) != "" && e.accepted > 0:
-		return j.explainLoss(l, e, waited)
+		return j.explainLoss(as, e, waited)
 	case c.times > 0 && (times > c.times || hasTwinCalls(e)):
-		return j.explainRepeat(l, e)
+		return j.explainRepeat(as, e)
 	case times == c.times:
-		return j.explainSameLines(l)
+		return j.explainSameLines(as)
 	}
 	f := newFinding(record.Fail, diagnosis.Unmet, "", c.expected(), e.label()+" was handled "+timesWord(times))
-	f.Advice, f.Lines = e.trial.authored(l.step), e.work.showing().Lines
+	f.Advice, f.Lines = e.trial.authored(as.step), e.work.showing().Lines
 	return f
 }
 
@@ -61,11 +61,11 @@ type promise struct{ onWork }
 
 func (promise) expected() string { return "handled once" }
 
-func (promise) test(j *Judge, e *event) Standing {
+func (promise) test(j *Judge, e *event) Status {
 	switch {
 	case j.owes(e) && j.missingFrom(e) != "":
 		return j.lacks(e)
-	case j.Probing && j.doublesEverything():
+	case e.trial.scenario.Focused && j.doublesEverything():
 		return Met // that is for the probes of duplicates to say
 	case j.isRepeated(e) && !j.isExcused(e):
 		return Wrong
@@ -73,16 +73,16 @@ func (promise) test(j *Judge, e *event) Standing {
 	return Met
 }
 
-func (promise) explain(j *Judge, l *look, e *event, waited string) finding {
+func (promise) explain(j *Judge, as *assertion, e *event, waited string) finding {
 	if j.isRepeated(e) {
-		return j.explainRepeat(l, e)
+		return j.explainRepeat(as, e)
 	}
-	return j.explainLoss(l, e, waited)
+	return j.explainLoss(as, e, waited)
 }
 
-// isNoteworthy reports whether an event that meets a look still deserves a finding.
-func (j *Judge) isNoteworthy(l *look, e *event) bool {
-	switch c := l.claim.(type) {
+// isNoteworthy reports whether an event that meets an assertion still deserves a finding.
+func (j *Judge) isNoteworthy(as *assertion, e *event) bool {
+	switch c := as.condition.(type) {
 	case promise:
 		return j.isRepeated(e) && j.isExcused(e) && !j.doublesEverything()
 	case handled:
@@ -93,25 +93,25 @@ func (j *Judge) isNoteworthy(l *look, e *event) bool {
 	return false
 }
 
-// unhandled is the claim on an event that was only ever refused.
+// unhandled is the condition on an event that was only ever refused.
 type unhandled struct{ onWork }
 
 func (unhandled) expected() string { return "a refused event that is not handled" }
 
-func (unhandled) test(j *Judge, e *event) Standing {
+func (unhandled) test(j *Judge, e *event) Status {
 	if j.mostTimes(e) > 0 {
 		return Wrong
 	}
 	return Met
 }
 
-func (c unhandled) explain(j *Judge, l *look, e *event, _ string) finding {
+func (c unhandled) explain(j *Judge, as *assertion, e *event, _ string) finding {
 	status, problem := record.Fail, diagnosis.RefusedYetDone
 	if len(e.work.calls) == 0 && j.logsRequests(e, 1) {
 		status, problem = record.Unverified, diagnosis.LogsRequests
 	}
 	f := newFinding(status, problem, "", c.expected(), e.refusal.Answer()+", and yet "+e.EventID+" shows as handled")
-	f.Sent, f.Attempt, f.Lines = describe(l.step, e), e.refusal, e.work.showing().Lines
+	f.Sent, f.Attempt, f.Lines = describe(as.step, e), e.refusal, e.work.showing().Lines
 	return f
 }
 
@@ -123,7 +123,7 @@ type called struct {
 
 func (c called) expected() string { return "calls: " + strconv.Itoa(c.times) }
 
-func (c called) test(j *Judge, e *event) Standing {
+func (c called) test(j *Judge, e *event) Status {
 	switch n := len(e.work.effects("")); {
 	case n < c.times:
 		return j.lacks(e)
@@ -133,13 +133,13 @@ func (c called) test(j *Judge, e *event) Standing {
 	return Met
 }
 
-func (c called) explain(_ *Judge, l *look, e *event, waited string) finding {
+func (c called) explain(_ *Judge, as *assertion, e *event, waited string) finding {
 	n := len(e.work.effects(""))
 	f := newFinding(record.Fail, diagnosis.Unmet, "", c.expected(), strconv.Itoa(n)+" for "+e.label())
 	if n < c.times {
 		f.Actual += " within " + waited + " (--settle)"
 	}
-	f.Advice = e.trial.authored(l.step)
+	f.Advice = e.trial.authored(as.step)
 	if e.fault != nil {
 		f.Fault = e.fault.Words
 	}

@@ -148,7 +148,7 @@ func TestAnEventThatMetAFaultMustShowWhereverTheControlDoes(t *testing.T) {
 
 func TestRepeatsAfterAFaultAreOneProbes(t *testing.T) {
 	s := observing()
-	s.Probing = true
+	s.Focused = true
 	for _, scenario := range []string{
 		"invariants: true\nsteps: [{send: default, fault: {do: kill}}]",
 		"steps: [{send: default, fault: {do: kill}, expect: {handled: 1}}]",
@@ -157,7 +157,7 @@ func TestRepeatsAfterAFaultAreOneProbes(t *testing.T) {
 		own := tr.play(scenario,
 			"control first 204; deliver a 204; fired a kill; mended a; played; ended; control s 204; handled first=1 a=2 s=1; observed s")
 		review := tr.play("steps: [{expect: {whole_run: no-repeats}}]", "played; ended")
-		if a, b := outcome(tr.Result(own)), outcome(tr.Result(review)); a != "pass" || b != "warn repeats-after-fault" {
+		if a, b := outcome(tr.report(own)), outcome(tr.report(review)); a != "pass" || b != "warn repeats-after-fault" {
 			t.Errorf("%s: %s, and %s", scenario, a, b)
 		}
 	}
@@ -178,10 +178,10 @@ func TestAWaitEndsAsSoonAsAllHasShown(t *testing.T) {
 	w := Wait{Trial: tr.play(duplicate, "request a 204; played; request a 204; played; ended; control s 204"), Step: 2, Sentinel: "s"}
 	for _, c := range []struct {
 		reading string
-		want    Standing
+		want    Status
 	}{{"handled", Awaited}, {"handled a=1", Awaited}, {"handled s=1", Met}, {"handled a=2", Wrong}} {
 		tr.feed(c.reading)
-		if o := tr.Outlook(w); o.Standing != c.want || !o.Sentinel || o.Patient {
+		if o := tr.WaitState(w); o.Status != c.want || !o.Sentinel || o.Patient {
 			t.Errorf("after %q: %+v", c.reading, o)
 		}
 	}

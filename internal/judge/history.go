@@ -3,16 +3,13 @@ package judge
 import (
 	"slices"
 
+	"github.com/sursa-sim/sursa-sim/internal/health"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-// moment is the place of a record in the run. Zero is never.
-type moment int
-
 // history is what was made and sent, and what came back.
 type history struct {
-	now      moment
 	trials   map[int]*trial
 	events   map[string]*event
 	cards    map[string]*card
@@ -38,8 +35,13 @@ func newHistory() history {
 // trial is one playing of a scenario.
 type trial struct {
 	scenario *scenarios.Scenario
+	// known is set if it is listed as a known failure.
+	known bool
+	// skip says why it was not played, and diagnosis what experiments have shown of its failure.
+	skip      *record.Progress
+	diagnosis *record.Diagnosis
 	// began, and lastSent, which is its latest request.
-	began, lastSent moment
+	began, lastSent health.Moment
 	webhooks        []*webhook
 	events          []*event
 	steps           []sent
@@ -51,9 +53,9 @@ type trial struct {
 	owed map[int]*scenarios.Expectation
 
 	findings []finding
-	// looks are yet to be judged. Those from index fresh on have not been waited for.
-	looks []*look
-	fresh int
+	// assertions are yet to be judged. Those from index fresh on have not been waited for.
+	assertions []*assertion
+	fresh      int
 
 	over, ended, doubted bool
 	// shuffled is set once a step has sent its cards' events in every order.
@@ -69,10 +71,12 @@ type sent struct {
 	events     []*event
 	deliveries []*delivery
 	requests   []*record.Attempt
-	injected   []*record.Attempt
-	processes  []*record.Process
-	faults     []*record.Fault
-	apiCalls   []*record.Call
+	// throttled is the answer to a request that is about to be sent again.
+	throttled *record.Attempt
+	injected  []*record.Attempt
+	processes []*record.Process
+	faults    []*record.Fault
+	apiCalls  []*record.Call
 }
 
 type webhook struct {
@@ -89,19 +93,19 @@ type delivery struct {
 	attempts []*record.Attempt
 }
 
-func (h *history) begin(number int, sc *scenarios.Scenario) {
-	h.current = &trial{
+func (h *history) addScenario(r *record.Scenario) {
+	sc, _ := r.Parsed.(*scenarios.Scenario) // Replay fills it in for a journal
+	h.trials[r.Trial] = &trial{
 		scenario: sc,
-		began:    h.now,
+		known:    r.Known,
 		steps:    make([]sent, len(sc.Steps)),
 		named:    map[string]int{},
 		owed:     map[int]*scenarios.Expectation{},
 	}
-	h.trials[number] = h.current
 }
 
-// claim gives a step what was sent since the step before.
-func (t *trial) claim(index int) {
+// assign gives a step what was sent since the step before.
+func (t *trial) assign(index int) {
 	step := t.scenario.Steps[index]
 	t.steps[index], t.inHand = t.inHand, sent{}
 	t.shuffled = t.shuffled || step.EveryOrder
@@ -169,13 +173,11 @@ func (d *delivery) setState(state string) {
 	d.state = state
 }
 
-// Forget drops all trials, and all events but the first control, so that a long
+// forget drops all trials, and all events but the first control, so that a long
 // run needs no more memory than a short one.
-func (j *Judge) Forget() {
+func (j *Judge) forget() {
 	first := j.sources.firstControl
-	now := j.now
 	j.history = newHistory()
-	j.now = now
 	j.faults.inHand, j.faults.trial = nil, nil
 	j.sources.gone = 0
 	if first != nil {

@@ -40,18 +40,18 @@ func (c intact) source() string  { return c.in }
 func (intact) final(*event) bool { return false }
 func (intact) expected() string  { return "the title as it was sent" }
 
-func (intact) test(_ *Judge, e *event) Standing {
+func (intact) test(_ *Judge, e *event) Status {
 	if len(garbledLines(e)) > 0 {
 		return Wrong
 	}
 	return Met
 }
 
-func (c intact) explain(_ *Judge, l *look, e *event, _ string) finding {
+func (c intact) explain(_ *Judge, as *assertion, e *event, _ string) finding {
 	if len(titleLines(e)) == 0 {
 		return untried(diagnosis.NoTitle, "", c.expected(), "no source shows it")
 	}
 	f := newFinding(record.Fail, diagnosis.Garbled, "", "the title "+e.Title, "it is garbled")
-	f.Advice, f.Lines, f.Sent = f.Then(e.trial.authored(l.step)), garbledLines(e), describe(e.step(), e)
+	f.Advice, f.Lines, f.Sent = f.Then(e.trial.authored(as.step)), garbledLines(e), describe(e.step(), e)
 	return f
 }

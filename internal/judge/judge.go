@@ -1,69 +1,51 @@
-// Package judge makes every verdict. Scenarios and records go in, and findings
-// come out: it does no I/O, reads no clock and starts no goroutine.
+// Package judge makes every verdict. Records go in, and findings come out: it does no
+// I/O, reads no clock, and is told nothing in any other way. So a journal can be
+// judged again, with the same results (replay.go).
 //
 // Answers are judged as each step ends (answers.go). What the sources must show
-// becomes a look (looks.go), which is judged when a wait ends (handling.go with
-// losses.go and repeats.go, and state.go). Trouble with the receiver as a whole is in health.go and
-// outages.go. results.go
-// grades the findings, and verdict.go sums up the run.
+// becomes an assertion (assertions.go), which is judged when a wait ends (observed.go)
+// by its condition (handling.go, state.go, intact.go). Trouble with the receiver as a
+// whole is in trouble.go and breakdowns.go. results.go grades a trial's findings, and
+// verdict.go sums up the results.
 package judge
 
 import (
-	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
+	"cmp"
+
+	"github.com/sursa-sim/sursa-sim/internal/health"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-// Settings say what a run can observe, and how strictly it is graded.
-type Settings struct {
-	// Has holds the needs that the run's flags meet.
-	Has map[scenarios.Need]bool
-	// Sources names where handled work can show: record.SourceHandled, and each outbound service.
-	Sources []string
-	// Handles lists the types of event that the receiver must handle.
-	Handles []string
-	// Named is set if the user listed them.
-	Named bool
-	// Once, if not zero, is how often one handling shows in --handled.
-	Once int
-	// Probing is set for a check, whose probes explain each other and may lack flags.
-	Probing bool
-	// Strict makes a warning a failure, and Complete leaves no room for "partly verified".
-	Strict, Complete bool
-	// Known holds the scenarios that are known to fail.
-	Known map[*scenarios.Scenario]bool
-}
-
 // Judge folds the records of one run. It is not safe for concurrent use.
 type Judge struct {
-	Settings
-	scenarios map[string]*scenarios.Scenario
+	// Receiver is the state of the receiver, which the player reads too.
+	Receiver health.State
+	settings record.Settings
 	history
 	sources sources
-	health  health
+	trouble trouble
 	faults  faults
-	tally   tally
+	totals  totals
 }
 
 // New returns a Judge that has seen nothing.
-func New(s Settings) *Judge {
-	return &Judge{
-		Settings:  s,
-		scenarios: map[string]*scenarios.Scenario{},
-		history:   newHistory(),
-		sources:   newSources(),
-		health:    health{formats: map[string]bool{}},
-		tally:     tally{habits: map[diagnosis.Problem]bool{}},
-	}
+func New() *Judge {
+	return &Judge{history: newHistory(), sources: newSources(), trouble: trouble{formats: map[string]bool{}}}
 }
-
-// Learn makes a scenario known, before a record says that it has begun.
-func (j *Judge) Learn(sc *scenarios.Scenario) { j.scenarios[sc.ID] = sc }
 
 // Add takes the next record.
 func (j *Judge) Add(r record.Record) {
-	j.now++
+	before := j.Receiver
+	j.Receiver.Add(r)
+	if j.Receiver.Disturbed > before.Disturbed {
+		j.disturb()
+	}
 	switch r := r.(type) {
+	case *record.Settings:
+		j.settings = *r
+	case *record.Scenario:
+		j.addScenario(r)
 	case *record.Progress:
 		j.progress(r)
 	case *record.Webhook:
@@ -73,6 +55,7 @@ func (j *Judge) Add(r record.Record) {
 	case *record.Delivery:
 		j.addDelivery(r)
 	case *record.Attempt:
+		j.noteAnswer(r, before.Refusal)
 		j.addAttempt(r)
 	case *record.Reading:
 		j.addReading(r)
@@ -82,16 +65,32 @@ func (j *Judge) Add(r record.Record) {
 		j.addFault(r)
 	case *record.Process:
 		j.addProcess(r)
+	case *record.Diagnosis:
+		j.trials[r.Trial].diagnosis = r
+	case *record.Note:
+		j.note(r.Text)
+	case *record.Result:
+		j.addResult(r)
+	case *record.Soak:
+		j.totals.soak = r
 	}
 }
 
 func (j *Judge) progress(p *record.Progress) {
-	if p.Stage == record.Began {
-		j.begin(p.Trial, j.scenarios[p.Scenario])
-		return
-	}
 	t := j.trials[p.Trial]
 	switch p.Stage {
+	case record.Began:
+		j.current, t.began = t, j.Receiver.Now
+	case record.Skipped:
+		t.skip = p
+	case record.Unequipped:
+		for _, need := range j.Lacks(t.scenario.Needs) {
+			t.add(lacking(need, cmp.Or(t.scenario.Name, t.scenario.ID)))
+		}
+	case record.Unstarted:
+		t.add(notStarted(j.Receiver.NotStarted))
+	case record.Resent:
+		t.inHand.setAsideLastRequest()
 	case record.Played:
 		j.played(t, p.Step)
 	case record.Lacked:
@@ -104,6 +103,14 @@ func (j *Judge) progress(p *record.Progress) {
 		j.halted(t)
 	case record.Proven, record.Suspected:
 		j.blame(t, p.Stage == record.Proven)
+	case record.RoundEnded:
+		j.faults.trial = nil
+	case record.Afresh:
+		j.sources.stalled = ""
+	case record.Forgotten:
+		j.forget()
+	case record.Completed:
+		j.totals.completed = true
 	}
 }
 
@@ -111,7 +118,7 @@ func (j *Judge) progress(p *record.Progress) {
 func (j *Judge) played(t *trial, index int) {
 	step := t.scenario.Steps[index]
 	t.doubted = false
-	t.claim(index)
+	t.assign(index)
 	j.judgeProcesses(t, index)
 	j.judgeInjections(t, step, index)
 	if step.Fault != nil {
@@ -142,14 +149,14 @@ func (j *Judge) judgeExpectation(t *trial, index int, x *scenarios.Expectation) 
 	if x.Webhook != "" {
 		j.judgeWebhooks(t, step, x)
 	}
-	if x.Serving && j.health.refusal != nil {
-		t.unmet(step, x, "a receiver that still serves", answerOf(j.health.refusal), nil)
+	if x.Serving && j.Receiver.Refusal != nil {
+		t.unmet(step, x, "a receiver that still serves", answerOf(j.Receiver.Refusal), nil)
 	}
 	if x.WholeRun != "" {
 		j.judgeWholeRun(t, x)
 	}
 	if !t.over {
-		j.addLooks(t, step, x)
+		j.addAssertions(t, step, x)
 	}
 }
 
@@ -171,5 +178,5 @@ func (j *Judge) ended(t *trial) {
 			j.judgeDeliveries(t, step, x)
 		}
 	}
-	j.addImpliedLooks(t)
+	j.addImpliedAssertions(t)
 }

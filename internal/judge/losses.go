@@ -8,8 +8,8 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-// lacks is the standing of an event whose work has not shown.
-func (j *Judge) lacks(e *event) Standing {
+// lacks is the status of an event whose work has not shown.
+func (j *Judge) lacks(e *event) Status {
 	// What was not answered 2xx is never waited for, nor is a source that drops things.
 	if e.accepted == 0 || j.sources.gone > 0 || j.sources.gapped && e.disturbed {
 		return Wrong
@@ -21,31 +21,31 @@ func (j *Judge) lacks(e *event) Standing {
 func (j *Judge) owes(e *event) bool {
 	recognisable := e.Mark != "" || j.sources.showsIDs
 	// In a shuffled life, even the newest event may have come when there was nothing to do.
-	return recognisable && !e.trial.shuffled && !e.card.deleted && !e.superseded() && slices.Contains(j.Handles, e.EventType)
+	return recognisable && !e.trial.shuffled && !e.card.deleted && !e.superseded() && slices.Contains(j.settings.Handles, e.EventType)
 }
 
-func (j *Judge) explainLoss(l *look, e *event, waited string) finding {
+func (j *Judge) explainLoss(as *assertion, e *event, waited string) finding {
 	source := j.missingFrom(e)
 	if e.Mark == "" && !j.sources.showsIDs && len(j.sources.handledTypes) > 0 {
 		const why = "The sources show titles and no ids, and this event's title has no mark: put {{mark}} in it."
-		return newFinding(record.Unverified, diagnosis.Unobserved, why, l.claim.expected(), "could not be observed")
+		return newFinding(record.Unverified, diagnosis.Unobserved, why, as.condition.expected(), "could not be observed")
 	}
 	if j.sources.unrecognised > 0 && len(j.sources.handledTypes) == 0 {
 		j.sources.stall("No source shows which event was handled.")
-		return newFinding(record.Unverified, diagnosis.Anonymous, "", l.claim.expected(), "calls came, but for no event that they name")
+		return newFinding(record.Unverified, diagnosis.Anonymous, "", as.condition.expected(), "calls came, but for no event that they name")
 	}
 	problem, fact := diagnosis.Lost, flagOf(source)
 	switch {
 	case e.fault != nil:
-		problem, fact = lossOf(e, e.fault.In != "" && slices.Contains(j.Sources, e.fault.In)), e.fault.In
-	case j.faults.killed > e.accepted && e.trial.scenario.Has(scenarios.Restart):
+		problem, fact = lossOf(e, e.fault.In != "" && slices.Contains(j.settings.Sources, e.fault.In)), e.fault.In
+	case j.Receiver.Killed > e.accepted && e.trial.scenario.Has(scenarios.Restart):
 		problem = diagnosis.LostInCrash
 	case e.answer != nil && isPage(e.answer) && len(j.sources.handledTypes) == 0:
 		problem = diagnosis.AnsweredWithPage
 	}
 	actual := e.label() + " was not handled within " + waited + " (--settle), going by " + flagOf(source)
-	f := newFinding(record.Fail, problem, fact, l.claim.expected(), actual)
-	f.Sent, f.Attempt, f.output = describe(e.step(), e), e.answer, j.faults.output
+	f := newFinding(record.Fail, problem, fact, as.condition.expected(), actual)
+	f.Sent, f.Attempt, f.output = describe(e.step(), e), e.answer, j.Receiver.Output
 	switch {
 	case e.fault != nil:
 		f.output = "" // it is full of the errors of every other case
@@ -53,13 +53,13 @@ func (j *Judge) explainLoss(l *look, e *event, waited string) finding {
 			f.Cause += " " + diagnosis.OrTheWorker
 		}
 		return withFault(f, e.trial, e.fault.Fault)
-	case problem == diagnosis.LostInCrash && !l.optional:
-		f.Advice = stepAdvice(l.step).Or(f.Advice)
+	case problem == diagnosis.LostInCrash && !as.optional:
+		f.Advice = stepAdvice(as.step).Or(f.Advice)
 	case problem != diagnosis.Lost:
-	case l.optional:
-		f.Advice = e.trial.authored(l.step).Then(f.Advice)
+	case as.optional:
+		f.Advice = e.trial.authored(as.step).Then(f.Advice)
 	default:
-		f.Advice = stepAdvice(l.step).Or(f.Advice)
+		f.Advice = stepAdvice(as.step).Or(f.Advice)
 	}
 	if e.answer != nil {
 		f.Fix = diagnosis.Fill(f.Fix, e.answer)

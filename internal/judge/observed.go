@@ -8,35 +8,32 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-// observed judges the looks that were due, now that their wait has ended.
+// observed judges the assertions that were due, now that their wait has ended.
 func (j *Judge) observed(t *trial, p *record.Progress) {
 	sentinel := j.events[p.Sentinel]
-	looks := slices.Clone(t.concerned(p.Step))
+	assertions := slices.Clone(t.concerned(p.Step))
 	if sentinel != nil {
-		j.learnFromSentinel(t, sentinel, looks, p.WaitedS)
+		j.learnFromSentinel(t, sentinel, assertions, p.WaitedS)
 	}
-	t.looks = t.looks[:len(t.looks)-len(looks)]
-	for _, l := range looks {
-		gaveUp := p.WaitedS > 0 && j.standing(l) == Awaited
-		why, unseen := j.whyUnseen(l, sentinel)
-		l.closed = t.isDue(l, p.Step) || gaveUp
+	t.assertions = t.assertions[:len(t.assertions)-len(assertions)]
+	for _, as := range assertions {
+		gaveUp := p.WaitedS > 0 && j.status(as) == Awaited
+		why, unseen := j.whyUnseen(as, sentinel)
+		as.closed = t.isDue(as, p.Step) || gaveUp
 		switch {
-		case !l.closed:
-			t.looks = append(t.looks, l)
+		case !as.closed:
+			t.assertions = append(t.assertions, as)
 		case unseen:
-			j.report(t, l, why)
+			j.report(t, as, why)
 		default:
-			j.conclude(t, l, p.WaitedS)
+			j.conclude(t, as, p.WaitedS)
 		}
 	}
-	t.fresh = len(t.looks)
-	if t.ended && j.faults.trial == t {
-		j.faults.trial = nil
-	}
+	t.fresh = len(t.assertions)
 }
 
 // learnFromSentinel sees whether the sources work, and the receiver with them.
-func (j *Judge) learnFromSentinel(t *trial, sentinel *event, looks []*look, waitedS float64) {
+func (j *Judge) learnFromSentinel(t *trial, sentinel *event, assertions []*assertion, waitedS float64) {
 	s := &j.sources
 	if j.mostTimes(sentinel) > 0 {
 		s.lastSentinel = sentinel
@@ -45,7 +42,7 @@ func (j *Judge) learnFromSentinel(t *trial, sentinel *event, looks []*look, wait
 		return
 	}
 	reads := func(source string) bool {
-		return slices.ContainsFunc(looks, func(l *look) bool { return l.claim.source() == source })
+		return slices.ContainsFunc(assertions, func(as *assertion) bool { return as.condition.source() == source })
 	}
 	if reads(record.SourceState) {
 		s.blind[record.SourceState] = !s.works[record.SourceState]
@@ -53,7 +50,7 @@ func (j *Judge) learnFromSentinel(t *trial, sentinel *event, looks []*look, wait
 	if !reads(record.SourceHandled) {
 		return
 	}
-	for _, source := range j.Sources {
+	for _, source := range j.settings.Sources {
 		s.blind[source] = !s.works[source]
 		if s.blind[source] && source == record.SourceHandled && len(s.handledTypes) > 0 {
 			t.add(blind(source, "handled"))
@@ -80,7 +77,7 @@ func (j *Judge) blameStall(waited string) {
 		if e.trial == nil || e.Test || blamed[e.trial] || e.trial.void {
 			continue
 		}
-		afterFault := j.faults.trial != nil
+		afterFault := j.Receiver.Faulted
 		f := newFinding(record.Fail, diagnosis.Stalled, "", "later events are still handled", "none was handled within "+waited)
 		if afterFault {
 			f.problem, f.Advice = diagnosis.NeverResumes, diagnosis.NeverResumes.Explain("")
@@ -98,41 +95,41 @@ func (j *Judge) blameStall(waited string) {
 	}
 }
 
-// isHiddenByShrinking reports whether what --handled has dropped could change a look's
+// isHiddenByShrinking reports whether what --handled has dropped could change an assertion's
 // verdict. Work that it has shown too often stands all the same.
-func (j *Judge) isHiddenByShrinking(l *look, standing Standing) bool {
-	if standing == Met {
+func (j *Judge) isHiddenByShrinking(as *assertion, status Status) bool {
+	if status == Met {
 		return j.sources.gone > 0
 	}
-	return j.sources.shrunk() && !slices.ContainsFunc(l.events, func(e *event) bool { return j.mostTimes(e) > 1 })
+	return j.sources.shrunk() && !slices.ContainsFunc(as.events, func(e *event) bool { return j.mostTimes(e) > 1 })
 }
 
-// whyUnseen reports whether the evidence is too weak to judge a look, and why.
-func (j *Judge) whyUnseen(l *look, sentinel *event) (why finding, unseen bool) {
-	source, expected := l.claim.source(), l.claim.expected()
+// whyUnseen reports whether the evidence is too weak to judge an assertion, and why.
+func (j *Judge) whyUnseen(as *assertion, sentinel *event) (why finding, unseen bool) {
+	source, expected := as.condition.source(), as.condition.expected()
 	unverified := func(p diagnosis.Problem, fact string) (finding, bool) {
 		return newFinding(record.Unverified, p, fact, expected, "could not be observed"), true
 	}
-	standing := j.standing(l)
+	status := j.status(as)
 	switch {
-	case standing == Met && l.final():
+	case status == Met && as.final():
 		return why, false
 	case j.sources.stalled != "":
 		return unverified(diagnosis.Unobserved, j.sources.stalled)
 	case source == record.SourceState && j.sources.blind[source]:
 		return blind(source, expected), true
-	case source == record.SourceHandled && j.isHiddenByShrinking(l, standing):
+	case source == record.SourceHandled && j.isHiddenByShrinking(as, status):
 		return unverified(diagnosis.Shrank, "")
-	case standing == Awaited && source == record.SourceHandled:
+	case status == Awaited && source == record.SourceHandled:
 		return why, false
-	case sentinel == nil && j.health.refusal != nil:
-		return unverified(diagnosis.Unobserved, "The control event that marks the end of the receiver's work got "+answerOf(j.health.refusal)+".")
+	case sentinel == nil && j.Receiver.Refusal != nil:
+		return unverified(diagnosis.Unobserved, "The control event that marks the end of the receiver's work got "+answerOf(j.Receiver.Refusal)+".")
 	case sentinel == nil:
 		return why, false
 	case source == record.SourceState && !sentinel.wasHeld:
 		return blind(source, expected), true
 	case source == record.SourceHandled && j.mostTimes(sentinel) == 0:
-		return blind(j.Sources[0], expected), true
+		return blind(j.settings.Sources[0], expected), true
 	}
 	return why, false
 }

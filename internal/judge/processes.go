@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
@@ -18,37 +17,22 @@ func (j *Judge) addProcess(p *record.Process) {
 	}
 	switch p.Change {
 	case record.Started:
-		j.reportMaskedDeath()
-		j.health.death, j.health.refusal, j.health.whileStarting = nil, nil, nil
-		j.health.requests, j.health.forgeries, j.health.untilTrouble = 0, 0, 0
-		j.faults.started, j.faults.output = j.now, ""
+		j.reportSilentDeath()
 		j.sources.started()
 	case record.Killed, record.Terminated:
-		j.disturb()
-		j.faults.killed = j.now
 		j.sources.stopped()
 	case record.Died:
 		j.died(p)
-	case record.NotStarted:
-		j.health.notStarted = p
-	case record.Wrote:
-		j.faults.output = p.Output
 	case record.PrintedSecret:
-		j.health.lapse(newFinding(record.Warn, diagnosis.PrintsSecret, "", "output without the secret", "the "+p.Name+" printed it"))
-	case record.Finished:
-		// We cannot know what a hook has done to the receiver.
-		if p.Name != reconcileName {
-			j.disturb()
-		}
+		j.trouble.noteIncident(newFinding(record.Warn, diagnosis.PrintsSecret, "", "output without the secret", "the "+p.Name+" printed it"))
 	}
 }
 
 func (j *Judge) died(p *record.Process) {
-	j.health.death = p
-	j.disturb()
 	j.sources.stopped()
-	withoutSecret := j.current != nil && slices.ContainsFunc(j.current.scenario.Steps, func(s *scenarios.Step) bool { return s.Secret != "" })
-	j.health.deathUnreported = j.faults.trial == nil && !withoutSecret
+	if !j.Receiver.Faulted && !j.Receiver.Secretless {
+		j.trouble.silentDeath = &Breakdown{Problem: diagnosis.Died, Requests: j.Receiver.Requests, death: p, output: p.Output}
+	}
 	if t := j.faults.trial; t != nil && !t.has(diagnosis.EndsOnError) {
 		f := newFinding(record.Warn, diagnosis.EndsOnError, "", "a receiver that outlives the error", "the "+p.Name+" died: "+p.How)
 		f.output = p.Output
@@ -56,22 +40,20 @@ func (j *Judge) died(p *record.Process) {
 	}
 }
 
-// reportMaskedDeath reports a death that came just before a restart, and so halted nothing.
-func (j *Judge) reportMaskedDeath() {
-	h := &j.health
-	if !h.deathUnreported {
-		return
+// reportSilentDeath reports a death that came just before a restart, and so halted nothing.
+func (j *Judge) reportSilentDeath() {
+	h := &j.trouble
+	switch {
+	case h.silentDeath == nil, j.current == nil:
+	case j.current.scenario.Focused:
+		h.unexplained = cmp.Or(h.unexplained, h.silentDeath)
+	default:
+		j.current.add(h.silentDeath.finding())
 	}
-	h.deathUnreported = false
-	outage := &Outage{Problem: diagnosis.Died, Requests: h.requests, death: h.death, output: h.death.Output}
-	if j.Probing {
-		h.unexplained = cmp.Or(h.unexplained, outage)
-	} else if j.current != nil {
-		j.current.add(outage.finding())
-	}
+	h.silentDeath = nil
 }
 
-// judgeProcesses looks at how the user's commands fared in a step.
+// judgeProcesses assertions at how the user's commands fared in a step.
 func (j *Judge) judgeProcesses(t *trial, index int) {
 	step := t.scenario.Steps[index]
 	for _, p := range t.steps[index].processes {

@@ -20,7 +20,7 @@ func (j *Judge) Doubts(trial int) bool { return j.trials[trial].doubted }
 // Concluded reports whether a trial has its verdict, though the run was halted.
 func (j *Judge) Concluded(trial int) bool {
 	t := j.trials[trial]
-	return !t.void && (t.failed() || t.ended && len(t.looks) == 0)
+	return !t.void && (t.failed() || t.ended && len(t.assertions) == 0)
 }
 
 // Passes reports whether a trial has no finding but warnings, and what could not be tried.
@@ -35,16 +35,19 @@ func (j *Judge) WasRefused(trial int) bool {
 	return slices.ContainsFunc(j.trials[trial].events, func(e *event) bool { return e.failures > 0 })
 }
 
+// Has reports whether the run meets a need.
+func (j *Judge) Has(need scenarios.Need) bool { return slices.Contains(j.settings.Has, string(need)) }
+
 // Lacks lists those of needs that the run does not meet.
 func (j *Judge) Lacks(needs []scenarios.Need) []scenarios.Need {
-	return slices.DeleteFunc(slices.Clone(needs), func(need scenarios.Need) bool { return j.Has[need] })
+	return slices.DeleteFunc(slices.Clone(needs), j.Has)
 }
 
 // Problem returns the first problem that has failed a scenario so far, or "".
 func (j *Judge) Problem(id string) diagnosis.Problem {
-	for _, r := range j.tally.roots {
-		if r.result.ID == id && r.result.Status != record.Unverified {
-			return r.problem
+	for _, r := range j.totals.findings {
+		if r.ID == id && r.Status != record.Unverified {
+			return problemOf(r)
 		}
 	}
 	for _, t := range j.trials {
@@ -56,4 +59,4 @@ func (j *Judge) Problem(id string) diagnosis.Problem {
 }
 
 // Troubled reports whether the receiver stopped serving for no trial's fault.
-func (j *Judge) Troubled() bool { return j.health.unexplained != nil }
+func (j *Judge) Troubled() bool { return j.trouble.unexplained != nil }

@@ -47,7 +47,7 @@ func hasTwinCalls(e *event) bool {
 // isExcused reports whether a fault or a kill explains an event's repeated work.
 func (j *Judge) isExcused(e *event) bool {
 	switch {
-	case e.inAftermath && !e.resent:
+	case e.afterFault && !e.resent:
 		return true
 	case !e.disturbed, e.doneBefore > 1:
 		return false
@@ -62,14 +62,14 @@ func (j *Judge) isExcused(e *event) bool {
 	})
 }
 
-func (j *Judge) explainRepeat(l *look, e *event) finding {
+func (j *Judge) explainRepeat(as *assertion, e *event) finding {
 	actual := e.label() + " was handled " + timesWord(max(j.mostTimes(e), 2))
 	lines := e.work.showing().Lines
 	for _, c := range e.work.calls {
 		lines = append(lines, c.Method+" "+c.Service+" "+c.Excerpt)
 	}
 	explained := func(status string, p diagnosis.Problem) finding {
-		f := newFinding(status, p, "", l.claim.expected(), actual)
+		f := newFinding(status, p, "", as.condition.expected(), actual)
 		f.Lines, f.Sent = lines, describe(e.step(), e)
 		return f
 	}
@@ -84,10 +84,10 @@ func (j *Judge) explainRepeat(l *look, e *event) finding {
 		return explained(record.Unverified, diagnosis.LogsRequests)
 	}
 	f := explained(record.Fail, diagnosis.Repeated)
-	if _, implied := l.claim.(promise); implied {
+	if _, implied := as.condition.(promise); implied {
 		f.Advice, f.general = diagnosis.Forgetful.Then(f.Advice), true
 	} else {
-		f.Advice = e.trial.authored(l.step).Or(diagnosis.Advice{Cause: diagnosis.Forgetful.Cause, Fix: diagnosis.Forgetful.Fix}).Then(f.Advice)
+		f.Advice = e.trial.authored(as.step).Or(diagnosis.Advice{Cause: diagnosis.Forgetful.Cause, Fix: diagnosis.Forgetful.Fix}).Then(f.Advice)
 	}
 	if e.between >= manyEvents {
 		f.Cause += " " + strconv.Itoa(e.between) + " other events came in between, so it may keep only the latest ids."
@@ -161,7 +161,7 @@ func hasEveryLine(event, control record.Showing, times int) bool {
 // sameLines returns the lines of a control if they are several, and all the same.
 func (j *Judge) sameLines() []string {
 	control := j.sources.firstControl
-	if j.Once > 0 || control == nil || j.sources.once(func(e *event) int { return len(e.work.last.Lines) }) < 2 {
+	if j.settings.Once > 0 || control == nil || j.sources.once(func(e *event) int { return len(e.work.last.Lines) }) < 2 {
 		return nil
 	}
 	lines := control.work.last.Lines
@@ -171,9 +171,9 @@ func (j *Judge) sameLines() []string {
 	return lines
 }
 
-func (j *Judge) explainSameLines(l *look) finding {
+func (j *Judge) explainSameLines(as *assertion) finding {
 	lines := j.sameLines()
-	f := newFinding(record.Warn, diagnosis.SameLines, strconv.Itoa(len(lines)), l.claim.expected(), "even a control event shows "+timesWord(len(lines)))
+	f := newFinding(record.Warn, diagnosis.SameLines, strconv.Itoa(len(lines)), as.condition.expected(), "even a control event shows "+timesWord(len(lines)))
 	f.Lines = lines
 	return f
 }

@@ -10,87 +10,54 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-// root is a result that later ones may follow from.
-type root struct {
-	result  *record.Result
-	problem diagnosis.Problem
-	// alone is set if it explains no other probe that lists it.
-	alone bool
-}
-
-// Result grades a trial, and counts it towards the verdict. A result can follow
-// only from an earlier one.
-func (j *Judge) Result(trial int) *record.Result {
-	t := j.trials[trial]
-	return j.grade(t.scenario, t.findings)
-}
-
-// Lacking is the result of a scenario that was not played for want of flags.
-func (j *Judge) Lacking(sc *scenarios.Scenario, needs []scenarios.Need) *record.Result {
-	var findings []finding
-	for _, need := range needs {
-		findings = append(findings, lacking(need, cmp.Or(sc.Name, sc.ID)))
-	}
-	return j.grade(sc, findings)
-}
-
-// NotStarted is the result of the scenario for which the receiver did not start.
-func (j *Judge) NotStarted(sc *scenarios.Scenario) *record.Result {
-	return j.grade(sc, []finding{notStarted(j.health.notStarted)})
-}
-
-// Skip says why a scenario was not played.
-type Skip int
-
-// The reasons for a skip, by what each does to the verdict.
-const (
-	// NotMeant: it is not meant for this receiver, and nothing is missing.
-	NotMeant Skip = iota
-	// Pointless: it could show nothing, which leaves the run partly verified.
-	Pointless
-	// Blocked: the receiver could not be tested any further.
-	Blocked
-)
-
-// Skipped is the result of a scenario that was not played.
-func (j *Judge) Skipped(sc *scenarios.Scenario, kind Skip, why string) *record.Result {
-	result := j.newResult(sc)
-	result.Status, result.Cause = record.Skip, why
-	j.tally.partial = j.tally.partial || kind == Pointless
-	j.tally.undecided = j.tally.undecided || kind == Blocked
-	j.tally.results.Add(result.Status)
-	return result
-}
-
-func (j *Judge) newResult(sc *scenarios.Scenario) *record.Result {
-	return &record.Result{
-		ID: sc.ID, Name: sc.Name, File: sc.File, Rule: sc.Rule,
-		Status: record.Pass, Advised: sc.Advised, Known: j.Known[sc],
-	}
-}
-
 var gravity = map[string]int{record.Fail: 0, record.Warn: 1, record.Unverified: 2}
 
-func (j *Judge) grade(sc *scenarios.Scenario, findings []finding) *record.Result {
-	findings = slices.DeleteFunc(slices.Clone(findings), func(f finding) bool {
-		return j.Probing && f.problem.Reach() == diagnosis.Habit && j.tally.habits[f.problem]
-	})
-	slices.SortStableFunc(findings, func(a, b finding) int { return cmp.Compare(gravity[a.Status], gravity[b.Status]) })
-	if j.Probing && len(findings) == 1 && findings[0].problem == diagnosis.PassedOver {
-		return j.Skipped(sc, NotMeant, findings[0].Cause)
+// Result grades a trial. It counts towards the verdict, and later results can follow
+// from it, only once it has come back as a record.
+func (j *Judge) Result(trial int) *record.Result {
+	t := j.trials[trial]
+	sc := t.scenario
+	result := &record.Result{
+		ID: sc.ID, Name: sc.Name, File: sc.File, Rule: sc.Rule, Trial: trial,
+		Status: record.Pass, Advised: sc.Advised, Known: t.known,
 	}
-	result := j.newResult(sc)
+	findings := j.news(t)
+	switch {
+	case t.skip != nil:
+		result.Status, result.Cause, result.Gap = record.Skip, t.skip.Why, t.skip.Gap
+		return result
+	case sc.Optional && len(findings) == 1 && findings[0].problem == diagnosis.PassedOver:
+		result.Status, result.Cause = record.Skip, findings[0].Cause
+		return result
+	}
 	for _, f := range findings {
 		f.Problem = string(f.problem)
 		result.Findings = append(result.Findings, f.Finding)
-		j.tally.count(f)
+		if f.Status == record.Unverified && result.Gap != record.Undecided {
+			result.Gap = cmp.Or(f.gap, record.Undecided)
+		}
 	}
 	if len(findings) > 0 {
 		j.explain(result, sc, findings[0])
 	}
+	if d := t.diagnosis; d != nil {
+		result.Cause, result.Fix, result.Output = d.Cause, d.Fix, cmp.Or(d.Output, result.Output)
+	}
 	j.applyLevel(result, slices.ContainsFunc(findings, func(f finding) bool { return f.grave }))
-	j.tally.add(result)
 	return result
+}
+
+// news returns a trial's findings, the worst first. A focused scenario does not
+// repeat a habit of the receiver that an earlier result has reported.
+func (j *Judge) news(t *trial) []finding {
+	var news []finding
+	for _, f := range t.findings {
+		if !t.scenario.Focused || f.problem.Reach() != diagnosis.Habit || !j.totals.has(f.problem) {
+			news = append(news, f)
+		}
+	}
+	slices.SortStableFunc(news, func(a, b finding) int { return cmp.Compare(gravity[a.Status], gravity[b.Status]) })
+	return news
 }
 
 // explain gives a result the status and the words of its worst finding.
@@ -109,31 +76,40 @@ func (j *Judge) explain(result *record.Result, sc *scenarios.Scenario, worst fin
 		result.Cause = cmp.Or(result.Cause, "Expected "+worst.Expected+"; got "+worst.Actual+".")
 		result.Cost = cmp.Or(worst.Cost, sc.Cost)
 	}
-	if !j.Probing {
-		return
-	}
 	if from := j.rootOf(sc, worst); from != nil {
 		result.Follows, result.Fix = from.ID, from.Fix
 		result.Cause = "It follows from " + from.ID + ". " + from.Cause
 	}
-	j.tally.roots = append(j.tally.roots, root{result, worst.problem, worst.step != nil && worst.step.Alone})
 }
 
 // rootOf returns the earlier result that has the same cause as a finding, if any has.
 func (j *Judge) rootOf(sc *scenarios.Scenario, f finding) *record.Result {
-	for _, r := range j.tally.roots {
-		listed := slices.Contains(sc.Follows, r.result.ID) && !r.alone
-		shared := f.general || f.problem.Reach() == diagnosis.Shared
+	for _, r := range j.totals.findings {
+		listed := slices.Contains(sc.Follows, r.ID) && !j.standsAlone(r)
+		shared := sc.Focused && (f.general || f.problem.Reach() == diagnosis.Shared)
 		// Two sources, or two variables, are two causes.
 		if shared && f.Status == record.Unverified {
-			shared = r.result.Cause == f.Cause
+			shared = r.Cause == f.Cause
 		}
-		if r.problem == f.problem && (listed || shared) && !r.result.Known {
-			return j.tally.origin(r.result)
+		if problemOf(r) == f.problem && (listed || shared) && !r.Known {
+			return j.totals.origin(r)
 		}
 	}
 	return nil
 }
+
+// standsAlone reports whether a result failed at a step that explains no other scenario.
+func (j *Judge) standsAlone(r *record.Result) bool {
+	t := j.trials[r.Trial]
+	if t == nil {
+		return false
+	}
+	i := slices.IndexFunc(t.findings, is(problemOf(r)))
+	return i >= 0 && t.findings[i].step != nil && t.findings[i].step.Alone
+}
+
+// problemOf returns the problem of a result's worst finding.
+func problemOf(r *record.Result) diagnosis.Problem { return diagnosis.Problem(r.Findings[0].Problem) }
 
 // applyLevel applies advised, --strict and --known-failure.
 func (j *Judge) applyLevel(result *record.Result, grave bool) {
@@ -141,9 +117,9 @@ func (j *Judge) applyLevel(result *record.Result, grave bool) {
 	case result.Known && result.Status == record.Pass:
 		result.Status, result.Cause, result.Fix = record.Fail, "It passes, and is listed as a known failure.", "Remove it from --known-failure."
 	case result.Status != record.Fail && result.Status != record.Warn:
-	case result.Known, result.Advised && !j.Strict && !grave:
+	case result.Known, result.Advised && !j.settings.Strict && !grave:
 		result.Status = record.Warn
-	case j.Strict:
+	case j.settings.Strict:
 		result.Status = record.Fail
 	}
 }
@@ -151,18 +127,11 @@ func (j *Judge) applyLevel(result *record.Result, grave bool) {
 // missingFlags lists the flags that would verify the rest of a scenario.
 func (j *Judge) missingFlags(sc *scenarios.Scenario, findings []record.Finding) []string {
 	var flags []string
-	add := func(flag string) {
-		if flag != "" && !slices.Contains(flags, flag) {
-			flags = append(flags, flag)
-		}
-	}
-	for _, need := range sc.Uses() {
-		if !j.Has[need] {
-			add(need.Flag())
-		}
+	for _, need := range j.Lacks(sc.Uses()) {
+		flags = appendNew(flags, need.Flag())
 	}
 	for _, f := range findings {
-		add(f.Needs)
+		flags = appendNew(flags, f.Needs)
 	}
 	return flags
 }

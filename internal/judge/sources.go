@@ -16,7 +16,7 @@ type sources struct {
 	// handledTypes holds the types of event that were seen handled.
 	handledTypes map[string]bool
 	showsIDs     bool
-	// firstControl and lastSentinel met no fault, and so show what "once" looks like.
+	// firstControl and lastSentinel met no fault, and so show what "once" assertions like.
 	firstControl, lastSentinel *event
 	// gone counts the events that --handled has shown and now does not.
 	gone int
@@ -164,9 +164,6 @@ func (s *sources) noteHandled(e *event) {
 
 func (j *Judge) addCall(c *record.Call) {
 	if c.Service == record.ServiceAPI {
-		if c.Scripted {
-			j.disturb()
-		}
 		if read := j.cards[path.Base(c.Path)]; read != nil && c.Status == http.StatusOK {
 			read.reread = true
 		}

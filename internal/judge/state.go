@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
+	"github.com/sursa-sim/sursa-sim/internal/health"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -15,7 +16,7 @@ import (
 // A receiver may archive a card by deleting it.
 const archivedType = "card.archived"
 
-// onState is part of each claim about which event a card holds.
+// onState is part of each condition about which event a card holds.
 type onState struct{}
 
 func (onState) source() string    { return record.SourceState }
@@ -56,9 +57,9 @@ func (c *card) rereadAs() *event {
 	return oldest
 }
 
-// notHeld is the standing of an event that its card should hold and does not. A
+// notHeld is the status of an event that its card should hold and does not. A
 // sentinel can overtake it by any time, so it is awaited until it has been seen somewhere.
-func (j *Judge) notHeld(e *event) Standing {
+func (j *Judge) notHeld(e *event) Status {
 	unseen := !e.wasHeld && j.mostTimes(e) == 0
 	if e.accepted > 0 && (unseen || len(e.card.shown) == 0) {
 		return Awaited
@@ -66,7 +67,7 @@ func (j *Judge) notHeld(e *event) Standing {
 	return Wrong
 }
 
-func wrongState(l *look, e *event, expected string) finding {
+func wrongState(as *assertion, e *event, expected string) finding {
 	var labels, lines []string
 	for _, other := range e.card.holds() {
 		labels, lines = append(labels, other.label()), append(lines, other.state.Lines...)
@@ -76,7 +77,7 @@ func wrongState(l *look, e *event, expected string) finding {
 		actual = "--state shows no event of " + e.ObjectID
 	}
 	f := newFinding(record.Fail, diagnosis.WrongState, "", expected, actual)
-	f.Advice, f.Lines = e.trial.authored(l.step), lines
+	f.Advice, f.Lines = e.trial.authored(as.step), lines
 	return f
 }
 
@@ -91,10 +92,10 @@ func (c held) expected() string { return "the state of " + c.name }
 // final is true if the receiver has had no other event for the card since its
 // state was last judged.
 func (held) final(e *event) bool {
-	return e.EventType != archivedType && (len(e.card.stirred) == 0 || len(e.card.stirred) == 1 && e.card.stirred[e])
+	return e.EventType != archivedType && (len(e.card.touched) == 0 || len(e.card.touched) == 1 && e.card.touched[e])
 }
 
-func (held) test(j *Judge, e *event) Standing {
+func (held) test(j *Judge, e *event) Status {
 	holds := e.card.holds()
 	// Another event with the very same title cannot be told from it.
 	differs := func(other *event) bool {
@@ -112,8 +113,8 @@ func (held) test(j *Judge, e *event) Standing {
 	return j.notHeld(e)
 }
 
-func (held) explain(_ *Judge, l *look, e *event, _ string) finding {
-	return wrongState(l, e, "the state of "+e.label())
+func (held) explain(_ *Judge, as *assertion, e *event, _ string) finding {
+	return wrongState(as, e, "the state of "+e.label())
 }
 
 // absent is "state: none".
@@ -121,34 +122,34 @@ type absent struct{ onState }
 
 func (absent) expected() string { return "no state" }
 
-func (absent) test(j *Judge, e *event) Standing {
+func (absent) test(j *Judge, e *event) Status {
 	if len(e.card.shown) == 0 {
 		return Met
 	}
 	return j.notHeld(e)
 }
 
-func (absent) explain(_ *Judge, l *look, e *event, _ string) finding {
-	return wrongState(l, e, "no event of "+e.ObjectID)
+func (absent) explain(_ *Judge, as *assertion, e *event, _ string) finding {
+	return wrongState(as, e, "no event of "+e.ObjectID)
 }
 
 // newest is "state: newest".
 type newest struct {
 	onState
-	// teachers are the last events of the shuffled cards that came in order. A type
+	// references are the last events of the shuffled cards that came in order. A type
 	// that leaves no trace in --state even then cannot be expected to in another order.
-	teachers []*event
+	references []*event
 }
 
 func (newest) expected() string { return "the newest event of each card" }
 
 // final is true of a card that must hold its last event, if it would be for held.
 func (c newest) final(last *event) bool {
-	isDue := len(c.teachers) == 0 && last.accepted > 0 && last.rank == len(last.card.events)-1
+	isDue := len(c.references) == 0 && last.accepted > 0 && last.rank == len(last.card.events)-1
 	return isDue && last.Mark != "" && !last.card.deleted && held{}.final(last)
 }
 
-func teachers(t *trial) []*event {
+func references(t *trial) []*event {
 	if !t.shuffled {
 		return nil
 	}
@@ -161,7 +162,7 @@ func byArrival(a, b *event) int { return cmp.Compare(a.arrived, b.arrived) }
 
 // isSilent reports whether events of a type leave no trace in --state.
 func (c newest) isSilent(j *Judge, eventType string) bool {
-	return eventType != j.Handles[0] && slices.ContainsFunc(c.teachers, func(e *event) bool {
+	return eventType != j.settings.Handles[0] && slices.ContainsFunc(c.references, func(e *event) bool {
 		return e.EventType == eventType && held{}.test(j, e) != Met
 	})
 }
@@ -169,7 +170,7 @@ func (c newest) isSilent(j *Judge, eventType string) bool {
 // due returns the oldest event that a card may hold, or nil if it need hold none.
 // An event is not due if it is silent, or came after a newer one that is.
 func (c newest) due(j *Judge, of *card) *event {
-	var firstSilent moment
+	var firstSilent health.Moment
 	for _, e := range slices.Backward(of.events) {
 		switch {
 		case e.accepted == 0:
@@ -184,7 +185,7 @@ func (c newest) due(j *Judge, of *card) *event {
 	return nil
 }
 
-func (c newest) test(j *Judge, last *event) Standing {
+func (c newest) test(j *Judge, last *event) Status {
 	due := c.due(j, last.card)
 	if due == nil || last.card.deleted || due.Mark == "" && due.Title == "" {
 		return Met
@@ -200,9 +201,9 @@ func (c newest) test(j *Judge, last *event) Standing {
 	return j.notHeld(due)
 }
 
-func (c newest) explain(j *Judge, l *look, last *event, _ string) finding {
+func (c newest) explain(j *Judge, as *assertion, last *event, _ string) finding {
 	due := c.due(j, last.card)
-	f := wrongState(l, due, "the state of "+due.label())
+	f := wrongState(as, due, "the state of "+due.label())
 	f.Advice = f.Or(diagnosis.Advice{Cause: diagnosis.Rewound.Cause, Fix: diagnosis.Rewound.Fix})
 	if last.trial.scenario.Cost == "" {
 		f.Cost = diagnosis.Rewound.Cost

@@ -41,7 +41,7 @@ func TestACardThatIsReadFromTheAPIIsJudgedByItsTitle(t *testing.T) {
 			trial := tr.play(scenario, sent+c.api)
 			tr.Add(&record.Reading{Source: record.SourceState, Shows: c.shows})
 			tr.feed("observed s late")
-			if got := outcome(tr.Result(trial)); got != c.want {
+			if got := outcome(tr.report(trial)); got != c.want {
 				t.Errorf("state: %s, %s: %s", state, c.name, got)
 			}
 		}
@@ -79,7 +79,7 @@ func TestATitleIsGarbledOnlyWhereThatShows(t *testing.T) {
 		trial := tr.play("steps: [{request: default, expect: {intact: true}}]", "request a 204; played; ended; control s 204; state s=1")
 		tr.Add(&record.Reading{Source: record.SourceState, Shows: map[string]record.Showing{"a": {IDs: 1, Lines: []string{shown}}}})
 		tr.feed("observed s")
-		if got := outcome(tr.Result(trial)); got != want {
+		if got := outcome(tr.report(trial)); got != want {
 			t.Errorf("%s: %s", shown, got)
 		}
 	}

@@ -21,31 +21,46 @@ import (
 //	handled E=N...      state E=N...       lines E TEXT|TEXT   call E SERVICE STATUS [KEY]
 //	fired E DO [IN]     mended E           api PATH STATUS     process CHANGE [NAME]
 //	halted              proven             suspected           anonymous SERVICE
+//	resent
 //
 // An answer is a status, STATUS:RETRY-AFTER, or an error such as closed.
 type transcript struct {
 	*Judge
-	t          *testing.T
-	scenario   *scenarios.Scenario
-	trial      int
-	step       int
-	attempts   map[string]int
-	deliveries map[string]int64
+	// focused and known hold for each scenario that is played.
+	focused, known bool
+	t              *testing.T
+	scenario       *scenarios.Scenario
+	trial          int
+	step           int
+	attempts       map[string]int
+	deliveries     map[string]int64
+}
+
+// Settings are those of a transcript.
+type Settings struct {
+	record.Settings
+	Focused bool
 }
 
 func observing() Settings {
-	return Settings{
+	return Settings{Settings: record.Settings{
 		Sources: []string{record.SourceHandled},
 		Handles: []string{"card.published"},
-		Has: map[scenarios.Need]bool{
-			scenarios.NeedHandled: true, scenarios.NeedState: true, scenarios.NeedExec: true,
-			scenarios.NeedReconcile: true, scenarios.NeedDependency: true, scenarios.NeedOutbound: true,
-		},
-	}
+		Has:     []string{"handled", "state", "exec", "reconcile", "dependency", "outbound"},
+	}}
 }
 
 func newTranscript(t *testing.T, s Settings) *transcript {
-	return &transcript{Judge: New(s), t: t, attempts: map[string]int{}, deliveries: map[string]int64{}}
+	tr := &transcript{Judge: New(), focused: s.Focused, t: t, attempts: map[string]int{}, deliveries: map[string]int64{}}
+	tr.Add(&s.Settings)
+	return tr
+}
+
+// report grades a trial, and has its result count.
+func (tr *transcript) report(trial int) *record.Result {
+	result := tr.Result(trial)
+	tr.Add(result)
+	return result
 }
 
 // play begins a trial of a scenario, adds its records, and returns the trial's number.
@@ -57,7 +72,8 @@ func (tr *transcript) play(source, records string) int {
 	}
 	tr.trial, tr.step, tr.scenario = tr.trial+1, 0, sc
 	sc.ID = cmp.Or(sc.ID, fmt.Sprint("trial", tr.trial))
-	tr.Learn(sc)
+	sc.Focused = tr.focused
+	tr.Add(&record.Scenario{Trial: tr.trial, Known: tr.known, Parsed: sc})
 	tr.mark(record.Began)
 	tr.Add(&record.Webhook{WebhookID: sc.ID, Scenario: sc.ID, Name: "main", State: record.Active})
 	tr.feed(records)
@@ -89,7 +105,7 @@ func (tr *transcript) do(verb string, args []string) {
 	case "ended":
 		tr.step = len(tr.scenario.Steps)
 		tr.mark(record.Ended)
-	case "halted", "proven", "suspected":
+	case "resent", "halted", "proven", "suspected":
 		tr.mark(record.Stage(verb))
 	case "observed":
 		p := &record.Progress{Trial: tr.trial, Stage: record.Observed, Step: tr.step, Sentinel: args[0]}
@@ -186,7 +202,8 @@ func outcome(r *record.Result) string {
 
 func (tr *transcript) verdict() string {
 	var s record.Summary
-	tr.Summarise(&s, true)
+	tr.Add(&record.Progress{Stage: record.Completed})
+	tr.Summarise(&s)
 	return s.Verdict
 }
 
@@ -198,7 +215,7 @@ func judgeEach(t *testing.T, s Settings, scenario string, cases []judged) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			tr := newTranscript(t, s)
-			result := tr.Result(tr.play(scenario, c.records))
+			result := tr.report(tr.play(scenario, c.records))
 			want, words, _ := strings.Cut(c.want, ": ")
 			said := fmt.Sprintf("%+v", *result)
 			if got := outcome(result); got != want || !strings.Contains(said, words) {

@@ -11,69 +11,74 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-// tally is what the results so far add up to.
-type tally struct {
-	results      record.Results
-	roots        []root
-	habits       map[diagnosis.Problem]bool
+// totals is what the results so far add up to.
+type totals struct {
+	results record.Results
+	// findings holds the results that have any.
+	findings     []*record.Result
+	gaps         []record.Gap
 	needs, notes []string
-	// partial is set when something could not be tried, and undecided when
-	// something was tried and got no verdict.
-	partial, undecided bool
-	// drawn is set if the results are a soak's.
-	drawn bool
+	// completed is set if nothing has cut the run short.
+	completed bool
+	soak      *record.Soak
 }
 
-func (t *tally) count(f finding) {
-	if f.problem.Reach() == diagnosis.Habit {
-		t.habits[f.problem] = true
-	}
-	if f.Status == record.Unverified {
-		t.partial = true
-		t.undecided = t.undecided || !f.untried
-	}
-}
-
-func (t *tally) add(result *record.Result) {
+func (j *Judge) addResult(result *record.Result) {
+	t := &j.totals
 	t.results.Add(result.Status)
-	for _, flag := range result.Needs {
-		if result.Status != record.Fail && !slices.Contains(t.needs, flag) {
-			t.needs = append(t.needs, flag)
+	t.gaps = appendNew(t.gaps, result.Gap)
+	if len(result.Findings) > 0 {
+		t.findings = append(t.findings, result)
+	}
+	if result.Status != record.Fail {
+		t.needs = appendNew(t.needs, result.Needs...)
+	}
+}
+
+// has reports whether a result has reported a problem.
+func (t *totals) has(p diagnosis.Problem) bool {
+	return slices.ContainsFunc(t.findings, func(r *record.Result) bool {
+		return slices.ContainsFunc(r.Findings, func(f record.Finding) bool { return f.Problem == string(p) })
+	})
+}
+
+// appendNew appends those of values that are not zero, and not in the list yet.
+func appendNew[T comparable](list []T, values ...T) []T {
+	var zero T
+	for _, value := range values {
+		if value != zero && !slices.Contains(list, value) {
+			list = append(list, value)
 		}
 	}
+	return list
 }
 
 // origin returns the result that another one follows from, or else that one itself.
-func (t *tally) origin(result *record.Result) *record.Result {
-	for _, r := range t.roots {
-		if r.result.ID == result.Follows {
-			return r.result
+func (t *totals) origin(result *record.Result) *record.Result {
+	for _, r := range t.findings {
+		if r.ID == result.Follows {
+			return r
 		}
 	}
 	return result
 }
 
-// Note adds a sentence to the summary.
-func (j *Judge) Note(note string) {
-	if !slices.Contains(j.tally.notes, note) {
-		j.tally.notes = append(j.tally.notes, note)
-	}
-}
+func (j *Judge) note(sentence string) { j.totals.notes = appendNew(j.totals.notes, sentence) }
 
 // Summarise adds the results and the verdict to a summary. A run that has not
 // finished has failed or has no verdict.
-func (j *Judge) Summarise(s *record.Summary, finished bool) {
-	t := &j.tally
-	s.Results, s.Needs, s.Verifies = t.results, t.needs, j.health.verifies()
+func (j *Judge) Summarise(s *record.Summary) {
+	t := &j.totals
+	s.Results, s.Needs, s.Verifies = t.results, t.needs, j.trouble.verifies()
 	s.Notes = slices.Concat(t.notes, j.coverage())
-	// What a user's own scenario expects must be seen in full.
-	complete := j.Complete || !j.Probing && !t.drawn
+	s.Soak = t.soak
+	partial := slices.Contains(t.gaps, record.Untried)
 	switch verified := t.results.Pass + t.results.Warn + t.results.Unverified; {
 	case t.results.Fail > 0:
 		s.Verdict = record.VerdictFailed
-	case !finished, verified == 0, t.undecided, t.partial && complete:
+	case !t.completed, verified == 0, slices.Contains(t.gaps, record.Undecided), partial && j.settings.Complete:
 		s.Verdict = record.VerdictUnverified
-	case t.partial:
+	case partial:
 		s.Verdict = record.VerdictPartly
 	default:
 		s.Verdict = record.VerdictPassed
@@ -84,14 +89,14 @@ func (j *Judge) Summarise(s *record.Summary, finished bool) {
 func (j *Judge) coverage() []string {
 	var notes []string
 	s := &j.sources
-	if j.Probing && len(s.handledTypes) > 0 && !j.Named {
+	if j.current != nil && j.current.scenario.Focused && len(s.handledTypes) > 0 && !j.settings.Named {
 		types := strings.Join(slices.Sorted(maps.Keys(s.handledTypes)), ", ")
-		notes = append(notes, "Seen handled: "+types+". Only "+j.Handles[0]+" had to be; --events names more.")
+		notes = append(notes, "Seen handled: "+types+". Only "+j.settings.Handles[0]+" had to be; --events names more.")
 	}
-	if once := s.once(func(e *event) int { return e.work.count(s.showsIDs) }); once > 1 && j.Once == 0 {
+	if once := s.once(func(e *event) int { return e.work.count(s.showsIDs) }); once > 1 && j.settings.Once == 0 {
 		notes = append(notes, fmt.Sprintf("An ordinary event shows %s in --handled, and that was taken to mean once. --once sets the number.", timesWord(once)))
 	}
-	if f := j.faults; f.fired+f.missed > 0 && !j.tally.drawn {
+	if f := j.faults; f.fired+f.missed > 0 && j.totals.soak == nil {
 		notes = append(notes, fmt.Sprintf("%d of %s fired.", f.fired, text.Count(f.fired+f.missed, "fault", "faults")))
 	}
 	return notes

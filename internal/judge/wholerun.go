@@ -9,7 +9,7 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-// reviewed lists the lapses that each value of whole_run reports.
+// reviewed lists the incidents that each value of whole_run reports.
 var reviewed = map[scenarios.WholeRun][]diagnosis.Problem{
 	scenarios.KeptServing: {diagnosis.Limiter, diagnosis.Slowed},
 	scenarios.KeptSecret:  {diagnosis.LeaksSecret, diagnosis.LeaksSignature, diagnosis.LeaksTrace, diagnosis.PrintsSecret},
@@ -19,10 +19,10 @@ var reviewed = map[scenarios.WholeRun][]diagnosis.Problem{
 // judgeWholeRun reports what has gone wrong in the run that was no one step's fault.
 func (j *Judge) judgeWholeRun(t *trial, x *scenarios.Expectation) {
 	var found []finding
-	if x.WholeRun == scenarios.KeptServing && j.health.unexplained != nil {
-		found = append(found, j.health.unexplained.finding())
+	if x.WholeRun == scenarios.KeptServing && j.trouble.unexplained != nil {
+		found = append(found, j.trouble.unexplained.finding())
 	}
-	for _, f := range j.health.lapses {
+	for _, f := range j.trouble.incidents {
 		if slices.Contains(reviewed[x.WholeRun], f.problem) {
 			found = append(found, f)
 		}
@@ -47,12 +47,12 @@ func (j *Judge) noteLeaks(a *record.Attempt) {
 	case a.Leaked == "secret":
 	case a.Leaked == "signature":
 		problem, actual = diagnosis.LeaksSignature, "it holds a valid signature, hidden here"
-	case a.Counterfeit && a.Response != nil && !j.health.has(diagnosis.LeaksTrace) && stackTrace.MatchString(diagnosis.Gist(a.Response)):
+	case a.Counterfeit && a.Response != nil && !j.trouble.has(diagnosis.LeaksTrace) && stackTrace.MatchString(diagnosis.Gist(a.Response)):
 		status, problem, actual = record.Warn, diagnosis.LeaksTrace, "it holds a stack trace"
 	default:
 		return
 	}
 	f := newFinding(status, problem, "", "an answer that gives nothing away", a.Answer()+", and "+actual)
 	f.Attempt, f.Sent = a, a.EventType+", in "+a.Scenario
-	j.health.lapse(f)
+	j.trouble.noteIncident(f)
 }

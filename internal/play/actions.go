@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/backlog"
 	"github.com/sursa-sim/sursa-sim/scenarios"
@@ -14,48 +13,38 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-// move is a step being played.
-type move struct {
-	*Player
+// activeStep is a step that is being played.
+type activeStep struct {
 	*scenarios.Step
 	trial *trial
-	// ids are those of the webhooks that it concerns.
-	ids []string
+	// webhooks holds the ids of those that it concerns.
+	webhooks []string
 }
 
-type action struct {
-	do func(move, context.Context) error
-	// disturbs is set if other trials under way could suffer from it.
-	disturbs bool
-}
-
-// actions says what each action of a step does.
-var actions map[scenarios.Action]action
-
-func init() {
-	actions = map[scenarios.Action]action{
-		scenarios.Send:      {do: move.send},
-		scenarios.Redeliver: {do: move.redeliver},
-		scenarios.Request:   {do: move.request},
-		scenarios.Test:      {do: move.request},
-		scenarios.Create:    {do: move.create},
-		scenarios.Outage:    {do: move.outage},
-		scenarios.Answers:   {do: move.answers},
-		scenarios.Advance:   {do: move.advance},
-		scenarios.Drain:     {do: move.drain},
-		scenarios.Pause:     {do: move.pause},
-		scenarios.Resume:    {do: move.resume},
-		scenarios.Rotate:    {do: move.rotate},
-		scenarios.Revoke:    {do: move.revoke},
-		scenarios.Delete:    {do: move.delete},
-		scenarios.Sleep:     {do: move.sleep},
-		scenarios.Restart:   {do: move.restart, disturbs: true},
-		scenarios.Reconcile: {do: move.reconcile, disturbs: true},
-		scenarios.Break:     {do: move.breakNamed, disturbs: true},
-		scenarios.Mend:      {do: move.mendNamed, disturbs: true},
-		scenarios.Hook:      {do: move.hook, disturbs: true},
-		scenarios.API:       {do: move.api, disturbs: true},
-	}
+// actions says what each action of a step does. What it needs, and whether it
+// disturbs, is in scenarios/effects.go.
+var actions = map[scenarios.Action]func(*Player, context.Context, activeStep) error{
+	scenarios.Send:      (*Player).send,
+	scenarios.Redeliver: (*Player).redeliver,
+	scenarios.Request:   (*Player).request,
+	scenarios.Test:      (*Player).request,
+	scenarios.Create:    (*Player).create,
+	scenarios.Outage:    (*Player).outage,
+	scenarios.Answers:   (*Player).answers,
+	scenarios.Advance:   (*Player).advance,
+	scenarios.Drain:     (*Player).drainStep,
+	scenarios.Pause:     (*Player).pause,
+	scenarios.Resume:    (*Player).resume,
+	scenarios.Rotate:    (*Player).rotate,
+	scenarios.Revoke:    (*Player).revoke,
+	scenarios.Delete:    (*Player).delete,
+	scenarios.Sleep:     (*Player).sleep,
+	scenarios.Restart:   (*Player).restart,
+	scenarios.Reconcile: (*Player).reconcile,
+	scenarios.Break:     (*Player).breakNamed,
+	scenarios.Mend:      (*Player).mendNamed,
+	scenarios.Hook:      (*Player).hook,
+	scenarios.API:       (*Player).api,
 }
 
 // act does what a step says.
@@ -67,7 +56,7 @@ func (p *Player) act(ctx context.Context, t *trial, step *scenarios.Step) error 
 		}
 	}
 	if step.Action != "" {
-		if err := actions[step.Action].do(move{p, step, t, t.webhookIDs(step.To)}, ctx); err != nil {
+		if err := actions[step.Action](p, ctx, activeStep{step, t, t.webhookIDs(step.To)}); err != nil {
 			return err
 		}
 	}
@@ -89,8 +78,8 @@ func (p *Player) dwell(ctx context.Context, caption string) error {
 	return err
 }
 
-func (m move) eachWebhook(do func(id string) error) error {
-	for _, id := range m.ids {
+func (step activeStep) eachWebhook(do func(id string) error) error {
+	for _, id := range step.webhooks {
 		if err := do(id); err != nil {
 			return err
 		}
@@ -98,67 +87,67 @@ func (m move) eachWebhook(do func(id string) error) error {
 	return nil
 }
 
-func (m move) send(ctx context.Context) error {
-	if m.Fault != nil {
-		return m.sweep(ctx)
+func (p *Player) send(ctx context.Context, step activeStep) error {
+	if step.Fault != nil {
+		return p.sweep(ctx, step)
 	}
-	events, err := m.makeEvents(ctx, m.Count)
+	events, err := p.makeEvents(ctx, step, step.Count)
 	if err != nil {
 		return err
 	}
-	if err := m.publish(events); err != nil || m.Lost {
+	if err := p.publish(step, events); err != nil || step.Lost {
 		return err
 	}
-	if len(events) >= backlog.Least && !m.Probing {
-		if err := m.sendBacklog(ctx); err != nil {
+	if len(events) >= backlog.Least {
+		if err := p.sendBacklog(ctx); err != nil {
 			return err
 		}
 	}
-	return m.deliver(ctx)
+	return p.deliver(ctx, step)
 }
 
 // publish puts events in the feed and, unless they are to be lost, in the queues.
-func (m move) publish(events []*event) error {
+func (p *Player) publish(step activeStep, events []*event) error {
 	plain := make([]*sender.Event, len(events))
 	byPlain := map[*sender.Event]*event{}
 	for i, e := range events {
 		plain[i], byPlain[e.Event] = e.Event, e
 		e.known = true
 	}
-	if m.API != nil {
-		if err := m.API.AddToFeed(plain); err != nil {
+	if p.API != nil {
+		if err := p.API.AddToFeed(plain); err != nil {
 			return err
 		}
 	}
-	if m.Lost {
+	if step.Lost {
 		return nil
 	}
-	deliveries := m.engine.Prepare(plain, m.Inject, m.ids...)
+	deliveries := p.engine.Prepare(plain, step.Inject, step.webhooks...)
 	for i, d := range deliveries {
 		byPlain[d.Event].numbers[d.WebhookID] = new(d)
-		if m.As != "" {
-			m.trial.deliveries[m.As] = append(m.trial.deliveries[m.As], deliveries[i])
+		if step.As != "" {
+			step.trial.deliveries[step.As] = append(step.trial.deliveries[step.As], deliveries[i])
 		}
 	}
-	return m.engine.Enqueue(deliveries...)
+	return p.engine.Enqueue(deliveries...)
 }
 
 // deliver sends what is due and, unless the step says not to wait, all that follows.
-func (m move) deliver(ctx context.Context) error {
-	if m.NoWait {
-		return m.engine.Settle(ctx)
+func (p *Player) deliver(ctx context.Context, step activeStep) error {
+	if step.NoWait {
+		return p.engine.Settle(ctx)
 	}
-	return m.drain(ctx)
+	return p.drain(ctx)
 }
 
-func (m move) redeliver(ctx context.Context) error {
-	earlier := m.trial.deliveries[m.Of]
+func (p *Player) redeliver(ctx context.Context, step activeStep) error {
+	earlier := step.trial.deliveries[step.Of]
 	var again []sender.Delivery
 	for i := range earlier {
-		if !slices.Contains(m.ids, earlier[i].WebhookID) {
+		if !slices.Contains(step.webhooks, earlier[i].WebhookID) {
 			continue
 		}
-		d, err := m.engine.PrepareRedelivery(earlier[i])
+		d, err := p.engine.PrepareRedelivery(earlier[i])
 		if errors.Is(err, sender.ErrDisabled) {
 			continue
 		}
@@ -167,107 +156,112 @@ func (m move) redeliver(ctx context.Context) error {
 		}
 		earlier[i], again = d, append(again, d)
 	}
-	if err := m.engine.Enqueue(again...); err != nil {
+	if err := p.engine.Enqueue(again...); err != nil {
 		return err
 	}
-	return m.deliver(ctx)
+	return p.deliver(ctx, step)
 }
 
 // create numbers events now, for requests to send later.
-func (m move) create(ctx context.Context) error {
-	events, err := m.makeEvents(ctx, m.Count)
+func (p *Player) create(ctx context.Context, step activeStep) error {
+	events, err := p.makeEvents(ctx, step, step.Count)
 	if err != nil {
 		return err
 	}
-	return m.number(events)
+	return p.number(step, events)
 }
 
-func (m move) outage(context.Context) error {
-	return m.eachWebhook(func(id string) error { return m.engine.Outage(id, m.Length) })
+func (p *Player) outage(_ context.Context, step activeStep) error {
+	return step.eachWebhook(func(id string) error { return p.engine.Outage(id, step.Length) })
 }
 
-func (m move) answers(context.Context) error {
-	if m.Script != nil {
-		m.Script(m.Answers)
+func (p *Player) answers(_ context.Context, step activeStep) error {
+	if p.Script != nil {
+		p.Script(step.Answers)
 		return nil
 	}
-	return m.eachWebhook(func(id string) error { return m.engine.Script(id, m.Answers) })
+	return step.eachWebhook(func(id string) error { return p.engine.Script(id, step.Answers) })
 }
 
-func (m move) advance(ctx context.Context) error { return m.engine.Wait(ctx, m.Length) }
-func (m move) drain(ctx context.Context) error   { return m.Player.drain(ctx) }
-func (m move) sleep(ctx context.Context) error   { return sleep(ctx, m.Length) }
-func (m move) pause(context.Context) error       { return m.eachWebhook(m.engine.Pause) }
-func (m move) revoke(context.Context) error      { return m.eachWebhook(m.engine.Revoke) }
+func (p *Player) advance(ctx context.Context, step activeStep) error {
+	return p.engine.Wait(ctx, step.Length)
+}
+func (p *Player) drainStep(ctx context.Context, step activeStep) error { return p.drain(ctx) }
+func (p *Player) sleep(ctx context.Context, step activeStep) error     { return sleep(ctx, step.Length) }
+func (p *Player) pause(_ context.Context, step activeStep) error {
+	return step.eachWebhook(p.engine.Pause)
+}
+func (p *Player) revoke(_ context.Context, step activeStep) error {
+	return step.eachWebhook(p.engine.Revoke)
+}
 
-func (m move) resume(ctx context.Context) error {
-	if err := m.eachWebhook(m.engine.Resume); err != nil {
+func (p *Player) resume(ctx context.Context, step activeStep) error {
+	if err := step.eachWebhook(p.engine.Resume); err != nil {
 		return err
 	}
-	return m.deliver(ctx)
+	return p.deliver(ctx, step)
 }
 
-func (m move) rotate(context.Context) error {
-	secret := m.rotatedSecret()
-	if m.ToReceiver {
-		secret = m.receiver.secrets[0]
+func (p *Player) rotate(_ context.Context, step activeStep) error {
+	secret := p.rotatedSecret(step)
+	if step.ToReceiver {
+		secret = p.secrets[0]
 	}
-	return m.eachWebhook(func(id string) error { return m.engine.Rotate(id, secret, m.Length) })
+	return step.eachWebhook(func(id string) error { return p.engine.Rotate(id, secret, step.Length) })
 }
 
-func (m move) reconcile(ctx context.Context) error {
-	ended, err := m.Subject.Reconcile(ctx)
+func (p *Player) reconcile(ctx context.Context, step activeStep) error {
+	ended, err := p.Subject.Reconcile(ctx)
 	if err == nil {
-		m.emitProcess(ended)
+		p.emitProcess(ended)
 	}
 	return err
 }
 
-func (m move) delete(context.Context) error {
-	if m.API == nil {
-		return m.noAPI()
+func (p *Player) delete(_ context.Context, step activeStep) error {
+	if p.API == nil {
+		return step.noAPI()
 	}
-	for _, e := range m.trial.named[m.Of] {
-		m.API.DeleteObject(e.Object.Type, e.Object.ID)
-	}
-	return nil
-}
-
-func (m move) api(context.Context) error {
-	if m.API == nil {
-		return m.noAPI()
-	}
-	m.scriptAPI(m.Answers)
-	if m.Page > 0 {
-		m.API.SetFeedPage(m.Page)
+	for _, e := range step.trial.named[step.Of] {
+		p.API.DeleteObject(e.Object.Type, e.Object.ID)
 	}
 	return nil
 }
 
-func (m move) noAPI() error {
-	return m.mistake("the step %s needs Sursa's API, which only the command serves", m.Action)
+func (p *Player) api(_ context.Context, step activeStep) error {
+	if p.API == nil {
+		return step.noAPI()
+	}
+	p.scriptAPI(step.Answers)
+	if step.Page > 0 {
+		p.API.SetFeedPage(step.Page)
+	}
+	return nil
+}
+
+func (step activeStep) noAPI() error {
+	return step.mistake("the step %s needs Sursa's API, which only the command serves", step.Action)
 }
 
 // mistake is the error of a step that does not fit the run's flags.
-func (m move) mistake(format string, args ...any) error {
-	sc := m.trial.Scenario
+func (step activeStep) mistake(format string, args ...any) error {
+	sc := step.trial.Scenario
 	where := sc.ID
 	if sc.File != "" {
-		where = fmt.Sprintf("%s:%d", sc.File, m.Line)
+		where = fmt.Sprintf("%s:%d", sc.File, step.Line)
 	}
 	return fmt.Errorf("%s: %s", where, fmt.Sprintf(format, args...))
 }
 
-func (m move) hook(ctx context.Context) error {
-	name := strings.ToLower(m.Name)
+func (p *Player) hook(ctx context.Context, step activeStep) error {
+	name := strings.ToLower(step.Name)
 	switch {
-	case m.Subject.Hooks[name] == nil:
-		return m.mistake("there is no hook %q: give it with --hook %s=COMMAND", name, name)
-	case name == hookBreak:
-		return m.breakTarget(ctx, hookPair{m.Player})
-	case name == hookMend && m.broken[scenarios.InHooks] != nil:
-		return m.mend(ctx, scenarios.InHooks)
+	case p.Subject.Hooks[name] == nil:
+		return step.mistake("there is no hook %q: give it with --hook %s=COMMAND", name, name)
+	case name == scenarios.HookBreak:
+		return p.breakTarget(ctx, step, hookPair{p})
+	case name == scenarios.HookMend && p.broken[scenarios.InHooks] != nil:
+		return p.mend(ctx, scenarios.InHooks)
 	}
-	m.receiver.recovering = time.Now()
-	return m.runHook(ctx, name)
+	return p.runHook(ctx, name)
 }

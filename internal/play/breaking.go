@@ -7,19 +7,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/subject"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
-)
-
-// The hooks that have a meaning of their own.
-const (
-	hookBreak = "break"
-	hookMend  = "mend"
-	hookHurry = "hurry"
 )
 
 // breakable is something behind the receiver that can be taken away and given back.
@@ -35,11 +27,15 @@ func (d proxied) takeDown(context.Context) error { d.Break(); return nil }
 func (d proxied) bringUp(context.Context) error  { d.Mend(); return nil }
 
 // hookPair is whatever the hooks break and mend act on.
-type hookPair struct{ *Player }
+type hookPair struct{ player *Player }
 
-func (hookPair) Name() string                         { return scenarios.InHooks }
-func (h hookPair) takeDown(ctx context.Context) error { return h.runHook(ctx, hookBreak) }
-func (h hookPair) bringUp(ctx context.Context) error  { return h.runHook(ctx, hookMend) }
+func (hookPair) Name() string { return scenarios.InHooks }
+func (h hookPair) takeDown(ctx context.Context) error {
+	return h.player.runHook(ctx, scenarios.HookBreak)
+}
+func (h hookPair) bringUp(ctx context.Context) error {
+	return h.player.runHook(ctx, scenarios.HookMend)
+}
 
 // services returns the dependencies, and then the outbound services.
 func (p *Player) services() []subject.Dependency {
@@ -51,31 +47,31 @@ func (p *Player) services() []subject.Dependency {
 }
 
 // find returns what a step calls name.
-func (m move) find(name string) (breakable, error) {
+func (p *Player) find(step activeStep, name string) (breakable, error) {
 	var names []string
-	for _, d := range m.services() {
+	for _, d := range p.services() {
 		if strings.EqualFold(d.Name(), name) {
 			return proxied{d}, nil
 		}
 		names = append(names, d.Name())
 	}
-	if name == scenarios.InHooks && m.Subject.Hooks[hookBreak] != nil {
-		return hookPair{m.Player}, nil
+	if name == scenarios.InHooks && p.Subject.Hooks[scenarios.HookBreak] != nil {
+		return hookPair{p}, nil
 	}
-	return nil, m.mistake("%s; give it with --dependency or --outbound", text.Unknown("service", name, names))
+	return nil, step.mistake("%s; give it with --dependency or --outbound", text.Unknown("service", name, names))
 }
 
-func (m move) breakNamed(ctx context.Context) error {
-	target, err := m.find(m.Name)
+func (p *Player) breakNamed(ctx context.Context, step activeStep) error {
+	target, err := p.find(step, step.Name)
 	if err != nil {
 		return err
 	}
-	return m.breakTarget(ctx, target)
+	return p.breakTarget(ctx, step, target)
 }
 
-func (m move) breakTarget(ctx context.Context, target breakable) error {
-	fault := record.Fault{Scenario: m.trial.Scenario.ID, Do: scenarios.FaultDown, In: target.Name(), Words: nameOf(target.Name()) + " was down"}
-	return m.takeDown(ctx, target, fault)
+func (p *Player) breakTarget(ctx context.Context, step activeStep, target breakable) error {
+	fault := record.Fault{Scenario: step.trial.Scenario.ID, Do: scenarios.FaultDown, In: target.Name(), Words: nameOf(target.Name()) + " was down"}
+	return p.takeDown(ctx, target, fault)
 }
 
 // takeDown breaks a target, and notes how to mend it.
@@ -83,7 +79,7 @@ func (p *Player) takeDown(ctx context.Context, target breakable, fault record.Fa
 	if p.broken[target.Name()] != nil {
 		return nil
 	}
-	p.receiver.faulted, p.receiver.revivals = true, 0
+	p.revivals = 0
 	p.broken[target.Name()] = func(ctx context.Context) error {
 		err := target.bringUp(ctx)
 		p.emitFault(fault, record.Mended)
@@ -93,12 +89,12 @@ func (p *Player) takeDown(ctx context.Context, target breakable, fault record.Fa
 	return target.takeDown(ctx)
 }
 
-func (m move) mendNamed(ctx context.Context) error {
-	target, err := m.find(m.Name)
+func (p *Player) mendNamed(ctx context.Context, step activeStep) error {
+	target, err := p.find(step, step.Name)
 	if err != nil {
 		return err
 	}
-	return m.mend(ctx, target.Name())
+	return p.mend(ctx, target.Name())
 }
 
 func (p *Player) mend(ctx context.Context, name string) error {
@@ -107,7 +103,6 @@ func (p *Player) mend(ctx context.Context, name string) error {
 		return nil
 	}
 	delete(p.broken, name)
-	p.receiver.recovering = time.Now()
 	// Ctrl-C must not cut short what gives the user their database back.
 	if err := remedy(context.WithoutCancel(ctx)); err != nil || ctx.Err() != nil {
 		return err
@@ -142,10 +137,10 @@ func (p *Player) runHook(ctx context.Context, name string) error {
 
 // hurry makes the receiver's timers fall due, if the user has said how.
 func (p *Player) hurry(ctx context.Context) error {
-	if p.Subject.Hooks[hookHurry] == nil {
+	if p.Subject.Hooks[scenarios.HookHurry] == nil {
 		return nil
 	}
-	return p.runHook(ctx, hookHurry)
+	return p.runHook(ctx, scenarios.HookHurry)
 }
 
 func nameOf(target string) string {

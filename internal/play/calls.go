@@ -55,9 +55,6 @@ func (p *Player) scriptAPI(answers []sender.Answer) {
 	p.apiErrors = errors
 	p.mu.Unlock()
 	p.API.Script(answers)
-	if len(errors) > 0 {
-		p.receiver.recovering = time.Now()
-	}
 }
 
 // awaitAPIErrors gives a trial's last event the time to meet the API's errors, and
@@ -68,7 +65,7 @@ func (p *Player) awaitAPIErrors(ctx context.Context, t *trial) error {
 	}
 	defer p.API.SetFeedPage(0)
 	defer p.scriptAPI(nil)
-	a := p.latestAttempt()
+	a := p.receiver().Delivery
 	if a == nil || a.Scenario != t.Scenario.ID || t.Scenario.Has(scenarios.Reconcile) {
 		return nil
 	}

@@ -24,8 +24,8 @@ type faultCase struct {
 }
 
 // cases lists what the step's fault stands for, the most telling first.
-func (m move) cases() ([]faultCase, error) {
-	f := m.Fault
+func (p *Player) cases(step activeStep) ([]faultCase, error) {
+	f := step.Fault
 	var cases []faultCase
 	for _, do := range f.Do {
 		_, isNumber := messageNumber(f.At)
@@ -33,18 +33,18 @@ func (m move) cases() ([]faultCase, error) {
 			cases = append(cases, faultCase{do: do, at: f.At})
 			continue
 		}
-		targets, err := m.targets(do)
+		targets, err := p.targets(step, do)
 		if err != nil {
 			return nil, err
 		}
 		var ofDo []faultCase
 		for _, target := range targets {
-			for _, at := range m.pointsOf(target, do) {
+			for _, at := range p.pointsOf(step, target, do) {
 				ofDo = append(ofDo, faultCase{do: do, in: target.Name(), at: at, target: target})
 			}
 		}
-		if do == scenarios.FaultKill && f.At == scenarios.AtEvery && f.In == "" && len(m.Subject.Dependencies) == 0 {
-			ofDo = append(ofDo, m.timedKills()...)
+		if do == scenarios.FaultKill && f.At == scenarios.AtEvery && f.In == "" && len(p.Subject.Dependencies) == 0 {
+			ofDo = append(ofDo, p.timedKills(step)...)
 		}
 		cases = append(cases, ofDo...)
 	}
@@ -52,52 +52,52 @@ func (m move) cases() ([]faultCase, error) {
 }
 
 // targets returns where a fault is done.
-func (m move) targets(do string) ([]breakable, error) {
-	if m.Fault.In != "" {
-		target, err := m.find(m.Fault.In)
+func (p *Player) targets(step activeStep, do string) ([]breakable, error) {
+	if step.Fault.In != "" {
+		target, err := p.find(step, step.Fault.In)
 		return []breakable{target}, err
 	}
-	services := m.Subject.Dependencies
+	services := p.Subject.Dependencies
 	switch {
-	case m.Fault.Outbound():
-		services = m.services()[len(services):]
+	case step.Fault.Outbound():
+		services = p.services()[len(services):]
 	case do == scenarios.FaultKill:
-		services = m.services()
+		services = p.services()
 	}
 	var targets []breakable
 	for _, d := range services {
 		targets = append(targets, proxied{d})
 	}
-	if m.Fault.At == scenarios.AtStart && m.Subject.Hooks[hookBreak] != nil {
-		targets = append(targets, hookPair{m.Player})
+	if step.Fault.At == scenarios.AtStart && p.Subject.Hooks[scenarios.HookBreak] != nil {
+		targets = append(targets, hookPair{p})
 	}
 	return targets, nil
 }
 
 // pointsOf returns the points at which the step's fault is done to a target, and
 // records why if there are none.
-func (m move) pointsOf(target breakable, do string) []string {
+func (p *Player) pointsOf(step activeStep, target breakable, do string) []string {
 	_, isProxied := target.(proxied)
-	name, s := target.Name(), m.survey
+	name, s := target.Name(), p.baseline
 	if !isProxied || s == nil {
-		if m.Fault.At == scenarios.AtEvery {
+		if step.Fault.At == scenarios.AtEvery {
 			return []string{scenarios.AtStart} // to show why the receiver takes no event
 		}
-		return []string{m.Fault.At}
+		return []string{step.Fault.At}
 	}
 	points := s.points[name]
-	note := record.Fault{Scenario: m.trial.Scenario.ID, Do: do, In: name}
+	note := record.Fault{Scenario: step.trial.Scenario.ID, Do: do, In: name}
 	switch {
 	case s.traffic[name] == 0:
-		m.emitFault(note, record.Unused)
+		p.emitFault(note, record.Unused)
 		return nil
-	case len(points) == 0 && m.Fault.At != scenarios.AtStart:
-		m.emitFault(note, record.Pointless)
+	case len(points) == 0 && step.Fault.At != scenarios.AtStart:
+		p.emitFault(note, record.Pointless)
 		return nil
-	case m.Fault.At != scenarios.AtEvery:
-		return []string{m.Fault.At}
+	case step.Fault.At != scenarios.AtEvery:
+		return []string{step.Fault.At}
 	case points[0].Encrypted:
-		m.emitFault(note, record.Encrypted)
+		p.emitFault(note, record.Encrypted)
 	}
 	// A withheld reply tells most: the write has happened, and the receiver cannot know.
 	var replies, commands []string
@@ -127,8 +127,8 @@ func opensTransaction(point subject.Point) bool {
 }
 
 // timedKills spreads kills over an event's handling, for want of messages to aim at.
-func (m move) timedKills() []faultCase {
-	s := cmp.Or(m.survey, &survey{})
+func (p *Player) timedKills(step activeStep) []faultCase {
+	s := cmp.Or(p.baseline, &baseline{})
 	kill := faultCase{do: scenarios.FaultKill, aims: mostAims}
 	cases := []faultCase{
 		kill.aimedInto(s.latency, 0.5),

@@ -46,7 +46,11 @@ func (p *Player) Control(ctx context.Context, x Experiment) (id string, a *recor
 	if x.before != nil {
 		x.before(e)
 	}
-	webhookID, err := p.addWebhook(record.ByControl, scenarios.Webhook{Name: record.ByControl, Path: p.controlPath})
+	spec := scenarios.Webhook{Name: record.ByControl}
+	if p.current != nil {
+		spec.Path = p.current.Scenario.Webhooks[0].Path // the receiver may serve no other
+	}
+	webhookID, err := p.addWebhook(record.ByControl, spec)
 	if err != nil {
 		return "", nil, err
 	}
@@ -68,7 +72,6 @@ func (p *Player) Control(ctx context.Context, x Experiment) (id string, a *recor
 	if a, err = p.engine.Probe(ctx, webhookID, probe); err != nil || x.Name != "" {
 		return e.ID, a, err
 	}
-	p.noteAnswers(a)
 	if a.Accepted() {
 		p.watch.firstControl = cmp.Or(p.watch.firstControl, e.ID)
 	}
@@ -105,17 +108,17 @@ func (p *Player) Confirm(ctx context.Context) error {
 // confirm sends a control event, and returns its id if it was accepted. If a receiver
 // that has served no longer does, it halts the play with t in hand.
 func (p *Player) confirm(ctx context.Context, t *trial) (string, error) {
-	r := &p.receiver
-	if len(p.broken) > 0 || r.unconfigured || r.unrecovered {
+	r := p.receiver()
+	if len(p.broken) > 0 || r.Secretless || r.Unrecovered {
 		return "", nil // nothing can be expected of it
 	}
-	if !r.served && r.last != nil && r.last.Error == record.ErrTimeout {
+	if !r.Served() && r.Last != nil && r.Last.Error == record.ErrTimeout {
 		return "", nil // it has never answered, and asking again would only cost another timeout
 	}
 	if err := p.reviveAfterFault(ctx); err != nil {
 		return "", err
 	}
-	reached := r.reached
+	reached := r.Reached > 0
 	id, a, err := p.Control(ctx, Experiment{})
 	switch {
 	case err != nil:
@@ -127,15 +130,15 @@ func (p *Player) confirm(ctx context.Context, t *trial) (string, error) {
 	}
 	// One refusal may be chance, but a silence or a Retry-After has been waited for already.
 	limit := p.patienceFor(a)
-	if !r.recovering.IsZero() {
-		limit = p.settle(true) - time.Since(r.recovering)
+	if p.receiver().Recovering {
+		limit = p.settle(true)
 	}
-	if limit > 0 || a.Error != record.ErrTimeout && !sender.NamesTime(a) && r.served {
+	if limit > 0 || a.Error != record.ErrTimeout && !sender.NamesTime(a) && r.Served() {
 		if id, err = p.AwaitServing(ctx, limit); err != nil || id != "" {
 			return id, err
 		}
 	}
-	if r.served || p.hasDied() || reached && a.Error == record.ErrRefused {
+	if p.receiver().Served() || p.hasDied() || reached && a.Error == record.ErrRefused {
 		return "", p.halt(ctx, t)
 	}
 	return "", nil
@@ -180,15 +183,15 @@ func (p *Player) checkAlive(ctx context.Context, t *trial) error {
 	if err := p.reviveAfterFault(ctx); err != nil {
 		return err
 	}
-	if p.hasDied() || p.receiver.served && !subject.Listening(ctx, p.Subject.Target) {
+	if p.hasDied() || p.receiver().Served() && !subject.Listening(ctx, p.Subject.Target) {
 		_, err := p.confirm(ctx, t)
 		return err
 	}
 	return nil
 }
 
-// awaitAftermath lets the receiver get through its queue, or die of it.
-func (p *Player) awaitAftermath(ctx context.Context, t *trial) error {
+// awaitQueue lets the receiver get through its queue, or die of it.
+func (p *Player) awaitQueue(ctx context.Context, t *trial) error {
 	id, err := p.confirm(ctx, t)
 	if err == nil && id != "" {
 		err = p.awaitHandled(ctx, id, p.settle(false), p.hasDied)
@@ -203,7 +206,7 @@ func (p *Player) awaitAftermath(ctx context.Context, t *trial) error {
 }
 
 // Survives is Confirm for a receiver that is first given the time to work through its queue.
-func (p *Player) Survives(ctx context.Context) error { return p.awaitAftermath(ctx, nil) }
+func (p *Player) Survives(ctx context.Context) error { return p.awaitQueue(ctx, nil) }
 
 // Patience is how long an event that met no fault is waited for.
 func (p *Player) Patience() time.Duration { return p.settle(false) }

@@ -85,31 +85,31 @@ func longestStory(step *scenarios.Step) int {
 }
 
 // stepTimes returns the back-dated time of each event in one of a step's stories.
-func (m move) stepTimes() []time.Time {
-	d, length := &m.trial.dates, longestStory(m.Step)
-	first := m.calendar.take(length, time.Now().Add(-time.Duration(max(d.left, length)-1)*time.Second))
-	if first.Before(d.next) && !m.OwnCards {
+func (p *Player) stepTimes(step activeStep) []time.Time {
+	d, length := &step.trial.dates, longestStory(step.Step)
+	first := p.calendar.take(length, time.Now().Add(-time.Duration(max(d.left, length)-1)*time.Second))
+	if first.Before(d.next) && !step.OwnCards {
 		first = d.next
 	}
 	d.left -= length
 	d.next = first.Add(time.Duration(length) * time.Second)
-	if m.Age != nil {
-		first = time.Now().Add(-*m.Age - time.Duration(length-1)*time.Second)
+	if step.Age != nil {
+		first = time.Now().Add(-*step.Age - time.Duration(length-1)*time.Second)
 	}
 	times := make([]time.Time, length)
 	for i := range times {
 		times[i] = first.Add(time.Duration(i) * time.Second)
-		if m.SameSecond != "" {
-			times[i] = m.trial.lastOf(m.SameSecond).CreatedAt
+		if step.SameSecond != "" {
+			times[i] = step.trial.lastOf(step.SameSecond).CreatedAt
 		}
 	}
 	return times
 }
 
 // date returns an event's created_at: backdated, unless it has to go by the clock.
-func (m move) date(ctx context.Context, template *fixtures.Template, objectID string, backdated time.Time) (time.Time, error) {
-	d := &m.trial.dates
-	if !d.byClock && !template.Pinned() || m.Age != nil || m.SameSecond != "" {
+func (p *Player) date(ctx context.Context, step activeStep, template *fixtures.Template, objectID string, backdated time.Time) (time.Time, error) {
+	d := &step.trial.dates
+	if !d.byClock && !template.Pinned() || step.Age != nil || step.SameSecond != "" {
 		return backdated, nil
 	}
 	if template.Pinned() {

@@ -35,7 +35,7 @@ func (p *Player) drain(ctx context.Context) error {
 	if err := p.engine.Drain(ctx); err != nil {
 		return err
 	}
-	if a := p.latestAttempt(); a != nil && !a.Simulated() && (a.Status/100 == 5 || a.Error != "") {
+	if a := p.receiver().Delivery; a != nil && !a.Simulated() && (a.Status/100 == 5 || a.Error != "") {
 		p.recordOutput(ctx, output)
 	}
 	return nil
@@ -46,7 +46,7 @@ func (p *Player) attemptWhatIsDue(ctx context.Context) (*record.Attempt, error) 
 	if err := p.engine.Settle(ctx); err != nil {
 		return nil, err
 	}
-	a := p.latestAttempt()
+	a := p.receiver().Delivery
 	if a == nil || a.Accepted() || a.Simulated() {
 		return nil, nil
 	}
@@ -57,43 +57,31 @@ func (p *Player) attemptWhatIsDue(ctx context.Context) (*record.Attempt, error) 
 	return a, nil
 }
 
-func (p *Player) latestAttempt() *record.Attempt {
-	p.mu.Lock()
-	a, fresh := p.latest, p.latest != p.noted
-	p.noted = a
-	p.mu.Unlock()
-	if fresh {
-		p.noteAnswers(a)
-	}
-	return a
-}
-
 // awaitRetry gives the receiver real time before the attempt after failed, and
 // reports whether it did.
 func (p *Player) awaitRetry(ctx context.Context, failed *record.Attempt) (bool, error) {
-	if err := p.springBack(ctx); err != nil {
+	if err := p.undoFault(ctx); err != nil {
 		return false, err
 	}
-	r := &p.receiver
-	if !r.faulted && r.recovering.IsZero() && p.armed() == nil {
+	r := p.receiver()
+	if !r.Faulted && !r.Recovering && p.armed() == nil {
 		// Only a 502 is surely a proxy's, where a scenario may expect the receiver's own 503.
 		limit := p.patienceFor(failed)
-		if limit == 0 || !p.Probing && failed.Status != http.StatusBadGateway {
+		if limit == 0 || !p.focused() && failed.Status != http.StatusBadGateway {
 			return false, nil
 		}
-		r.cameUpLate = r.cameUpLate || !r.served
 		return true, sleep(ctx, shareOf(limit, failed.Attempt))
 	}
-	if len(p.broken) > 0 || r.unrecovered || p.isHalting() {
+	if len(p.broken) > 0 || r.Unrecovered || p.isHalting() {
 		return false, nil
 	}
 	if err := p.reviveAfterFault(ctx); err != nil || failed.Attempt == 1 {
-		return true, err // the fault drew that answer, and its Retry-After with it
+		return true, err // the fault caused that answer, so its Retry-After is not waited out
 	}
 	began := time.Now()
 	id, err := p.AwaitServing(ctx, p.settle(true))
 	if err != nil || id == "" {
-		r.unrecovered = true
+		p.Announce(record.Unrecovered)
 		return false, err
 	}
 	if err := p.hurry(ctx); err != nil {

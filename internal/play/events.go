@@ -13,8 +13,8 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-// cast holds a trial's events, and the cards that they are about.
-type cast struct {
+// trialEvents holds a trial's events, and the cards that they are about.
+type trialEvents struct {
 	// objects holds ids by label and type.
 	objects map[[2]string]string
 	// named holds events, and deliveries their latest deliveries, by name.
@@ -36,8 +36,8 @@ type event struct {
 	known bool
 }
 
-func (p *Player) newCast(sc *scenarios.Scenario) cast {
-	return cast{
+func (p *Player) newTrialEvents(sc *scenarios.Scenario) trialEvents {
+	return trialEvents{
 		objects:    map[[2]string]string{},
 		named:      map[string][]*event{},
 		deliveries: map[string][]sender.Delivery{},
@@ -49,37 +49,37 @@ func (p *Player) newCast(sc *scenarios.Scenario) cast {
 }
 
 // makeEvents makes the new events of a step, with its stories told count times.
-func (m move) makeEvents(ctx context.Context, count int) ([]*event, error) {
-	if err := m.renumber(m.ids, m.Gap); err != nil {
+func (p *Player) makeEvents(ctx context.Context, step activeStep, count int) ([]*event, error) {
+	if err := p.renumber(step, step.webhooks, step.Gap); err != nil {
 		return nil, err
 	}
-	times := m.stepTimes()
+	times := p.stepTimes(step)
 	var made []*event
-	for _, story := range m.Stories {
-		templates, err := m.marked(story)
+	for _, story := range step.Stories {
+		templates, err := p.marked(story)
 		if err != nil {
 			return nil, err
 		}
 		for range count {
-			objects := m.trial.objects
-			if m.OwnCards {
+			objects := step.trial.objects
+			if step.OwnCards {
 				objects = map[[2]string]string{}
 			}
 			for i, template := range templates {
-				key := [2]string{m.Card, template.ObjectType()}
+				key := [2]string{step.Card, template.ObjectType()}
 				if objects[key] == "" {
 					objects[key] = fixtures.NewObjectID(template.ObjectType())
 				}
-				at, err := m.date(ctx, template, objects[key], times[i])
+				at, err := p.date(ctx, step, template, objects[key], times[i])
 				if err != nil {
 					return nil, err
 				}
-				made = append(made, m.makeEvent(template, story[i], objects[key], at))
+				made = append(made, p.makeEvent(step, template, story[i], objects[key], at))
 			}
 		}
 	}
-	if m.As != "" {
-		m.trial.named[m.As] = append(m.trial.named[m.As], made...)
+	if step.As != "" {
+		step.trial.named[step.As] = append(step.trial.named[step.As], made...)
 	}
 	return made, nil
 }
@@ -106,16 +106,16 @@ func (p *Player) marked(story []scenarios.Draft) ([]*fixtures.Template, error) {
 	return templates, nil
 }
 
-func (m move) makeEvent(template *fixtures.Template, draft scenarios.Draft, objectID string, at time.Time) *event {
+func (p *Player) makeEvent(step activeStep, template *fixtures.Template, draft scenarios.Draft, objectID string, at time.Time) *event {
 	e := newEvent(template, objectID, at)
 	if draft.Titled {
 		e.title = strings.ReplaceAll(template.Text(draft.TitlePath), scenarios.MarkHolder, e.mark)
 	}
-	if m.SameData != "" {
-		other := m.trial.lastOf(m.SameData)
+	if step.SameData != "" {
+		other := step.trial.lastOf(step.SameData)
 		e.Data, e.mark, e.title = other.Data, other.mark, other.title
 	}
-	m.announce(e, &record.Event{Trial: m.trial.Number, Step: m.trial.step, Note: draft.Note}, template.Pinned(), m.trial.comparesTitles)
+	p.announce(e, &record.Event{Trial: step.trial.Number, Step: step.trial.step, Note: draft.Note}, template.Pinned(), step.trial.comparesTitles)
 	return e
 }
 
@@ -140,17 +140,17 @@ func (p *Player) announce(e *event, r *record.Event, pinned, quoted bool) {
 }
 
 // lastOf returns the last of the events that have a name.
-func (c *cast) lastOf(name string) *event { return c.named[name][len(c.named[name])-1] }
+func (c *trialEvents) lastOf(name string) *event { return c.named[name][len(c.named[name])-1] }
 
 // number gives events their sequences, in their order, and lets a thin receiver read them back.
-func (m move) number(events []*event) error {
+func (p *Player) number(step activeStep, events []*event) error {
 	for _, e := range events {
-		for _, id := range m.ids {
-			if _, err := m.numbered(e, id); err != nil {
+		for _, id := range step.webhooks {
+			if _, err := p.numbered(e, id); err != nil {
 				return err
 			}
 		}
-		m.makeKnown(e)
+		p.makeKnown(e)
 	}
 	return nil
 }

@@ -31,7 +31,7 @@ const (
 
 // wait is one wait for the sources, which several trials share.
 type wait struct {
-	*Player
+	player *Player
 	trials []*trial
 	// sentinel is the later event that shows when the receiver has done its work,
 	// and sentinels counts those sent.
@@ -50,13 +50,13 @@ type wait struct {
 // steps, or at their ends, or until that has been waited for long enough.
 func (p *Player) observe(ctx context.Context, trials []*trial) error {
 	now := time.Now()
-	w := &wait{Player: p, trials: trials, began: now, progressed: now, checked: now, hurried: now}
+	w := &wait{player: p, trials: trials, began: now, progressed: now, checked: now, hurried: now}
 	met, err := w.poll(ctx)
 	if err != nil {
 		return err
 	}
 	last := trials[len(trials)-1]
-	if last.ended && (p.Probing && w.sentinels == 0 && !p.receiver.hasJustServed() || p.hasDied()) {
+	if last.ended && (last.Scenario.Focused && w.sentinels == 0 && !p.receiver().JustServed() || p.hasDied()) {
 		// A ban looks like a row of right refusals, until something genuine is sent.
 		if _, err := p.confirm(ctx, last); err != nil {
 			return err
@@ -74,11 +74,11 @@ func (p *Player) observe(ctx context.Context, trials []*trial) error {
 	return nil
 }
 
-// outlook adds up what the trials still lack.
-func (w *wait) outlook(sentinel string) judge.Outlook {
-	var all judge.Outlook
+// state adds up what the trials still lack.
+func (w *wait) state(sentinel string) judge.WaitState {
+	var all judge.WaitState
 	for _, t := range w.trials {
-		all = all.And(w.Judge().Outlook(judge.Wait{Trial: t.Number, Step: t.step, Sentinel: sentinel, Trusting: t.trusted >= trustAfter}))
+		all = all.And(w.player.Judge().WaitState(judge.Wait{Trial: t.Number, Step: t.step, Sentinel: sentinel, Trusting: t.trusted >= trustAfter}))
 	}
 	return all
 }
@@ -86,7 +86,7 @@ func (w *wait) outlook(sentinel string) judge.Outlook {
 // poll reports whether all came to be met. An error on the way is no reason to
 // stop: a file may not exist yet, or a database be locked.
 func (w *wait) poll(ctx context.Context) (met bool, err error) {
-	o := w.outlook("")
+	o := w.state("")
 	if !o.Reads() {
 		return true, nil
 	}
@@ -97,23 +97,23 @@ func (w *wait) poll(ctx context.Context) (met bool, err error) {
 			}
 		}
 		overdue := w.overdue(o)
-		unread := w.read(ctx, o.Handled, o.State)
+		unread := w.player.read(ctx, o.Handled, o.State)
 		if errors.Is(unread, subject.ErrHopeless) {
 			return false, unread
 		}
-		if o = w.outlook(""); o.Sentinel || o.Standing != judge.Met {
-			o = w.outlook(w.sentinel)
+		if o = w.state(""); o.Sentinel || o.Status != judge.Met {
+			o = w.state(w.sentinel)
 		}
-		w.noteStanding(o, pause == firstPoll)
+		w.noteStatus(o, pause == firstPoll)
 		if unread == nil && w.isOver(o) {
-			return o.Standing == judge.Met, nil
+			return o.Status == judge.Met, nil
 		}
-		if err := w.tend(ctx, o, overdue); err != nil {
+		if err := w.supervise(ctx, o, overdue); err != nil {
 			return false, err
 		}
 		// What is awaited gets one whole reading after its time, but a source that hangs does not.
-		if w.overdue(o) && (unread != nil || overdue && o.Standing == judge.Awaited) {
-			w.limit = w.settle(o.Patient)
+		if w.overdue(o) && (unread != nil || overdue && o.Status == judge.Awaited) {
+			w.limit = w.player.settle(o.Patient)
 			return false, unread
 		}
 		if err := sleep(ctx, pause); err != nil {
@@ -124,37 +124,37 @@ func (w *wait) poll(ctx context.Context) (met bool, err error) {
 
 // needsSentinel is true at once where something must be seen not to happen. Otherwise
 // one is needed only to tell a lost event from a blind source or a dead worker.
-func (w *wait) needsSentinel(o judge.Outlook) bool {
-	if w.sentinels == 1 && w.sentinel != "" && o.Patient && time.Since(w.began) > w.settle(true)/4 {
+func (w *wait) needsSentinel(o judge.WaitState) bool {
+	if w.sentinels == 1 && w.sentinel != "" && o.Patient && time.Since(w.began) > w.player.settle(true)/4 {
 		// A connection that the fault left dead may have cost the first one.
-		return !w.Judge().Handled(w.sentinel)
+		return !w.player.Judge().Handled(w.sentinel)
 	}
-	late := time.Since(w.began) > min(w.settle(false)/3, 2*time.Second)
+	late := time.Since(w.began) > min(w.player.settle(false)/3, 2*time.Second)
 	return w.sentinels == 0 && (o.Sentinel || late || !w.ready.IsZero())
 }
 
 func (w *wait) sendSentinel(ctx context.Context) (err error) {
 	w.sentinels++
 	w.ready = time.Time{}
-	w.sentinel, err = w.confirm(ctx, w.trials[len(w.trials)-1])
+	w.sentinel, err = w.player.confirm(ctx, w.trials[len(w.trials)-1])
 	if w.sentinels == 1 {
 		w.progressed = time.Now()
 	}
 	return err
 }
 
-func (w *wait) noteStanding(o judge.Outlook, first bool) {
-	if progress := w.judge.Progress(); progress != w.progress {
+func (w *wait) noteStatus(o judge.WaitState, first bool) {
+	if progress := w.player.Judge().Progress(); progress != w.progress {
 		w.progress, w.progressed = progress, time.Now()
 	}
 	switch {
-	case o.Standing == judge.Awaited:
+	case o.Status == judge.Awaited:
 		w.ready = time.Time{}
 	case w.ready.IsZero():
 		w.ready = time.Now()
 	}
 	for _, t := range w.trials {
-		if o.Standing != judge.Met {
+		if o.Status != judge.Met {
 			t.trusted = 0
 		} else if first {
 			t.trusted++
@@ -163,42 +163,42 @@ func (w *wait) noteStanding(o judge.Outlook, first bool) {
 }
 
 // isOver reports whether more waiting could change nothing.
-func (w *wait) isOver(o judge.Outlook) bool {
+func (w *wait) isOver(o judge.WaitState) bool {
 	lag, since := w.ready.Sub(w.began), time.Since(w.ready)
 	switch {
-	case o.Standing == judge.Awaited:
+	case o.Status == judge.Awaited:
 		return false
-	case o.Standing == judge.Wrong:
-		return w.sentinels > 0 && since >= min(doubt+3*lag, w.settle(false))
+	case o.Status == judge.Wrong:
+		return w.sentinels > 0 && since >= min(doubt+3*lag, w.player.settle(false))
 	case !o.Sentinel:
 		return true
-	case w.Probing:
+	case w.player.focused():
 		return since >= min(max(lag/2, checkGrace), longestGrace)
 	}
 	return since >= min(lag/2, longestGrace)
 }
 
-func (w *wait) overdue(o judge.Outlook) bool {
-	settle := w.settle(o.Patient)
+func (w *wait) overdue(o judge.WaitState) bool {
+	settle := w.player.settle(o.Patient)
 	if o.Patient {
-		settle = max(settle-w.watch.inVain, min(settle, defaultSettle)/2)
+		settle = max(settle-w.player.watch.inVain, min(settle, defaultSettle)/2)
 	}
 	return time.Since(w.progressed) > settle || time.Since(w.began) > mostSettles*settle
 }
 
-// tend looks after the receiver during a wait.
-func (w *wait) tend(ctx context.Context, o judge.Outlook, overdue bool) error {
+// supervise looks after the receiver during a wait.
+func (w *wait) supervise(ctx context.Context, o judge.WaitState, overdue bool) error {
 	if o.Patient && time.Since(w.hurried) > hurryEvery {
 		w.hurried = time.Now()
-		if err := w.hurry(ctx); err != nil {
+		if err := w.player.hurry(ctx); err != nil {
 			return err
 		}
 	}
-	if !overdue && !w.hasDied() && time.Since(w.checked) < lifeCheck {
+	if !overdue && !w.player.hasDied() && time.Since(w.checked) < lifeCheck {
 		return nil
 	}
 	w.checked = time.Now()
-	return w.checkAlive(ctx, w.trials[len(w.trials)-1])
+	return w.player.checkAlive(ctx, w.trials[len(w.trials)-1])
 }
 
 // awaitHandled waits up to limit for one event to show as handled, or for stop to say so.

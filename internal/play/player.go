@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/health"
 	"github.com/sursa-sim/sursa-sim/internal/judge"
 	"github.com/sursa-sim/sursa-sim/internal/sighting"
 	"github.com/sursa-sim/sursa-sim/internal/signature"
@@ -44,8 +45,8 @@ type Config struct {
 	Settle time.Duration
 	// Wait is how long a proxy may answer in the place of a receiver that is starting.
 	Wait time.Duration
-	// Probing is set for a check, which waits for a rate limiter and spares a slow starter.
-	Probing bool
+	// Known holds the scenarios that are known to fail.
+	Known map[*scenarios.Scenario]bool
 
 	// Script, if set, gives the answers of an "answers" step to the receiver
 	// itself; otherwise they are given in its place.
@@ -79,17 +80,14 @@ type Player struct {
 	engine *sender.Engine
 	judge  *judge.Judge
 	trials int
-	// halted is the trial that was in hand at the last halt.
-	halted *trial
-	// controlPath is that of the latest scenario's first webhook, which may be the
-	// only kind that the receiver serves.
-	controlPath string
+	// current is the trial that took the latest turn, and halted the one in hand at the last halt.
+	current, halted *trial
 
 	numbering
 	calendar calendar
-	receiver receiverState
+	launches
 	watch    watch
-	survey   *survey
+	baseline *baseline
 	// spareSecrets are those that trials rotate to.
 	spareSecrets []*signature.Secret
 	// broken holds what a step has broken and none has mended, each with its remedy.
@@ -98,11 +96,6 @@ type Player struct {
 	// mu guards what records and calls bring in from other goroutines.
 	mu    sync.Mutex
 	inbox []record.Record
-	// latest is the last attempt of a delivery, and highest the highest sequence accepted.
-	latest *record.Attempt
-	// noted is the last of those that the Player has learnt from.
-	noted   *record.Attempt
-	highest int64
 	// trap is the fault that is waiting for its point.
 	trap *trap
 	// apiErrors are the scripted answers that no call has met yet.
@@ -110,9 +103,9 @@ type Player struct {
 }
 
 // New returns a Player. Its Record must be the first of the engine's sinks.
-func New(c Config, j *judge.Judge) *Player {
-	p := &Player{Config: c, judge: j, broken: map[string]func(context.Context) error{}}
-	p.receiver.secrets = []*signature.Secret{c.Secret}
+func New(c Config) *Player {
+	p := &Player{Config: c, judge: judge.New(), broken: map[string]func(context.Context) error{}}
+	p.secrets = []*signature.Secret{c.Secret}
 	p.watch = newWatch(c.Subject)
 	return p
 }
@@ -139,12 +132,6 @@ func (p *Player) Record(r record.Record) error {
 	defer p.mu.Unlock()
 	if a, ok := r.(*record.Attempt); ok {
 		p.trap.noteAttempt(a)
-		if a.Accepted() && a.EventType != sender.TestType {
-			p.highest = max(p.highest, a.Sequence)
-		}
-		if !a.Extra() {
-			p.latest = a
-		}
 	}
 	p.inbox = append(p.inbox, r)
 	return nil
@@ -162,6 +149,15 @@ func (p *Player) Judge() *judge.Judge {
 	return p.judge
 }
 
+// receiver returns its state, by every record so far.
+func (p *Player) receiver() *health.State { return &p.Judge().Receiver }
+
+// focused reports whether the scenario in hand keeps to its own subject.
+func (p *Player) focused() bool { return p.current != nil && p.current.Scenario.Focused }
+
+// Announce records a stage of the run as a whole.
+func (p *Player) Announce(stage record.Stage) { p.Emit(&record.Progress{Stage: stage}) }
+
 // Emit puts a record into the run's stream.
 func (p *Player) Emit(r record.Record) { p.engine.Emit(r) }
 
@@ -172,7 +168,7 @@ func (p *Player) emitProcess(r *record.Process) {
 
 // Forget drops what is held of the trials so far, once they have their results.
 func (p *Player) Forget() {
-	p.Judge().Forget()
+	p.Announce(record.Forgotten)
 	p.watch.forget()
 }
 

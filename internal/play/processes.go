@@ -17,140 +17,99 @@ const (
 	mostRevivals = 5
 )
 
-// receiverState is what the Player knows of the receiver's present condition.
-type receiverState struct {
+// launches is what the Player must know to start the receiver again.
+type launches struct {
 	// secrets are those that it holds, newest first.
 	secrets []*signature.Secret
-	// reached is set once it has taken a connection, served once it has accepted an
-	// event, and ready once it has done so since it was last started.
-	reached, served, ready bool
-	// cameUpLate is set once a delivery has spent attempts on a proxy in front of it,
-	// before it had ever served.
-	cameUpLate bool
-	// last is its latest answer.
-	last *record.Attempt
-	// outlasted is set once a limiter or a proxy has stayed shut for as long as we wait.
-	outlasted bool
-	// unconfigured is set while it runs, or refuses to, without a secret.
-	unconfigured bool
-	// outputFrom is when its output resumed after that. Complaints of the missing
+	// slowestStart is zero until it has come up once.
+	slowestStart time.Duration
+	// revivals counts its starts since the latest fault.
+	revivals int
+	// outputFrom is when it last got its secret back. Complaints of the missing
 	// secret would mislead in a later finding.
 	outputFrom time.Time
-	// faulted is set for the rest of a round in which something behind it was broken.
-	faulted bool
-	// recovering is when that was mended, until it accepts an event again.
-	recovering time.Time
-	// unrecovered is set once that has been waited for in vain.
-	unrecovered bool
-	revivals    int
-	// starts is the time of all its starts, and slowestStart the longest one.
-	starts, slowestStart time.Duration
-}
-
-// noteAnswers learns from answers how the receiver is.
-func (p *Player) noteAnswers(answers ...*record.Attempt) {
-	r := &p.receiver
-	for _, a := range answers {
-		if a == nil || a.Simulated() {
-			continue
-		}
-		r.last = a
-		r.reached = r.reached || a.Error != record.ErrRefused
-		if a.Accepted() && !a.Counterfeit {
-			r.served, r.ready, r.outlasted = true, true, false
-			r.recovering, r.unrecovered = time.Time{}, false
-		}
-	}
-}
-
-// TakeLateStart reports, once, that the receiver came up only after a delivery had
-// spent attempts on its proxy.
-func (p *Player) TakeLateStart() bool {
-	r := &p.receiver
-	late := r.cameUpLate && r.served
-	r.cameUpLate = false
-	return late
-}
-
-// hasJustServed reports whether its latest answer was a 2xx to a genuine request.
-func (r *receiverState) hasJustServed() bool {
-	return r.last != nil && r.last.Accepted() && !r.last.Counterfeit
 }
 
 // hasDied reports whether a process has ended that should be running.
 func (p *Player) hasDied() bool {
-	return p.Subject.Processes != nil && !p.receiver.unconfigured && !p.Subject.Processes.Running()
+	return p.Subject.Processes != nil && !p.receiver().Secretless && !p.Subject.Processes.Running()
 }
 
 // refusesToStart reports whether the receiver, given no secret, is not listening.
 func (p *Player) refusesToStart(ctx context.Context) bool {
-	return p.receiver.unconfigured && !subject.Listening(ctx, p.Subject.Target)
+	return p.receiver().Secretless && !subject.Listening(ctx, p.Subject.Target)
 }
 
 // Ready makes sure that a receiver which we start is running with the run's secret,
 // and reports whether it is.
 func (p *Player) Ready(ctx context.Context) (bool, error) {
-	r := &p.receiver
 	if p.Subject.Processes == nil {
 		return true, nil
 	}
-	if p.Subject.Processes.Running() && len(r.secrets) == 1 && r.secrets[0] == p.Secret && r.starts > 0 {
+	if p.Subject.Processes.Running() && len(p.secrets) == 1 && p.secrets[0] == p.Secret && p.slowestStart > 0 {
 		return true, nil
 	}
 	return p.Restart(ctx)
 }
 
-// Restart kills the receiver, if it runs, and reports whether it came up again.
+// Restart gives the receiver a fresh start, with a kill if it is ours to start, and
+// reports whether it came up again.
 func (p *Player) Restart(ctx context.Context) (bool, error) {
-	p.receiver.secrets = []*signature.Secret{p.Secret}
+	p.secrets = []*signature.Secret{p.Secret}
 	return p.RestartWith(ctx, p.Secret.Reveal())
 }
 
 // RestartWith is Restart with the secret given in another form.
 func (p *Player) RestartWith(ctx context.Context, secret string) (bool, error) {
-	p.receiver.unrecovered = false
+	defer p.Announce(record.Afresh)
+	if p.Subject.Processes == nil {
+		return true, nil
+	}
 	p.stop(ctx, 0, false)
-	p.setUnconfigured(false)
+	p.setSecretless(false)
 	return p.start(ctx, subject.Launch{Secrets: []string{secret}})
 }
 
 // restart is the step. The receiver gets the webhook's live secrets, as a deployment
 // during a rotation would give it.
-func (m move) restart(ctx context.Context) error {
-	if workers := m.Subject.Processes.Workers(); m.Worker > workers {
-		return m.mistake("there is no worker %d: --worker was given %d times", m.Worker, workers)
+func (p *Player) restart(ctx context.Context, step activeStep) error {
+	if workers := p.Subject.Processes.Workers(); step.Worker > workers {
+		return step.mistake("there is no worker %d: --worker was given %d times", step.Worker, workers)
 	}
-	w, ok := m.engine.Webhook(m.ids[0])
+	w, ok := p.engine.Webhook(step.webhooks[0])
 	if !ok {
 		return sender.ErrNoWebhook
 	}
-	if m.stop(ctx, m.Worker, m.Gently) && m.Worker == 0 {
-		m.receiver.secrets = w.Secrets(m.engine.Now())
-		m.setUnconfigured(m.Secret != "")
+	if p.stop(ctx, step.Worker, step.Gently) && step.Worker == 0 {
+		p.secrets = w.Secrets(p.engine.Now())
+		p.setSecretless(step.Secret != "")
 	}
-	launch := m.launch()
-	if m.receiver.unconfigured {
+	launch := p.launch()
+	if p.receiver().Secretless {
 		// One that neither ends nor listens has refused to start too.
-		launch = subject.Launch{Within: time.Second + 3*m.receiver.slowestStart}
-		if m.Secret == "empty" {
+		launch = subject.Launch{Within: time.Second + 3*p.slowestStart}
+		if step.Secret == "empty" {
 			launch.Secrets = []string{""}
 		}
 	}
-	_, err := m.start(ctx, launch)
+	_, err := p.start(ctx, launch)
 	return err
 }
 
-// setUnconfigured notes whether the next start is without a secret.
-func (p *Player) setUnconfigured(unconfigured bool) {
-	if p.receiver.unconfigured {
-		p.receiver.outputFrom = time.Now()
+// setSecretless records whether the next start is without a secret.
+func (p *Player) setSecretless(secretless bool) {
+	if p.receiver().Secretless {
+		p.outputFrom = time.Now()
+		p.Announce(record.SecretGiven)
 	}
-	p.receiver.unconfigured = unconfigured
+	if secretless {
+		p.Announce(record.Secretless)
+	}
 }
 
 func (p *Player) launch() subject.Launch {
 	var launch subject.Launch
-	for _, secret := range p.receiver.secrets {
+	for _, secret := range p.secrets {
 		launch.Secrets = append(launch.Secrets, secret.Reveal())
 	}
 	return launch
@@ -159,22 +118,20 @@ func (p *Player) launch() subject.Launch {
 // stop ends processes, and reports whether that could be done.
 func (p *Player) stop(ctx context.Context, worker int, gently bool) bool {
 	ended := p.Subject.Processes.Stop(subject.Worker(worker), gently)
-	if p.receiver.served {
+	if p.receiver().Served() {
 		p.readAcrossRestart(ctx, false)
 	}
 	return ended
 }
 
 func (p *Player) start(ctx context.Context, launch subject.Launch) (bool, error) {
-	r, began := &p.receiver, time.Now()
+	began := time.Now()
 	up, err := p.Subject.Processes.Start(ctx, launch)
-	r.starts += time.Since(began)
-	r.ready, r.outlasted = false, false
 	if err != nil || !up {
 		return false, err
 	}
-	r.slowestStart = max(r.slowestStart, time.Since(began))
-	if r.served {
+	p.slowestStart = max(p.slowestStart, time.Since(began), time.Millisecond)
+	if p.receiver().Served() {
 		p.readAcrossRestart(ctx, true)
 	}
 	return true, nil
@@ -182,11 +139,10 @@ func (p *Player) start(ctx context.Context, launch subject.Launch) (bool, error)
 
 // reviveAfterFault starts what has ended because its dependency failed, as a supervisor would.
 func (p *Player) reviveAfterFault(ctx context.Context) error {
-	r := &p.receiver
-	if !r.faulted || len(p.broken) > 0 || !p.hasDied() || r.revivals >= mostRevivals {
+	if !p.receiver().Faulted || len(p.broken) > 0 || !p.hasDied() || p.revivals >= mostRevivals {
 		return nil
 	}
-	r.revivals++
+	p.revivals++
 	_, err := p.start(ctx, p.launch())
 	return err
 }
@@ -196,8 +152,8 @@ func (p *Player) Output(ctx context.Context, since time.Time) string {
 	if p.Subject.Processes == nil || sleep(ctx, noticeOutput) != nil {
 		return ""
 	}
-	if since.Before(p.receiver.outputFrom) {
-		since = p.receiver.outputFrom
+	if since.Before(p.outputFrom) {
+		since = p.outputFrom
 	}
 	return p.Subject.Processes.Output(since, time.Time{})
 }

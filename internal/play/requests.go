@@ -20,7 +20,7 @@ const (
 	// server that takes one connection at a time would never let them.
 	gatherFor = 50 * time.Millisecond
 	// smallBacklog is how many connections Python's http.server lets wait. One more
-	// is dropped and takes a second to be tried again, so in a check the further
+	// is dropped and takes a second to be tried again, so in a focused scenario the further
 	// copies follow as answers make room, or after makeRoom.
 	smallBacklog = 6
 	makeRoom     = 20 * time.Millisecond
@@ -29,34 +29,34 @@ const (
 )
 
 // request sends a step's events outside the queue.
-func (m move) request(ctx context.Context) (err error) {
-	events := m.trial.named[m.Of]
-	if m.Of == "" {
-		if events, err = m.makeEvents(ctx, m.Count); err != nil {
+func (p *Player) request(ctx context.Context, step activeStep) (err error) {
+	events := step.trial.named[step.Of]
+	if step.Of == "" {
+		if events, err = p.makeEvents(ctx, step, step.Count); err != nil {
 			return err
 		}
 	}
-	if m.EveryOrder {
-		if err := m.number(events); err != nil {
+	if step.EveryOrder {
+		if err := p.number(step, events); err != nil {
 			return err
 		}
 		events = inEveryOrder(events)
 	}
 	shown := false
 	for _, e := range events {
-		for _, id := range m.ids {
+		for _, id := range step.webhooks {
 			output := time.Now()
-			wrong, err := m.requestOne(ctx, e, id)
+			wrong, err := p.requestOne(ctx, step, e, id)
 			if err != nil {
 				return err
 			}
 			if wrong == nil {
 				continue
 			}
-			m.gapless = m.gapless || m.Probing && m.Gap > 0 && wrong.Error == ""
+			p.gapless = p.gapless || p.focused() && step.Gap > 0 && wrong.Error == ""
 			if !shown && (wrong.Status/100 == 5 || wrong.Error != "") {
 				shown = true
-				m.recordOutput(ctx, output)
+				p.recordOutput(ctx, output)
 			}
 			// More of the same would only wait for the same silence, or the same limiter.
 			if wrong.Error != "" || wrong.Outcome == record.Unverified || sender.Throttled(wrong) {
@@ -68,16 +68,22 @@ func (m move) request(ctx context.Context) (err error) {
 }
 
 // requestOne sends one event to one webhook, and returns a wrong answer if there was one.
-func (m move) requestOne(ctx context.Context, e *event, webhookID string) (*record.Attempt, error) {
-	probe, err := m.probeFor(e, webhookID)
+func (p *Player) requestOne(ctx context.Context, step activeStep, e *event, webhookID string) (*record.Attempt, error) {
+	probe, err := p.probeFor(step, e, webhookID)
 	if err != nil {
 		return nil, err
 	}
-	answers, err := m.askPastProxies(ctx, func() ([]*record.Attempt, error) { return m.volley(ctx, webhookID, probe) })
+	sent := false
+	answers, err := p.askPastProxies(ctx, func() ([]*record.Attempt, error) {
+		if sent {
+			p.mark(step.trial, record.Resent)
+		}
+		sent = true
+		return p.volley(ctx, step, webhookID, probe)
+	})
 	if err != nil {
 		return nil, err
 	}
-	m.noteAnswers(answers...)
 	if i := slices.IndexFunc(answers, func(a *record.Attempt) bool { return a.Outcome != record.Right }); i >= 0 {
 		return answers[i], nil
 	}
@@ -105,9 +111,9 @@ func (p *Player) askPastProxies(ctx context.Context, ask func() ([]*record.Attem
 			passed, pause = 0, min(2*pause, time.Second)
 		}
 		if limit > 0 && time.Since(began) > limit {
-			p.receiver.outlasted = true
+			p.Announce(record.Throttled)
 		}
-		if passed > 1 || p.receiver.outlasted || time.Since(began) > 2*max(p.Wait, p.settle(false)) {
+		if passed > 1 || p.receiver().Throttled || time.Since(began) > 2*max(p.Wait, p.settle(false)) {
 			return answers, nil
 		}
 		if err := sleep(ctx, pause); err != nil {
@@ -121,34 +127,34 @@ func (p *Player) askPastProxies(ctx context.Context, ask func() ([]*record.Attem
 func (p *Player) patienceFor(a *record.Attempt) time.Duration {
 	unavailable := a.Status == http.StatusBadGateway || a.Status == http.StatusServiceUnavailable && sender.Throttled(a)
 	switch {
-	case p.receiver.outlasted, len(p.broken) > 0, p.receiver.unconfigured:
+	case p.receiver().Throttled, len(p.broken) > 0, p.receiver().Secretless:
 		return 0
-	case unavailable && !p.receiver.ready && p.Wait > 0:
+	case unavailable && !p.receiver().Serving() && p.Wait > 0:
 		return p.Wait
-	case sender.Throttled(a) && p.Probing && p.receiver.served:
+	case sender.Throttled(a) && p.focused() && p.receiver().Served():
 		return p.settle(false)
 	}
 	return 0
 }
 
-func (m move) probeFor(e *event, webhookID string) (sender.Probe, error) {
-	d, err := m.numbered(e, webhookID)
-	if err == nil && m.Tamper.NewDelivery {
-		*d, err = m.engine.PrepareRedelivery(*d)
+func (p *Player) probeFor(step activeStep, e *event, webhookID string) (sender.Probe, error) {
+	d, err := p.numbered(e, webhookID)
+	if err == nil && step.Tamper.NewDelivery {
+		*d, err = p.engine.PrepareRedelivery(*d)
 	}
 	if err != nil {
 		return sender.Probe{}, err
 	}
-	want := m.Tamper.RightAnswer()
-	for _, x := range m.Expect {
-		if x.About == m.trial.step && !x.Advised && x.Status != nil {
+	want := step.Tamper.RightAnswer()
+	for _, x := range step.Expect {
+		if x.About == step.trial.step && !x.Advised && x.Status != nil {
 			want = x.Status
 		}
 	}
-	if e.alias == "" && m.Tamper.NeedsAlias() {
+	if e.alias == "" && step.Tamper.NeedsAlias() {
 		e.alias = sender.NewEventID()
-		if m.marks() {
-			m.index().Alias(e.alias, e.ID)
+		if p.marks() {
+			p.index().Alias(e.alias, e.ID)
 		}
 	}
 	probe := sender.Probe{
@@ -156,31 +162,31 @@ func (m move) probeFor(e *event, webhookID string) (sender.Probe, error) {
 		Event:       e.Event,
 		Sequence:    d.Sequence,
 		DeliveryID:  d.ID,
-		Attempt:     cmp.Or(m.Tamper.Attempt, min(d.Attempts+1, sender.MaxAttempts)),
-		Counterfeit: m.Tamper.Counterfeit(),
-		Tamper:      func(r *sender.Request) { m.Tamper.Apply(r, e.alias) },
+		Attempt:     cmp.Or(step.Tamper.Attempt, min(d.Attempts+1, sender.MaxAttempts)),
+		Counterfeit: step.Tamper.Counterfeit(),
+		Tamper:      func(r *sender.Request) { step.Tamper.Apply(r, e.alias) },
 		Want:        sender.Want{Words: want.String(), Met: want.Match},
 	}
 	if !probe.Counterfeit {
 		d.Attempts = probe.Attempt
-		m.makeKnown(e)
+		p.makeKnown(e)
 	}
 	return probe, nil
 }
 
 // volley sends the step's copies of a probe so that they arrive at the same moment,
 // and returns their answers.
-func (m move) volley(ctx context.Context, webhookID string, probe sender.Probe) ([]*record.Attempt, error) {
-	copies := m.Tamper.Copies
+func (p *Player) volley(ctx context.Context, step activeStep, webhookID string, probe sender.Probe) ([]*record.Attempt, error) {
+	copies := step.Tamper.Copies
 	if copies <= 1 {
-		a, err := m.engine.Probe(ctx, webhookID, probe)
+		a, err := p.engine.Probe(ctx, webhookID, probe)
 		return []*record.Attempt{a}, err
 	}
 	enough := errors.New("every copy has been answered")
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	together := copies
-	if m.Probing {
+	if p.focused() {
 		together = min(copies, smallBacklog)
 	}
 	probe.Tamper = gathering(probe.Tamper, together)
@@ -199,7 +205,7 @@ func (m move) volley(ctx context.Context, webhookID string, probe sender.Probe) 
 				case <-time.After(makeRoom):
 				}
 			}
-			answers[i], errs[i] = m.engine.Probe(ctx, webhookID, probe)
+			answers[i], errs[i] = p.engine.Probe(ctx, webhookID, probe)
 		})
 	}
 	wg.Wait()

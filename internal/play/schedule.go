@@ -28,7 +28,7 @@ type trial struct {
 	ended bool
 	// webhooks holds ids by name.
 	webhooks map[string]string
-	cast
+	trialEvents
 	// trusted counts the steps in a row before which nothing had to be waited for.
 	trusted   int
 	rotations int
@@ -54,10 +54,11 @@ func (p *Player) Play(ctx context.Context, round Round) (begun []*Trial, err err
 		}
 		// A receiver that we leave broken would be blamed for it, now or by its next user.
 		err = cmp.Or(p.mendAll(ctx), err, p.engine.Err())
-		p.receiver.faulted, p.watch.inVain = false, 0
+		p.watch.inVain = 0
+		p.Announce(record.RoundEnded)
 	}()
 	for _, sc := range round.Scenarios {
-		alone := p.gapless || disturbs(sc)
+		alone := p.gapless || sc.Disturbs()
 		if alone {
 			if err := p.finishSteps(ctx, trials); err != nil {
 				return nil, err
@@ -71,7 +72,7 @@ func (p *Player) Play(ctx context.Context, round Round) (begun []*Trial, err err
 			return nil, err
 		}
 		trials = append(trials, t)
-		if err := p.advance(ctx, t, !round.Rehearsal); err != nil {
+		if err := p.proceed(ctx, t, !round.Rehearsal); err != nil {
 			return nil, err
 		}
 		if alone {
@@ -84,16 +85,9 @@ func (p *Player) Play(ctx context.Context, round Round) (begun []*Trial, err err
 		return nil, err
 	}
 	if round.Rehearsal {
-		return nil, p.awaitAftermath(ctx, trials[len(trials)-1])
+		return nil, p.awaitQueue(ctx, trials[len(trials)-1])
 	}
 	return nil, p.observe(ctx, trials)
-}
-
-// disturbs reports whether a scenario does what other trials under way could suffer from.
-func disturbs(sc *scenarios.Scenario) bool {
-	return slices.ContainsFunc(sc.Steps, func(s *scenarios.Step) bool {
-		return actions[s.Action].disturbs || s.Fault != nil || s.Tamper.Body == scenarios.BodyHalf
-	})
 }
 
 // finishSteps takes trials that are waiting through the rest of their steps.
@@ -112,17 +106,17 @@ func (p *Player) finishSteps(ctx context.Context, trials []*trial) error {
 					return err
 				}
 			}
-			if err := p.advance(ctx, t, true); err != nil {
+			if err := p.proceed(ctx, t, true); err != nil {
 				return err
 			}
 		}
 	}
 }
 
-// advance plays a trial's steps until it has to wait for a source, or they end.
-func (p *Player) advance(ctx context.Context, t *trial, waits bool) error {
+// proceed plays a trial's steps until it has to wait for a source, or they end.
+func (p *Player) proceed(ctx context.Context, t *trial, waits bool) error {
 	for t.step < len(t.Scenario.Steps) && !p.Judge().Over(t.Number) {
-		if waits && p.Judge().Outlook(judge.Wait{Trial: t.Number, Step: t.step}).Reads() {
+		if waits && p.Judge().WaitState(judge.Wait{Trial: t.Number, Step: t.step}).Reads() {
 			return nil
 		}
 		if err := p.playStep(ctx, t); err != nil {
@@ -132,13 +126,26 @@ func (p *Player) advance(ctx context.Context, t *trial, waits bool) error {
 	return p.end(ctx, t)
 }
 
-func (p *Player) begin(ctx context.Context, sc *scenarios.Scenario) (*trial, error) {
+// newTrial records the scenario of the next trial.
+func (p *Player) newTrial(sc *scenarios.Scenario) *Trial {
 	p.trials++
-	t := &trial{Trial: &Trial{Number: p.trials, Scenario: sc}, webhooks: map[string]string{}}
-	p.Judge().Learn(sc)
+	p.Emit(&record.Scenario{Trial: p.trials, ID: sc.ID, File: sc.File, Name: sc.Name, Known: p.Known[sc], YAML: sc.Source, Parsed: sc})
+	return &Trial{Number: p.trials, Scenario: sc}
+}
+
+// LeaveOut records a trial that is not played, with the stage and the reason in why.
+func (p *Player) LeaveOut(sc *scenarios.Scenario, why record.Progress) *Trial {
+	t := p.newTrial(sc)
+	why.Trial, why.Scenario = t.Number, sc.ID
+	p.Emit(&why)
+	return t
+}
+
+func (p *Player) begin(ctx context.Context, sc *scenarios.Scenario) (*trial, error) {
+	t := &trial{Trial: p.newTrial(sc), webhooks: map[string]string{}}
 	p.Emit(&record.Step{Scenario: sc.ID})
 	p.mark(t, record.Began)
-	t.cast, p.controlPath = p.newCast(sc), sc.Webhooks[0].Path
+	t.trialEvents, p.current = p.newTrialEvents(sc), t
 	p.discountTitles(ctx, sc)
 	for _, spec := range sc.Webhooks {
 		id, err := p.addWebhook(sc.ID, spec)
@@ -167,11 +174,12 @@ func (p *Player) playStep(ctx context.Context, t *trial) error {
 		t.step++
 		t.Took += time.Since(began)
 	}()
+	p.current = t
 	step := t.Scenario.Steps[t.step]
 	switch {
-	case len(p.judge.Lacks(step.Needs)) > 0:
+	case len(p.Judge().Lacks(step.Needs)) > 0:
 		return nil
-	case len(p.judge.Lacks(step.ActionNeeds())) > 0:
+	case len(p.Judge().Lacks(step.ActionNeeds())) > 0:
 		p.mark(t, record.Lacked)
 		return nil
 	case p.refusesToStart(ctx) && step.Action != scenarios.Restart:
@@ -204,7 +212,7 @@ func (p *Player) end(ctx context.Context, t *trial) error {
 	t.step, t.ended = len(t.Scenario.Steps), true
 	p.mark(t, record.Ended)
 	err := errors.Join(p.retireAll(t), p.mendAll(ctx))
-	if err == nil && p.receiver.unconfigured {
+	if err == nil && p.receiver().Secretless {
 		_, err = p.Restart(ctx)
 	}
 	return err
@@ -217,7 +225,7 @@ func (p *Player) Tell(ctx context.Context, story *scenarios.Scenario) error {
 	for ; err == nil && t.step < len(story.Steps); t.step++ {
 		err = p.act(ctx, t, story.Steps[t.step])
 		// A call belongs under the caption that speaks of it.
-		if a := p.latestAttempt(); err == nil && a != nil && a.Accepted() && len(p.Subject.Outbound) > 0 {
+		if a := p.receiver().Delivery; err == nil && a != nil && a.Accepted() && len(p.Subject.Outbound) > 0 {
 			err = p.awaitHandled(ctx, a.EventID, 2*noticeCrash, p.hasDied)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-// survey is how the receiver handles an event that meets no fault.
-type survey struct {
+// baseline is how the receiver handles an event that meets no fault.
+type baseline struct {
 	points  map[string][]subject.Point
 	traffic map[string]int
 	// background holds the services that the event had not reached when it was answered.
@@ -23,7 +23,7 @@ type survey struct {
 // learnPoints sends a control event, once in a run, and watches what it causes until
 // it is handled, or for limit.
 func (p *Player) learnPoints(ctx context.Context, limit time.Duration) error {
-	if p.survey != nil {
+	if p.baseline != nil {
 		return nil
 	}
 	traces := map[string]subject.Trace{}
@@ -50,7 +50,7 @@ func (p *Player) learnPoints(ctx context.Context, limit time.Duration) error {
 	if err != nil || !answers[0].Accepted() {
 		return err
 	}
-	s := &survey{points: map[string][]subject.Point{}, traffic: map[string]int{}, latency: time.Since(began)}
+	s := &baseline{points: map[string][]subject.Point{}, traffic: map[string]int{}, latency: time.Since(began)}
 	s.background = map[string]bool{}
 	for name, trace := range traces {
 		s.background[name] = !slices.ContainsFunc(trace.Points(), func(point subject.Point) bool { return point.Reply })
@@ -69,7 +69,7 @@ func (p *Player) learnPoints(ctx context.Context, limit time.Duration) error {
 			now += len(s.points[name])
 		}
 	}
-	p.survey = s
+	p.baseline = s
 	return nil
 }
 
@@ -82,5 +82,5 @@ func (e *event) words() []string {
 
 // workTime is a little more than an event's handling usually takes.
 func (p *Player) workTime() time.Duration {
-	return cmp.Or(p.survey, &survey{}).took*5/4 + noticeCrash
+	return cmp.Or(p.baseline, &baseline{}).took*5/4 + noticeCrash
 }

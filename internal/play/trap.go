@@ -117,17 +117,16 @@ func (t *trap) hasFired() bool {
 	}
 }
 
-// springBack puts right what the trap has done, if it has fired.
-func (p *Player) springBack(ctx context.Context) error {
+// undoFault puts right what the trap has done, if it has fired.
+func (p *Player) undoFault(ctx context.Context) error {
 	t := p.armed()
 	if t == nil || t.mend == nil || !t.hasFired() {
 		return nil
 	}
 	mend := t.mend
 	t.mend = nil
-	p.receiver.recovering = time.Now()
 	if t.do != scenarios.FaultKill {
-		p.receiver.faulted, p.receiver.revivals = true, 0
+		p.revivals = 0
 	}
 	return mend(ctx)
 }
@@ -166,7 +165,7 @@ func (t *trap) fireAtStart(ctx context.Context) error {
 	if t.do == scenarios.FaultCut {
 		t.fault.Words = nameOf(t.in) + " had been down for a moment before the event arrived"
 	}
-	t.fault.Background = p.survey != nil && p.survey.background[t.in]
+	t.fault.Background = p.baseline != nil && p.baseline.background[t.in]
 	t.fire(func() {})
 	if err := p.takeDown(ctx, t.target, t.fault); err != nil {
 		return err
@@ -175,7 +174,7 @@ func (t *trap) fireAtStart(ctx context.Context) error {
 		return p.mend(ctx, t.in)
 	}
 	t.mend = func(ctx context.Context) error {
-		if p.latestAttempt().Accepted() {
+		if p.receiver().Delivery.Accepted() {
 			if err := sleep(ctx, p.workTime()); err != nil {
 				return err
 			}

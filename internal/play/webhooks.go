@@ -23,9 +23,7 @@ type numbering struct {
 // nextSequence returns a sequence above all that have been used.
 func (p *Player) nextSequence() int64 {
 	if p.gapless {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		return p.highest + 1
+		return p.receiver().HighestSequence + 1
 	}
 	for _, w := range p.engine.Webhooks() {
 		p.noteSequence(w.NextSequence)
@@ -41,24 +39,24 @@ func (p *Player) noteSequence(next int64) {
 }
 
 // renumber lets a trial's webhooks catch up with the others, and then leave a gap.
-func (m move) renumber(ids []string, gap int) error {
-	behind := m.gapless || m.numberer != m.trial
+func (p *Player) renumber(step activeStep, ids []string, gap int) error {
+	behind := p.gapless || p.numberer != step.trial
 	if !behind && gap == 0 {
 		return nil
 	}
-	m.numberer = m.trial
-	next := m.nextSequence()
+	p.numberer = step.trial
+	next := p.nextSequence()
 	for _, id := range ids {
-		w, _ := m.engine.Webhook(id)
+		w, _ := p.engine.Webhook(id)
 		sequence := w.NextSequence
-		if behind && (m.gapless || sequence < next) {
+		if behind && (p.gapless || sequence < next) {
 			sequence = next
 		}
 		sequence += int64(gap)
 		if sequence == w.NextSequence {
 			continue
 		}
-		if err := m.engine.Update(id, func(w *sender.Webhook) { w.NextSequence = sequence }); err != nil {
+		if err := p.engine.Update(id, func(w *sender.Webhook) { w.NextSequence = sequence }); err != nil {
 			return err
 		}
 	}
@@ -71,7 +69,7 @@ func (p *Player) addWebhook(scenario string, spec scenarios.Webhook) (id string,
 		Scenario:     scenario,
 		Target:       p.Subject.Target,
 		Events:       spec.Events,
-		Secret:       p.receiver.secrets[0],
+		Secret:       p.secrets[0],
 		Thin:         spec.Payload == "thin" || spec.Payload == "" && p.Thin,
 		NextSequence: p.nextSequence(),
 	}

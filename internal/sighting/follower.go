@@ -16,7 +16,7 @@ type Follower struct {
 	source subject.Source
 	name   string
 	// seen is all that the source holds now, and shown what has been said of each event.
-	seen  *tally
+	seen  *counts
 	shown map[*target]record.Showing
 	// before holds how often each chosen title stood there before its events were made.
 	before map[string]int
@@ -25,7 +25,7 @@ type Follower struct {
 // Follow returns a Follower of a source, whose name is record.SourceHandled or record.SourceState.
 func (x *Index) Follow(name string, source subject.Source) *Follower {
 	f := &Follower{index: x, source: source, name: name}
-	f.seen, f.shown, f.before = newTally(), map[*target]record.Showing{}, map[string]int{}
+	f.seen, f.shown, f.before = newCounts(), map[*target]record.Showing{}, map[string]int{}
 	return f
 }
 
@@ -53,7 +53,7 @@ func (f *Follower) Discount(titles []string) {
 
 // Read reads the source once.
 func (f *Follower) Read(ctx context.Context) (*record.Reading, error) {
-	var found *tally
+	var found *counts
 	var appended bool
 	err := f.source.Read(ctx, func(text io.Reader, added bool) (err error) {
 		appended = added
@@ -91,7 +91,7 @@ func (f *Follower) Read(ctx context.Context) (*record.Reading, error) {
 }
 
 // named returns the events whose id or mark a pass has found.
-func (x *Index) named(found *tally) map[*target]bool {
+func (x *Index) named(found *counts) map[*target]bool {
 	named := map[*target]bool{}
 	for t := range found.ids {
 		named[t] = true
@@ -104,7 +104,7 @@ func (x *Index) named(found *tally) map[*target]bool {
 	return named
 }
 
-func (t *tally) add(more *tally) {
+func (t *counts) add(more *counts) {
 	addSightings(t.ids, more.ids)
 	addSightings(t.marks, more.marks)
 	maps.Copy(t.inRow, more.inRow)

@@ -147,7 +147,7 @@ func trailingHex(s string) string {
 func (x *Index) Find(text string) (ids []string, excerpt string) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	found := newTally()
+	found := newCounts()
 	x.scan([]byte(text), found, false)
 	for t := range found.ids {
 		ids = append(ids, t.ID)

@@ -31,8 +31,8 @@ type sightings struct {
 	lastLine int
 }
 
-// tally is what one pass has found.
-type tally struct {
+// counts is what one pass has found.
+type counts struct {
 	ids   map[*target]*sightings
 	marks map[string]*sightings
 	// titles counts chosen titles, and inRow holds those that stood beside their own card's id.
@@ -42,8 +42,8 @@ type tally struct {
 	offset int
 }
 
-func newTally() *tally {
-	return &tally{ids: map[*target]*sightings{}, marks: map[string]*sightings{}, titles: map[string]int{}, inRow: map[*target]bool{}}
+func newCounts() *counts {
+	return &counts{ids: map[*target]*sightings{}, marks: map[string]*sightings{}, titles: map[string]int{}, inRow: map[*target]bool{}}
 }
 
 func sighted[K comparable](all map[K]*sightings, key K) *sightings {
@@ -55,8 +55,8 @@ func sighted[K comparable](all map[K]*sightings, key K) *sightings {
 }
 
 // read scans text block by block, so that its size costs no memory.
-func (x *Index) read(text io.Reader, titles bool) (*tally, error) {
-	found := newTally()
+func (x *Index) read(text io.Reader, titles bool) (*counts, error) {
+	found := newCounts()
 	blocks := bufio.NewScanner(text)
 	blocks.Buffer(nil, 2*blockBytes)
 	blocks.Split(splitBlocks)
@@ -90,7 +90,7 @@ func splitBlocks(data []byte, atEOF bool) (int, []byte, error) {
 	return end, data[:end], nil
 }
 
-func (x *Index) scan(block []byte, found *tally, titles bool) {
+func (x *Index) scan(block []byte, found *counts, titles bool) {
 	eachHexRun(block, func(at int, run []byte) {
 		if t := x.idIn(run); t != nil {
 			sighted(found.ids, t).keepLine(t.quoted, block, at, found.offset)
@@ -141,7 +141,7 @@ func eachHexRun(text []byte, take func(at int, run []byte)) {
 
 // scanTitles counts the chosen titles. Another card may have the same one, so a
 // row that holds one title and its card's id counts for more.
-func (x *Index) scanTitles(block string, found *tally) {
+func (x *Index) scanTitles(block string, found *counts) {
 	for row := range strings.Lines(strings.ReplaceAll(block, "},", "}\n")) {
 		row = Plain(row)
 		var titles []string

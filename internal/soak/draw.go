@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// kindShare is the chance that a history may use a kind of move. Leaving kinds
+	// kindShare is the chance that a history may use a kind of segment. Leaving kinds
 	// out lets the others meet more often (swarm testing).
 	kindShare = 0.6
 	// archiveType ends a card's life.
@@ -31,7 +31,7 @@ type repertoire struct {
 	dependencies, services []string
 	hooks, restarts        bool
 	workers                int
-	// burst is the most events that one move sends.
+	// burst is the most events that one segment sends.
 	burst int
 }
 
@@ -42,10 +42,10 @@ type drawer struct {
 	history history
 	// cards holds the labels of those that are open. With none, each event has a new card.
 	cards []string
-	// sent holds the names of events that can be repeated, and late the moves that
+	// sent holds the names of events that can be repeated, and late the segments that
 	// deliver events which have been held back.
 	sent   []string
-	late   []move
+	late   []segment
 	labels int
 }
 
@@ -86,7 +86,7 @@ func (r *repertoire) draw(seed, number uint64) history {
 func pick[T any](d *drawer, from ...T) T { return from[d.IntN(len(from))] }
 
 func (d *drawer) add(story string, steps ...scenarios.Step) {
-	d.history = append(d.history, move{story: story, steps: steps})
+	d.history = append(d.history, segment{story: story, steps: steps})
 }
 
 func (d *drawer) label(prefix string) string {
@@ -132,12 +132,12 @@ func (d *drawer) archive(card string) scenarios.Step {
 	return scenarios.Step{Action: scenarios.Send, Events: []string{archiveType}, Card: card}
 }
 
-// addSend adds a send that a later move may repeat.
+// addSend adds a send that a later segment may repeat.
 func (d *drawer) addSend(story string, step scenarios.Step) {
 	step.As = d.label("event-")
 	d.sent = append(d.sent, step.As)
 	counted := step.Card == scenarios.NewCard && step.Events[0] == d.control || d.counted[step.Events[0]]
-	d.history = append(d.history, move{story: story, steps: []scenarios.Step{step}, counted: counted})
+	d.history = append(d.history, segment{story: story, steps: []scenarios.Step{step}, counted: counted})
 }
 
 func (d *drawer) ordinary() {

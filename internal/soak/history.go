@@ -8,8 +8,8 @@ import (
 	"github.com/sursa-sim/sursa-sim/scenarios"
 )
 
-// move is some steps that make sense only together, such as a break and its mend.
-type move struct {
+// segment is some steps that make sense only together, such as a break and its mend.
+type segment struct {
 	// story says what it does, as in "a restart". It is empty for ordinary events.
 	story string
 	steps []scenarios.Step
@@ -18,11 +18,11 @@ type move struct {
 	counted bool
 }
 
-// history is moves in their order. Any part of one is fair to a correct receiver,
-// because its expectations are worked out from the moves that are there.
-type history []move
+// history is segments in their order. Any part of one is fair to a correct receiver,
+// because its expectations are worked out from the segments that are there.
+type history []segment
 
-// tidy leaves out the moves that mean nothing, or are unfair, without some that have gone.
+// tidy leaves out the segments that mean nothing, or are unfair, without some that have gone.
 func (h history) tidy(control string) history {
 	var kept history
 	named, opened := map[string]bool{}, map[string]bool{}
@@ -32,7 +32,7 @@ func (h history) tidy(control string) history {
 		}
 	}
 	used := kept.used()
-	kept = slices.DeleteFunc(kept, func(m move) bool {
+	kept = slices.DeleteFunc(kept, func(m segment) bool {
 		return m.steps[0].Action == scenarios.Create && !used[m.steps[0].As]
 	})
 	for len(kept) > 0 && kept[len(kept)-1].steps[0].Action == scenarios.Sleep {
@@ -41,9 +41,9 @@ func (h history) tidy(control string) history {
 	return kept
 }
 
-// follows reports whether a move has what it needs: the event that it repeats, or a
-// card that the control's type has opened. If so, it adds what the move gives.
-func (m move) follows(named, opened map[string]bool, control string) bool {
+// follows reports whether a segment has what it needs: the event that it repeats, or a
+// card that the control's type has opened. If so, it adds what the segment gives.
+func (m segment) follows(named, opened map[string]bool, control string) bool {
 	for _, step := range m.steps {
 		if step.Of != "" && !named[step.Of] {
 			return false
@@ -83,7 +83,7 @@ func (h history) used() map[string]bool {
 
 // sendsEvents reports whether there is anything in it to judge.
 func (h history) sendsEvents() bool {
-	return slices.ContainsFunc(h, func(m move) bool {
+	return slices.ContainsFunc(h, func(m segment) bool {
 		return slices.ContainsFunc(m.steps, func(s scenarios.Step) bool { return s.Events != nil })
 	})
 }
@@ -113,20 +113,20 @@ func (p plan) scenario() *scenarios.Scenario {
 	h, sees := p.history, p.sees
 	sc := &scenarios.Scenario{Invariants: true}
 	used, counted, created := h.used(), map[string]bool{}, map[string]bool{}
-	// stirred is set while a card that several steps share has had an event since its state was seen.
-	stirred := false
+	// touched is set while a card that several steps share has had an event since its state was seen.
+	touched := false
 	// answered is cleared by a restart, until the next event.
 	answered := true
 	expectState := func() {
 		if sees.state {
 			expectation(sc.Steps[len(sc.Steps)-1]).StateIs = scenarios.StateNewest
 		}
-		stirred = false
+		touched = false
 	}
 	for _, m := range h {
 		// An event that is killed half done may rightly leave an older state for a while. And
 		// one that is overwritten before it was seen would be waited for as if it were slow.
-		if stirred && (m.disturbs() || m.mayRewind()) {
+		if touched && (m.disturbs() || m.mayRewind()) {
 			expectState()
 		}
 		for _, step := range m.steps {
@@ -148,7 +148,7 @@ func (p plan) scenario() *scenarios.Scenario {
 				sc.Steps = append(sc.Steps, &scenarios.Step{Action: scenarios.Send, Events: []string{p.control}, Card: scenarios.NewCard})
 			}
 			answered = step.Action != scenarios.Restart && (answered || step.Action == scenarios.Send && !step.Lost)
-			stirred = stirred || sharesCard(step) && step.Action != scenarios.Create
+			touched = touched || sharesCard(step) && step.Action != scenarios.Create
 			sc.Steps = append(sc.Steps, &step)
 		}
 		// A newer event would hide what an old one has done to its card.
@@ -171,13 +171,11 @@ func expectation(step *scenarios.Step) *scenarios.Expectation {
 	return x
 }
 
-func (m move) disturbs() bool {
-	return slices.ContainsFunc(m.steps, func(s scenarios.Step) bool {
-		return s.Fault != nil || s.Action == scenarios.Restart || s.Action == scenarios.Break || s.Action == scenarios.API
-	})
+func (m segment) disturbs() bool {
+	return slices.ContainsFunc(m.steps, func(s scenarios.Step) bool { return s.Disturbs() })
 }
 
-func (m move) mayRewind() bool {
+func (m segment) mayRewind() bool {
 	return slices.ContainsFunc(m.steps, func(s scenarios.Step) bool { return s.Of != "" || len(s.Events) > 1 })
 }
 

@@ -18,10 +18,10 @@ func everything() *repertoire {
 	}
 }
 
-// somePart returns a plan with about two thirds of a history's moves.
+// somePart returns a plan with about two thirds of a history's segments.
 func somePart(r *repertoire, number uint64) plan {
 	random := rand.New(rand.NewPCG(2, number))
-	part := slices.DeleteFunc(r.draw(1, number), func(move) bool { return random.IntN(3) == 0 })
+	part := slices.DeleteFunc(r.draw(1, number), func(segment) bool { return random.IntN(3) == 0 })
 	return plan{mixedPart, part.tidy(r.control), sight{handled: true, state: true}, r.control}
 }
 

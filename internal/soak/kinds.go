@@ -11,7 +11,7 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-// kind is a sort of move that a history may have.
+// kind is a sort of segment that a history may have.
 type kind struct {
 	// name is for the summary, if the run lacks what it needs.
 	name string
@@ -70,7 +70,7 @@ func (d *drawer) holdBack() {
 	} else {
 		d.addSend("", d.nextOf(older.Card))
 	}
-	d.late = append(d.late, move{story: "a late event", steps: []scenarios.Step{{Action: scenarios.Request, Of: older.As}}})
+	d.late = append(d.late, segment{story: "a late event", steps: []scenarios.Step{{Action: scenarios.Request, Of: older.As}}})
 }
 
 // older is next for an event that a newer one of its card is to follow.
@@ -121,7 +121,7 @@ func (d *drawer) longOutage() {
 		scenarios.Step{Action: scenarios.Advance, Length: length},
 		resume,
 	)
-	d.late = append(d.late, move{story: "a late event", steps: []scenarios.Step{{Action: scenarios.Redeliver, Of: exhausted.As}}})
+	d.late = append(d.late, segment{story: "a late event", steps: []scenarios.Step{{Action: scenarios.Redeliver, Of: exhausted.As}}})
 }
 
 func (d *drawer) pause() {

@@ -12,13 +12,13 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender"
 )
 
-// smallBurst is the most events of one move, until the receiver is known to be fast.
+// smallBurst is the most events of one segment, until the receiver is known to be fast.
 const smallBurst = 40
 
-// survey fills in what the run's flags make possible, and notes what they do not.
-func (s *Soak) survey() {
-	subject := s.suite.Subject
-	s.control, s.burst = cmp.Or(s.suite.Library.Control, "card.published"), smallBurst
+// readFlags fills in what the run's flags make possible, and notes what they do not.
+func (s *Soak) readFlags() {
+	subject := s.player.Subject
+	s.control, s.burst = cmp.Or(s.player.Library.Control, "card.published"), smallBurst
 	for _, d := range subject.Dependencies {
 		s.dependencies = append(s.dependencies, d.Name())
 	}
@@ -29,11 +29,11 @@ func (s *Soak) survey() {
 	if subject.Processes != nil {
 		s.restarts, s.workers = true, subject.Processes.Workers()
 	}
-	j := s.suite.Judge()
-	s.sees = sight{handled: j.Has[scenarios.NeedHandled], state: j.Has[scenarios.NeedState]}
+	j := s.player.Judge()
+	s.sees = sight{handled: j.Has(scenarios.NeedHandled), state: j.Has(scenarios.NeedState)}
 	var leftOut []string
 	for _, k := range kinds {
-		if k.need == "" || j.Has[k.need] {
+		if k.need == "" || j.Has(k.need) {
 			s.kinds = append(s.kinds, k)
 		} else {
 			leftOut = append(leftOut, k.name+" ("+k.need.Flag()+")")
@@ -78,15 +78,15 @@ func (s *Soak) awaited(name string) history {
 // its turn to a card that is open. A correct receiver may ignore a type, or leave no
 // trace of it in --state, and must not be blamed for that later.
 func (s *Soak) learnTypes(ctx context.Context) error {
-	control, err := s.suite.ControlTemplate()
+	control, err := s.player.ControlTemplate()
 	if err != nil {
 		return err
 	}
 	var names []string
 	var openers, followers history
 	onCards := map[string]bool{}
-	for _, name := range s.suite.Catalog.Names() {
-		template, err := s.suite.Catalog.Get(name)
+	for _, name := range s.player.Catalog.Names() {
+		template, err := s.player.Catalog.Get(name)
 		if err != nil {
 			return err
 		}
@@ -96,9 +96,9 @@ func (s *Soak) learnTypes(ctx context.Context) error {
 		}
 		step := s.fresh(1)
 		step.Card = fmt.Sprint("card-", len(names)+1)
-		openers = append(openers, move{steps: []scenarios.Step{step}})
+		openers = append(openers, segment{steps: []scenarios.Step{step}})
 		step.Events = []string{name}
-		followers = append(followers, move{steps: []scenarios.Step{step}})
+		followers = append(followers, segment{steps: []scenarios.Step{step}})
 		names = append(names, name)
 		onCards[name] = template.ObjectType() == control.ObjectType()
 	}
@@ -106,7 +106,7 @@ func (s *Soak) learnTypes(ctx context.Context) error {
 	if err := s.play(ctx, calmPart, lesson); err != nil || s.stopped {
 		return err
 	}
-	traces := s.suite.Judge().Traces()
+	traces := s.player.Judge().Traces()
 	s.counted = map[string]bool{}
 	var ignored []string
 	for i, name := range names {

@@ -1,6 +1,7 @@
 package soak
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,7 +34,7 @@ var (
 
 // minimiser shrinks one violation.
 type minimiser struct {
-	*Soak
+	soak    *Soak
 	problem diagnosis.Problem
 	// replays holds, by its text, how each scenario has fared.
 	replays map[string]*replays
@@ -47,7 +48,7 @@ type replays struct{ failed, played int }
 
 // minimise replaces the violation with the shortest that still shows its problem.
 func (s *Soak) minimise(ctx context.Context) error {
-	m := &minimiser{Soak: s, problem: problemOf(s.found.result), replays: map[string]*replays{}}
+	m := &minimiser{soak: s, problem: problemOf(s.found.result), replays: map[string]*replays{}}
 	whole := *s.found
 	err := m.run(ctx)
 	r := m.replaysOf(s.found.plan)
@@ -55,7 +56,7 @@ func (s *Soak) minimise(ctx context.Context) error {
 	case errors.Is(err, errBroken):
 		err = nil
 		s.found.outcome = "The receiver did not come back to health, so this could not be shrunk any further."
-		if s.suite.Subject.Processes == nil {
+		if s.player.Subject.Processes == nil {
 			s.found.outcome = "This is the whole history. With --exec, which starts the receiver afresh, it could be replayed and shrunk."
 		}
 	case r.failed == 0 && err == nil:
@@ -72,7 +73,7 @@ func (s *Soak) minimise(ctx context.Context) error {
 
 func (m *minimiser) run(ctx context.Context) error {
 	// A limiter that has not been restarted is still drained, and would refuse any history.
-	if m.problem == diagnosis.Limiter && m.suite.Subject.Processes == nil {
+	if m.problem == diagnosis.Limiter && m.soak.player.Subject.Processes == nil {
 		return errBroken
 	}
 	if err := m.checkHealth(ctx); err != nil {
@@ -80,44 +81,44 @@ func (m *minimiser) run(ctx context.Context) error {
 	}
 	// To wait out --settle for each lost event would leave time for only a few
 	// candidates. What is found with a shorter wait is confirmed with the whole one.
-	settle, patience := m.suite.Settle, m.suite.Patience()
-	hurried := max(leastSettle, 2*m.slowest)
-	hurries := hurried < patience && m.found.result.DurationMS >= float64(patience.Milliseconds()) && m.found.part != pausePart
+	settle, patience := m.soak.player.Settle, m.soak.player.Patience()
+	hurried := max(leastSettle, 2*m.soak.slowest)
+	hurries := hurried < patience && m.soak.found.result.DurationMS >= float64(patience.Milliseconds()) && m.soak.found.part != pausePart
 	if hurries {
-		m.suite.Settle = hurried
+		m.soak.player.Settle = hurried
 	}
 	err := m.search(ctx)
-	m.suite.Settle = settle
+	m.soak.player.Settle = settle
 	if err != nil && !errors.Is(err, errTimeUp) {
 		return err
 	}
 	if hurries {
 		clear(m.replays)
 	}
-	for r := m.replaysOf(m.found.plan); r.played == 0 || r.played < mostTries && m.hasTime(1); {
-		if _, err := m.replay(ctx, m.found.plan); err != nil {
+	for r := m.replaysOf(m.soak.found.plan); r.played == 0 || r.played < mostTries && m.hasTime(1); {
+		if _, err := m.replay(ctx, m.soak.found.plan); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// search shrinks moves, and then what is in them, until neither changes anything.
+// search shrinks segments, and then what is in them, until neither changes anything.
 func (m *minimiser) search(ctx context.Context) error {
 	again, err := m.reproduce(ctx)
 	if err != nil || !again {
 		return err
 	}
 	// A file that expects less is shorter, and needs fewer flags.
-	narrow := m.found.plan
+	narrow := m.soak.found.plan
 	narrow.sees = sight{handled: narrow.sees.handled && m.problem != diagnosis.WrongState, state: narrow.sees.state && m.problem == diagnosis.WrongState}
 	if _, err := m.fails(ctx, narrow); err != nil {
 		return err
 	}
-	fails := func(h history) (bool, error) { return m.fails(ctx, m.found.with(h)) }
-	for before := ""; before != m.found.text(); {
-		before = m.found.text()
-		if _, err := shrink.List(m.found.history, func(moves []move) (bool, error) { return fails(moves) }); err != nil {
+	fails := func(h history) (bool, error) { return m.fails(ctx, m.soak.found.with(h)) }
+	for before := ""; before != m.soak.found.text(); {
+		before = m.soak.found.text()
+		if _, err := shrink.List(m.soak.found.history, func(segments []segment) (bool, error) { return fails(segments) }); err != nil {
 			return err
 		}
 		if err := m.simplify(fails); err != nil {
@@ -130,11 +131,11 @@ func (m *minimiser) search(ctx context.Context) error {
 // reproduce replays the whole history, and learns whether it fails every time. A leak
 // may have needed the earlier histories too, so as many events are then sent first.
 func (m *minimiser) reproduce(ctx context.Context) (bool, error) {
-	candidates := []plan{m.found.plan}
-	if m.found.earlier > 0 && m.suite.Subject.Processes != nil {
-		enough, _ := slices.BinarySearch(counts, min(m.found.earlier, mostBacklog))
-		warmUp := move{steps: []scenarios.Step{m.fresh(counts[enough])}}
-		candidates = append(candidates, m.found.with(slices.Concat(history{warmUp}, m.found.history)))
+	candidates := []plan{m.soak.found.plan}
+	if m.soak.found.earlier > 0 && m.soak.player.Subject.Processes != nil {
+		enough, _ := slices.BinarySearch(counts, min(m.soak.found.earlier, mostBacklog))
+		warmUp := segment{steps: []scenarios.Step{m.soak.fresh(counts[enough])}}
+		candidates = append(candidates, m.soak.found.with(slices.Concat(history{warmUp}, m.soak.found.history)))
 	}
 	for _, p := range candidates {
 		r := m.replaysOf(p)
@@ -159,11 +160,11 @@ func (m *minimiser) reproduce(ctx context.Context) (bool, error) {
 
 // fails reports whether a candidate shows the problem. If so, it is now the violation.
 func (m *minimiser) fails(ctx context.Context, candidate plan) (bool, error) {
-	candidate.history = candidate.history.tidy(m.control)
+	candidate.history = candidate.history.tidy(m.soak.control)
 	if !candidate.history.sendsEvents() {
 		return false, nil
 	}
-	if candidate.text() == m.found.text() {
+	if candidate.text() == m.soak.found.text() {
 		return true, nil
 	}
 	for r := m.replaysOf(candidate); r.played < m.tries; {
@@ -172,7 +173,7 @@ func (m *minimiser) fails(ctx context.Context, candidate plan) (bool, error) {
 			return false, errTimeUp
 		}
 		// A shorter history that takes far longer is waiting out --settle, and is no better.
-		limited, cancel := context.WithTimeoutCause(ctx, min(3*m.cost+cheap, time.Until(m.deadline)), errTooSlow)
+		limited, cancel := context.WithTimeoutCause(ctx, min(3*m.cost+cheap, time.Until(m.soak.deadline)), errTooSlow)
 		failed, err := m.replay(limited, candidate)
 		cancel()
 		if err != nil && errors.Is(context.Cause(limited), errTooSlow) {
@@ -187,7 +188,7 @@ func (m *minimiser) fails(ctx context.Context, candidate plan) (bool, error) {
 }
 
 func (m *minimiser) hasTime(replays time.Duration) bool {
-	return time.Until(m.deadline) > replays*m.cost
+	return time.Until(m.soak.deadline) > replays*m.cost
 }
 
 // with returns the same plan for another history.
@@ -213,15 +214,15 @@ func (m *minimiser) replay(ctx context.Context, p plan) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	defer m.report()
-	m.progress.Replays++
+	defer m.soak.report()
+	m.soak.progress.Replays++
 	r := m.replaysOf(p)
 	r.played++
 	failed := result.Status == record.Fail && problemOf(result) == m.problem
 	if failed {
 		r.failed++
-		m.found.plan, m.found.played, m.found.result = p, sc, result
-		m.cost, m.progress.Steps = time.Since(began), p.history.length()
+		m.soak.found.plan, m.soak.found.played, m.soak.found.result = p, sc, result
+		m.cost, m.soak.progress.Steps = time.Since(began), p.history.length()
 		err = m.checkHealth(ctx)
 	}
 	return failed, err
@@ -230,10 +231,10 @@ func (m *minimiser) replay(ctx context.Context, p plan) (bool, error) {
 // checkHealth makes sure that the violation has not left the receiver broken, as an
 // event that kills its worker at each start does. Any history would then fail.
 func (m *minimiser) checkHealth(ctx context.Context) error {
-	if slices.Contains(passing, m.problem) || m.found.part == calmPart {
+	if slices.Contains(passing, m.problem) || m.soak.found.part == calmPart {
 		return nil
 	}
-	_, result, err := m.tryAfresh(ctx, m.plan(calmPart, m.awaited("first")))
+	_, result, err := m.tryAfresh(ctx, m.soak.plan(calmPart, m.soak.awaited("first")))
 	if err == nil && result.Status != record.Pass && result.Status != record.Warn {
 		return errBroken
 	}
@@ -241,15 +242,9 @@ func (m *minimiser) checkHealth(ctx context.Context) error {
 }
 
 func (m *minimiser) tryAfresh(ctx context.Context, p plan) (*scenarios.Scenario, *record.Result, error) {
-	if m.suite.Subject.Processes != nil {
-		up, err := m.suite.Restart(ctx)
-		if err != nil {
-			return nil, nil, err
-		}
-		if !up {
-			return nil, nil, errBroken
-		}
+	up, err := m.soak.player.Restart(ctx)
+	if err != nil || !up {
+		return nil, nil, cmp.Or(err, errBroken)
 	}
-	m.suite.Judge().Unstall()
-	return m.try(ctx, p)
+	return m.soak.try(ctx, p)
 }

@@ -20,7 +20,7 @@ import (
 
 const (
 	commentWidth = 100
-	// mostStories is how many of a history's moves its name can tell.
+	// mostStories is how many of a history's segments its name can tell.
 	mostStories = 4
 )
 
@@ -41,7 +41,7 @@ func (s *Soak) save() error {
 		paragraph(eventID.ReplaceAllString(v.result.Cause, "")),
 	}, "\n")
 	source := sc.YAML()
-	saved, err := s.suite.Parse(v.id, source)
+	saved, err := s.player.Parse(v.id, source)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/internal/check"
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
+	"github.com/sursa-sim/sursa-sim/internal/play"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -55,8 +56,9 @@ var (
 type Soak struct {
 	Options
 	repertoire
-	suite *check.Suite
-	sees  sight
+	suite  *check.Suite
+	player *play.Player
+	sees   sight
 	// deadline is when the phase ends.
 	deadline time.Time
 	progress record.Soak
@@ -105,8 +107,8 @@ func (s *Soak) Record(r record.Record) error {
 // Run soaks the suite's receiver. However it ends, it saves what it has found and
 // reports its results.
 func (s *Soak) Run(ctx context.Context, suite *check.Suite) error {
-	s.suite = suite
-	s.survey()
+	s.suite, s.player = suite, suite.Player
+	s.readFlags()
 	s.progress.ForS = s.For.Seconds()
 	s.enter(record.Searching, s.For)
 	err := s.search(ctx)
@@ -116,16 +118,25 @@ func (s *Soak) Run(ctx context.Context, suite *check.Suite) error {
 		err = cmp.Or(err, s.minimise(ctx))
 		err = cmp.Or(s.save(), err)
 	}
-	lacks := suite.Judge().Lacks([]scenarios.Need{scenarios.NeedHandled, scenarios.NeedState})
-	if len(lacks) > 0 && err == nil && !s.stopped {
-		work := &scenarios.Scenario{ID: "soak/work", Name: "Each event is handled once, and each card keeps its newest state"}
-		s.results = append(s.results, suite.Judge().Lacking(work, lacks))
+	work := &scenarios.Scenario{
+		ID: "soak/work", Name: "Each event is handled once, and each card keeps its newest state",
+		Needs: []scenarios.Need{scenarios.NeedHandled, scenarios.NeedState},
+	}
+	if len(s.player.Judge().Lacks(work.Needs)) > 0 && err == nil && !s.stopped {
+		t := s.player.LeaveOut(work, record.Progress{Stage: record.Unequipped})
+		s.results = append(s.results, s.player.Judge().Result(t.Number))
 	}
 	for _, note := range s.notes {
-		suite.Judge().Note(note)
+		s.player.Emit(&record.Note{Text: note})
 	}
 	s.enter(record.SoakEnded, 0)
-	suite.Conclude(s.progress, s.results, err == nil)
+	// Of its many histories and replays, only these results count towards the verdict.
+	for _, result := range s.results {
+		s.player.Emit(result)
+	}
+	if err == nil {
+		s.player.Announce(record.Completed)
+	}
 	return err
 }
 
@@ -211,6 +222,9 @@ func (s *Soak) play(ctx context.Context, p part, h history) error {
 	case problem == diagnosis.NeverFired, problem == diagnosis.NoPoints:
 		return nil // the point that was drawn is not in this receiver's handling
 	}
+	if result.Status == record.Warn && result.Gap == record.Undecided {
+		result.Status = record.Unverified // or it would hide behind an earlier history's warning
+	}
 	s.stopped = result.Status == record.Fail || result.Status == record.Unverified
 	if result.Status != record.Pass {
 		result.Repeat = s.Repeat("")
@@ -221,12 +235,12 @@ func (s *Soak) play(ctx context.Context, p part, h history) error {
 
 // try plays a history as the file that it would be saved as.
 func (s *Soak) try(ctx context.Context, p plan) (*scenarios.Scenario, *record.Result, error) {
-	sc, err := s.suite.Parse(p.id, p.scenario().YAML())
+	sc, err := s.player.Parse(p.id, p.scenario().YAML())
 	if err != nil {
 		return nil, nil, fmt.Errorf("a history cannot be played, which is a bug in sursa-sim: %w", err)
 	}
 	sc.ID, sc.Name, sc.File = p.id, p.name, ""
-	if api := s.suite.API; api != nil {
+	if api := s.player.API; api != nil {
 		api.Forget()
 	}
 	s.events.Store(0)
@@ -263,7 +277,7 @@ func (s *Soak) enter(phase record.SoakPhase, length time.Duration) {
 
 func (s *Soak) report() {
 	s.progress.LeftS = max(time.Until(s.deadline), 0).Round(time.Millisecond).Seconds()
-	s.suite.Emit(new(s.progress))
+	s.player.Emit(new(s.progress))
 }
 
 // worstFirst puts unverified above a warning, so that one history's warning cannot hide another's lack of a verdict.

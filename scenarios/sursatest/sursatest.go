@@ -143,7 +143,6 @@ func serve(tb testing.TB, handler http.Handler, secret string, options []Option)
 func Check(t *testing.T, handler http.Handler, secret string, options ...Option) {
 	t.Helper()
 	s := serve(t, handler, secret, options)
-	s.Probing = true
 	probes := must(s.Probes())(t)
 	s.play(t, probes, func(suite *check.Suite, chosen []*scenarios.Scenario) error {
 		return suite.Check(t.Context(), probes, chosen)

@@ -17,6 +17,9 @@ type Progress struct {
 	// Sentinel is the later event that was sent to mark the end of the receiver's
 	// work, with Observed.
 	Sentinel string `json:"sentinel,omitempty"`
+	// Why and Gap go with Skipped.
+	Why string `json:"why,omitempty"`
+	Gap Gap    `json:"gap,omitempty"`
 }
 
 // Stage is a point in a trial.
@@ -39,6 +42,33 @@ const (
 	// deliveries. Suspected: it broke here, and that could not be tried.
 	Proven    Stage = "proven"
 	Suspected Stage = "suspected"
+	// Resent: a rate limiter or a proxy may have answered the step's last request, so it is sent again.
+	Resent Stage = "resent"
+
+	// These take the place of Began: the trial is left out, needs a flag that was not
+	// given, or has no receiver to be played on.
+	Skipped    Stage = "skipped"
+	Unequipped Stage = "unequipped"
+	Unstarted  Stage = "unstarted"
+)
+
+// The stages of the run as a whole, which name no trial.
+const (
+	// RoundEnded follows trials that shared their waits.
+	RoundEnded Stage = "round-ended"
+	// Unrecovered and Throttled: the player has stopped waiting for the receiver to
+	// recover from a fault, or for a rate limiter or a proxy to let requests through.
+	Unrecovered Stage = "unrecovered"
+	Throttled   Stage = "throttled"
+	// Secretless and SecretGiven say how a step is about to start the receiver.
+	Secretless  Stage = "secretless"
+	SecretGiven Stage = "secret-given"
+	// Afresh: the receiver gets a new start, with no trouble held against it.
+	Afresh Stage = "afresh"
+	// Forgotten: the trials so far have their results, and are no longer followed.
+	Forgotten Stage = "forgotten"
+	// Completed: nothing has cut the run short.
+	Completed Stage = "completed"
 )
 
 // Event says that a trial, or a control, has made an event.

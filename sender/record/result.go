@@ -6,6 +6,10 @@ type Result struct {
 	Status string `json:"status"`
 	Name   string `json:"name,omitempty"`
 	File   string `json:"file,omitempty"`
+	// Trial is the playing that it grades.
+	Trial int `json:"trial,omitempty"`
+	// Gap is set if part of it has no verdict, whatever its status.
+	Gap Gap `json:"gap,omitempty"`
 	// Advised is set when a failure only warns, unless the run is strict.
 	Advised bool `json:"advised,omitempty"`
 	// Known is set when --known-failure names it.
@@ -31,6 +35,17 @@ type Result struct {
 	// Saved is set if a soak has written that to File.
 	Saved bool `json:"saved,omitempty"`
 }
+
+// Gap says why part of a scenario has no verdict.
+type Gap string
+
+// The gaps.
+const (
+	// Untried: it could not be tried, which leaves the run partly verified.
+	Untried Gap = "untried"
+	// Undecided: it was tried, or the receiver stood in the way, which leaves the run with no verdict.
+	Undecided Gap = "undecided"
+)
 
 // Finding is one expectation that was not met, or could not be observed.
 type Finding struct {

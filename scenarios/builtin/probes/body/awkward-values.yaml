@@ -5,6 +5,7 @@ cost: The event fails all nine attempts and is lost, and blocks this webhook's q
 plain: true
 invariants: true
 suspect: true
+focused: true
 stage: 1
 order: 440
 steps:

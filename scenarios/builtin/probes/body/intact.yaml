@@ -5,6 +5,7 @@ plain: true
 only_with: full
 invariants: true
 follows: [body/non-ascii, body/split]
+focused: true
 stage: 1
 order: 220
 steps:

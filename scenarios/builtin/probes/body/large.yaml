@@ -11,6 +11,7 @@ cost: >-
 plain: true
 only_with: full
 invariants: true
+focused: true
 stage: 1
 order: 410
 steps:

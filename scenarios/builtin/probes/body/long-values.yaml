@@ -5,6 +5,7 @@ cost: The event is lost, or blocks this webhook's queue for 65 hours.
 plain: true
 invariants: true
 requires: [order/gap, order/other-object]
+focused: true
 stage: 4
 order: 60
 steps:

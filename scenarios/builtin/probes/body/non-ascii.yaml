@@ -10,6 +10,7 @@ cost: >-
 plain: true
 only_with: full
 invariants: true
+focused: true
 stage: 1
 order: 200
 steps:

@@ -5,6 +5,7 @@ cost: The first card without that field is lost, or blocks this webhook's queue 
 plain: true
 only_with: full
 invariants: true
+focused: true
 stage: 1
 order: 400
 steps:

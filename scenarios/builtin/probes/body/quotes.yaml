@@ -7,6 +7,7 @@ plain: true
 only_with: full
 invariants: true
 follows: [body/raw-bytes]
+focused: true
 stage: 1
 order: 230
 steps:

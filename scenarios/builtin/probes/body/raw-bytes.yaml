@@ -7,6 +7,7 @@ cost: >-
   event fails all nine attempts and is lost, and blocks this webhook's queue for 65 hours.
 plain: true
 invariants: true
+focused: true
 stage: 1
 order: 190
 steps:

@@ -11,6 +11,7 @@ plain: true
 only_with: full
 invariants: true
 follows: [body/non-ascii]
+focused: true
 stage: 1
 order: 210
 steps:

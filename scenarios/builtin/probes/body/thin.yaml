@@ -10,6 +10,7 @@ cost: >-
 plain: true
 only_with: thin
 invariants: true
+focused: true
 stage: 1
 order: 420
 webhooks:

@@ -7,6 +7,7 @@ fix: >-
 cost: The day Sursa adds a field, every delivery fails and the webhook pauses.
 plain: true
 invariants: true
+focused: true
 stage: 1
 order: 250
 steps:

@@ -5,6 +5,7 @@ fix: Answer 2xx to an unknown type, and do nothing with it.
 cost: The day Sursa adds a type, its events block the queue for 65 hours and then pause the webhook.
 plain: true
 invariants: true
+focused: true
 stage: 1
 order: 240
 steps:

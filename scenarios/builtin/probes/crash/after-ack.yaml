@@ -5,6 +5,7 @@ cost: Every crash or deployment loses the events in hand, and Sursa never sends 
 plain: true
 invariants: true
 needs: [handled, exec]
+focused: true
 stage: 4
 order: 40
 steps:

@@ -7,6 +7,7 @@ plain: true
 invariants: true
 needs: [handled, exec]
 follows: [crash/after-ack, crash/mid-work]
+focused: true
 stage: 4
 order: 20
 steps:

@@ -6,6 +6,7 @@ plain: true
 invariants: true
 needs: [handled, exec]
 follows: [duplicate/retry]
+focused: true
 stage: 4
 order: 30
 steps:

@@ -6,6 +6,7 @@ plain: true
 invariants: true
 needs: [handled, exec]
 follows: [crash/after-ack]
+focused: true
 stage: 4
 order: 50
 steps:

@@ -8,6 +8,7 @@ fix: >-
 cost: One dropped connection, from anyone, takes the receiver down.
 plain: true
 suspect: true
+focused: true
 stage: 4
 order: 70
 steps:

@@ -3,6 +3,7 @@ rule: Answer 2xx within 10 seconds, and do the work afterwards (guide §4).
 cost: The event fails all nine attempts and is lost, and blocks this webhook's queue for 65 hours.
 plain: true
 invariants: true
+focused: true
 stage: 1
 order: 20
 steps:

@@ -3,6 +3,7 @@ rule: Store a genuine event and answer 2xx within 10 seconds (guide §4).
 cost: >-
   Every delivery fails: the first blocks the queue for 65 hours, and the next pauses the webhook.
 plain: true
+focused: true
 control: true
 steps:
   - request: default

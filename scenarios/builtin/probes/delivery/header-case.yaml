@@ -5,6 +5,7 @@ fix: Use your framework's case-insensitive lookup, or lower-case the names first
 cost: A proxy or HTTP/2 changes the case of header names, and then every delivery fails.
 plain: true
 invariants: true
+focused: true
 stage: 1
 order: 40
 steps:

@@ -7,6 +7,7 @@ fix: Apply the 5-minute window to webhook-timestamp (or t=) only.
 cost: After an outage of a few minutes every retry is refused, and the webhook pauses.
 plain: true
 invariants: true
+focused: true
 stage: 1
 order: 50
 steps:

@@ -5,6 +5,7 @@ cost: Each failover or restart of that server loses the events in hand.
 plain: true
 invariants: true
 needs: [handled, dependency]
+focused: true
 stage: 3
 order: 30
 steps:

@@ -5,6 +5,7 @@ cost: Every event that arrives during an outage is lost, while Sursa counts it a
 plain: true
 invariants: true
 needs: [handled, breakable]
+focused: true
 stage: 3
 order: 40
 steps:

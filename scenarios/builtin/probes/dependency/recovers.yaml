@@ -5,6 +5,7 @@ cost: A hiccup of one second becomes an outage that lasts until someone restarts
 plain: true
 invariants: true
 needs: [breakable]
+focused: true
 stage: 3
 order: 50
 steps:

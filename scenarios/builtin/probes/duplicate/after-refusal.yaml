@@ -7,6 +7,7 @@ cost: >-
 plain: true
 invariants: true
 follows: [signature/wrong-secret, duplicate/retry]
+focused: true
 stage: 1
 order: 270
 steps:

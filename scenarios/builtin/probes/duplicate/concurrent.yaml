@@ -5,6 +5,7 @@ cost: When a retry overlaps a slow handler, the work is done twice.
 plain: true
 invariants: true
 follows: [duplicate/retry]
+focused: true
 stage: 1
 order: 80
 steps:

@@ -5,6 +5,7 @@ cost: Each manual redelivery does the work a second time.
 plain: true
 invariants: true
 follows: [duplicate/retry]
+focused: true
 stage: 1
 order: 70
 steps:

@@ -5,6 +5,7 @@ cost: >-
   Whenever an answer is lost or late, the work is done twice: two emails, two rows, two charges.
 plain: true
 invariants: true
+focused: true
 stage: 1
 order: 60
 steps:

@@ -3,6 +3,7 @@ rule: Only the event's id tells a duplicate (guide §6).
 cost: Later changes to a card are silently dropped.
 plain: true
 invariants: true
+focused: true
 stage: 1
 order: 90
 steps:

@@ -6,6 +6,7 @@ cost: Anyone who has recorded a delivery can have it handled again and again for
 plain: true
 invariants: true
 follows: [duplicate/retry]
+focused: true
 stage: 1
 order: 100
 steps:

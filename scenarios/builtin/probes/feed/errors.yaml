@@ -8,6 +8,8 @@ invariants: true
 needs: [reconcile]
 follows: [feed/reconcile, feed/watermark, duplicate/retry]
 requires: [feed/reconcile]
+focused: true
+optional: true
 stage: 2
 order: 30
 steps:

@@ -8,6 +8,7 @@ invariants: true
 needs: [handled, reconcile]
 follows: [feed/reconcile, feed/watermark, duplicate/retry]
 requires: [feed/reconcile]
+focused: true
 stage: 2
 order: 70
 steps:

@@ -5,6 +5,7 @@ plain: true
 invariants: true
 needs: [handled, reconcile]
 follows: [duplicate/retry]
+focused: true
 stage: 2
 order: 20
 steps:

@@ -7,6 +7,7 @@ invariants: true
 needs: [state, reconcile]
 follows: [order/older-after-newer, order/same-second, feed/reconcile, feed/watermark, feed/state, duplicate/retry]
 requires: [feed/reconcile]
+focused: true
 stage: 2
 order: 60
 steps:

@@ -8,6 +8,7 @@ invariants: true
 needs: [state, reconcile]
 follows: [order/older-after-newer, feed/reconcile, feed/watermark, duplicate/retry]
 requires: [feed/reconcile]
+focused: true
 stage: 2
 order: 40
 steps:

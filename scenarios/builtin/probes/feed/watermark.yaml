@@ -6,6 +6,7 @@ invariants: true
 needs: [handled, reconcile]
 follows: [feed/reconcile, duplicate/retry]
 requires: [feed/reconcile]
+focused: true
 stage: 2
 order: 50
 steps:

@@ -3,6 +3,7 @@ rule: After an exhausted delivery, the next one goes out (guide §5, §6).
 cost: After one exhausted delivery every later one is refused, and the webhook pauses.
 plain: true
 invariants: true
+focused: true
 stage: 1
 order: 10
 steps:

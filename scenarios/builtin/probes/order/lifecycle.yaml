@@ -7,6 +7,7 @@ plain: true
 invariants: true
 follows: [order/older-after-newer, order/race, order/update-first, delivery/every-type]
 requires: [order/gap]
+focused: true
 stage: 1
 order: 160
 steps:

@@ -6,6 +6,7 @@ cost: A redelivery or a reconciliation rolls a card back, and nothing tells you.
 plain: true
 invariants: true
 requires: [order/gap]
+focused: true
 stage: 1
 order: 110
 steps:

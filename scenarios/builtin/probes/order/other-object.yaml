@@ -6,6 +6,7 @@ cost: A manual redelivery is dropped, while Sursa shows it as delivered.
 plain: true
 invariants: true
 requires: [order/gap]
+focused: true
 stage: 1
 order: 130
 steps:

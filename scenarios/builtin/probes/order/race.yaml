@@ -7,6 +7,7 @@ plain: true
 invariants: true
 needs: [state]
 follows: [order/older-after-newer, order/same-second]
+focused: true
 stage: 1
 order: 150
 steps:

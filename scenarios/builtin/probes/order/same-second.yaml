@@ -5,6 +5,7 @@ rule: >-
 cost: Of two quick edits the second is lost, and the card stays wrong until it changes again.
 plain: true
 invariants: true
+focused: true
 stage: 1
 order: 120
 steps:

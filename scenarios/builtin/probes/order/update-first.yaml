@@ -8,6 +8,7 @@ cost: >-
 plain: true
 invariants: true
 follows: [delivery/every-type]
+focused: true
 stage: 1
 order: 140
 steps:

@@ -5,6 +5,7 @@ cost: Whenever that service has a bad minute, its messages are lost for good.
 plain: true
 invariants: true
 needs: [outbound]
+focused: true
 stage: 3
 order: 10
 steps:

@@ -6,6 +6,7 @@ cost: When that service is slow, deliveries time out, are sent again, and pause 
 plain: true
 invariants: true
 needs: [outbound]
+focused: true
 stage: 3
 order: 20
 steps:

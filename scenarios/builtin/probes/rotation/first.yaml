@@ -11,6 +11,7 @@ fix: >-
 cost: For the 24 hours of a rotation every delivery fails.
 plain: true
 invariants: true
+focused: true
 stage: 1
 order: 170
 steps:

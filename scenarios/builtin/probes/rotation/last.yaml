@@ -11,6 +11,7 @@ fix: >-
 cost: From the moment of a rotation until you deploy the new secret, every delivery fails.
 plain: true
 invariants: true
+focused: true
 stage: 1
 order: 180
 steps:

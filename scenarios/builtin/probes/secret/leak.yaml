@@ -3,6 +3,7 @@ rule: Keep the secret as you would a password (guide §1, §8).
 fix: Refuse with a fixed text.
 cost: Anyone who knows the URL can send events.
 plain: true
+focused: true
 stage: 5
 order: 10
 steps:

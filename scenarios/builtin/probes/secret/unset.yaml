@@ -6,6 +6,7 @@ cost: One deployment without the variable, and anyone can send events while all 
 plain: true
 needs: [exec]
 follows: [signature/wrong-secret]
+focused: true
 stage: 4
 order: 10
 steps:

@@ -7,6 +7,7 @@ fix: >-
 cost: Anyone who has seen one delivery can send any content under its signature.
 plain: true
 follows: [signature/wrong-secret]
+focused: true
 stage: 1
 order: 280
 steps:

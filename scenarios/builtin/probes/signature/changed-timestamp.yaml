@@ -5,6 +5,7 @@ fix: Put the header's timestamp into the signed text, and check the age of that 
 cost: A recorded delivery can be replayed for ever by changing its timestamp.
 plain: true
 follows: [signature/wrong-secret, timestamp/stale]
+focused: true
 stage: 1
 order: 290
 steps:

@@ -7,6 +7,7 @@ cost: >-
   as delivered.
 plain: true
 follows: [signature/wrong-secret]
+focused: true
 stage: 1
 order: 320
 steps:

@@ -4,6 +4,7 @@ rule: Verify a signature of every delivery over the raw body before trusting it 
 cost: Anyone can learn which events you hold, and a 2xx no longer proves that the secret is right.
 plain: true
 follows: [signature/wrong-secret]
+focused: true
 stage: 1
 order: 340
 steps:

@@ -9,6 +9,7 @@ cost: >-
 plain: true
 follows: [signature/wrong-secret]
 suspect: true
+focused: true
 stage: 1
 order: 310
 steps:

@@ -6,6 +6,7 @@ fix: >-
 cost: Anyone can get past the verification by setting "test":true.
 plain: true
 follows: [signature/wrong-secret]
+focused: true
 stage: 1
 order: 330
 steps:

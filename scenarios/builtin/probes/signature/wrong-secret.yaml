@@ -6,6 +6,8 @@ cost: >-
   Anyone who knows the URL can send events. With a wrong secret deployed, Sursa counts lost events
   as delivered.
 plain: true
+focused: true
+then_formats: true
 stage: 1
 order: 260
 steps:

@@ -7,6 +7,8 @@ plain: true
 only_with: thin
 invariants: true
 requires: [body/thin]
+focused: true
+optional: true
 stage: 2
 order: 10
 webhooks:

@@ -8,6 +8,7 @@ plain: true
 only_with: thin
 invariants: true
 requires: [body/thin]
+focused: true
 stage: 1
 order: 430
 webhooks:

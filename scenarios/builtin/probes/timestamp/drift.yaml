@@ -6,6 +6,7 @@ fix: Allow 300 seconds in both directions.
 cost: Once either clock drifts a little, every delivery fails.
 plain: true
 invariants: true
+focused: true
 stage: 1
 order: 380
 steps:

@@ -7,6 +7,7 @@ fix: Apply the 5-minute window on every path, to the timestamp of the signature 
 cost: Anyone who has recorded a delivery can drop a header and replay it later.
 plain: true
 follows: [signature/wrong-secret, timestamp/stale]
+focused: true
 stage: 1
 order: 370
 steps:

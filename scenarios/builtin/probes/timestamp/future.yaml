@@ -9,6 +9,7 @@ fix: >-
 cost: A request signed for a future time stays valid until then, so the window protects nothing.
 plain: true
 follows: [signature/wrong-secret, timestamp/stale]
+focused: true
 stage: 1
 order: 360
 steps:

@@ -9,6 +9,7 @@ fix: >-
 cost: The window is skipped for a value that cannot be read.
 plain: true
 follows: [signature/wrong-secret, timestamp/stale]
+focused: true
 stage: 1
 order: 390
 steps:

@@ -7,6 +7,7 @@ fix: >-
 cost: Anyone who has recorded a delivery can replay it later.
 plain: true
 follows: [signature/wrong-secret]
+focused: true
 stage: 1
 order: 350
 steps:

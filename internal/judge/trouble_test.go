@@ -16,7 +16,7 @@ const (
 
 // Probes alternate between a forgery and a genuine request. From one request on,
 // the receiver gives only one answer.
-func TestAnOutageAtEveryPositionIsReportedOnceAndBlamesNoProbe(t *testing.T) {
+func TestABreakdownAtEveryPositionIsReportedOnceAndBlamesNoProbe(t *testing.T) {
 	const probes = 8
 	for _, c := range []struct{ answer, process, want, verdict string }{
 		{"refused", "process died;", "fail died", record.VerdictFailed},
@@ -29,8 +29,8 @@ func TestAnOutageAtEveryPositionIsReportedOnceAndBlamesNoProbe(t *testing.T) {
 		{"429:3600", "", "unverified throttled", record.VerdictUnverified},
 	} {
 		for from := 1; from <= probes; from++ {
-			tr := newTranscript(t, Settings{Probing: true})
-			tr.Result(tr.play(genuineProbe, "request first 204; played; ended"))
+			tr := newTranscript(t, Settings{Focused: true})
+			tr.report(tr.play(genuineProbe, "request first 204; played; ended"))
 			var trials []int
 			for i := 0; i < probes && (i == 0 || !tr.Doubts(trials[i-1])); i++ {
 				scenario, verb, answer := forgedProbe, "forged", "401"
@@ -47,11 +47,11 @@ func TestAnOutageAtEveryPositionIsReportedOnceAndBlamesNoProbe(t *testing.T) {
 				if !tr.Concluded(trial) {
 					continue
 				}
-				if result := tr.Result(trial); i >= from || result.Status != record.Pass {
+				if result := tr.report(trial); i >= from || result.Status != record.Pass {
 					t.Errorf("%s from %d: probe %d is reported as %s", c.answer, from, i, outcome(result))
 				}
 			}
-			result := tr.Result(tr.play(endurance, "played; ended"))
+			result := tr.report(tr.play(endurance, "played; ended"))
 			if outcome(result) != c.want || tr.verdict() != c.verdict {
 				t.Errorf("%s from %d: %s, %s", c.answer, from, outcome(result), tr.verdict())
 			}
@@ -64,7 +64,7 @@ func TestAnOutageAtEveryPositionIsReportedOnceAndBlamesNoProbe(t *testing.T) {
 
 func TestBlame(t *testing.T) {
 	const served = "control first 204; "
-	judgeEach(t, Settings{Probing: true}, "advised: true\n"+genuineProbe, []judged{
+	judgeEach(t, Settings{Focused: true}, "advised: true\n"+genuineProbe, []judged{
 		{"an advised probe excuses a death that it surely caused", served + "request a closed; played; process died; halted; proven", "warn died-of-it turned-away: last words"},
 		{"but not one that is only suspected", served + "request a closed; played; control c refused; halted; suspected", "fail died-during turned-away"},
 		{"nor a receiver that is left broken", served + "request a 500; played; control c 500; halted; proven", "fail wedged turned-away: from here on"},
@@ -73,9 +73,9 @@ func TestBlame(t *testing.T) {
 }
 
 func TestACrashLoopFailsTheRun(t *testing.T) {
-	tr := newTranscript(t, Settings{Probing: true})
+	tr := newTranscript(t, Settings{Focused: true})
 	tr.play(genuineProbe, "request a 204; played; ended; process died; halted; process started; process died; halted")
-	if got := tr.Result(tr.play(endurance, "played; ended")); outcome(got) != "fail died" || got.Output != "last words" {
+	if got := tr.report(tr.play(endurance, "played; ended")); outcome(got) != "fail died" || got.Output != "last words" {
 		t.Errorf("%+v", got)
 	}
 	judgeEach(t, observing(), "steps: [{request: default}, {restart: true}]", []judged{
@@ -86,25 +86,25 @@ func TestACrashLoopFailsTheRun(t *testing.T) {
 }
 
 func TestADeathThatABlamedProbeExplainsIsNotReportedAgain(t *testing.T) {
-	tr := newTranscript(t, Settings{Probing: true})
+	tr := newTranscript(t, Settings{Focused: true})
 	tr.play(genuineProbe, "request a closed; played; process died; halted; proven")
-	if got := tr.Result(tr.play(endurance, "played; ended")); got.Status != record.Pass {
+	if got := tr.report(tr.play(endurance, "played; ended")); got.Status != record.Pass {
 		t.Errorf("%+v", got)
 	}
 }
 
 func TestALimiterIsNotTheProbesFault(t *testing.T) {
 	for _, c := range []struct{ records, probe, run string }{
-		{"request a 429; control c 429; request a 204", "pass", "warn limiter: no Retry-After"},
-		{"request a 429:0.5; control c 204; request a 204", "pass", "warn limiter: Retry-After: 0.5"},
-		{"request a 503; control c 503; request a 204", "pass", "warn limiter: 503"},
-		{"process started; request a 503; control c 503; request a 204", "pass", "pass: "},
-		{"process started; request a 502; control c 502; request a 204", "pass", "pass: "},
-		{"request a 429; control c 204; request a 429; control d 204", "fail turned-away", "pass: "},
+		{"request a 429; control c 429; resent; request a 204", "pass", "warn limiter: no Retry-After"},
+		{"request a 429:0.5; control c 204; resent; request a 204", "pass", "warn limiter: Retry-After: 0.5"},
+		{"request a 503; control c 503; resent; request a 204", "pass", "warn limiter: 503"},
+		{"process started; request a 503; control c 503; resent; request a 204", "pass", "pass: "},
+		{"process started; request a 502; control c 502; resent; request a 204", "pass", "pass: "},
+		{"request a 429; control c 204; resent; request a 429; control d 204", "fail turned-away", "pass: "},
 	} {
-		tr := newTranscript(t, Settings{Probing: true})
-		probe := tr.Result(tr.play(genuineProbe, "control first 204;"+c.records+"; played; ended"))
-		run := tr.Result(tr.play(endurance, "played; ended"))
+		tr := newTranscript(t, Settings{Focused: true})
+		probe := tr.report(tr.play(genuineProbe, "control first 204;"+c.records+"; played; ended"))
+		run := tr.report(tr.play(endurance, "played; ended"))
 		want, words, _ := strings.Cut(c.run, ": ")
 		if outcome(probe) != c.probe || outcome(run) != want || !strings.Contains(run.Cause, words) {
 			t.Errorf("%s: %s, and %s: %s", c.records, outcome(probe), outcome(run), run.Cause)

@@ -12,8 +12,8 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-// Outage is a time when the receiver stopped serving.
-type Outage struct {
+// Breakdown is a time when the receiver stopped serving.
+type Breakdown struct {
 	// Problem is Died, WornOut, Banned or Throttled.
 	Problem diagnosis.Problem
 	// Requests counts those that it had answered since it was started.
@@ -23,41 +23,41 @@ type Outage struct {
 	output   string
 }
 
-// Outage returns the last time that the receiver stopped serving.
-func (j *Judge) Outage() Outage { return *j.health.latest }
+// Breakdown returns the last time that the receiver stopped serving.
+func (j *Judge) Breakdown() Breakdown { return *j.trouble.latest }
 
 // halted notes that the receiver stopped serving while t, which may be nil, was in hand.
 func (j *Judge) halted(t *trial) {
-	h := &j.health
-	o := &Outage{Requests: h.requests, refusal: h.refusal, death: h.death}
-	if h.untilTrouble > 0 {
-		o.Requests = h.untilTrouble - 1
+	h, r := &j.trouble, &j.Receiver
+	o := &Breakdown{Requests: r.Requests, refusal: r.Refusal, death: r.Death}
+	if r.UntilTrouble > 0 {
+		o.Requests = r.UntilTrouble - 1
 	}
-	switch a := h.refusal; {
-	case a == nil, h.death != nil:
+	switch a := r.Refusal; {
+	case a == nil, r.Death != nil:
 		o.Problem = diagnosis.Died
 	case a.Error != "" && a.Error != record.ErrTimeout, a.Status == http.StatusBadGateway:
 		o.Problem = diagnosis.Died
 	case a.Status == http.StatusTooManyRequests, sender.NamesTime(a):
 		o.Problem = diagnosis.Throttled
-	case a.Refused() && h.forgeries > 0:
+	case a.Refused() && r.Forged > r.Started:
 		o.Problem = diagnosis.Banned
 	default:
 		o.Problem = diagnosis.WornOut
 	}
-	o.output = j.faults.output
-	if h.death != nil {
-		o.output = h.death.Output
+	o.output = j.Receiver.Output
+	if r.Death != nil {
+		o.output = r.Death.Output
 	}
-	h.latest, h.unexplained, h.deathUnreported = o, cmp.Or(h.unexplained, o), false
-	// What a receiver in this state has answered proves nothing, a refusal least of all.
+	h.latest, h.unexplained, h.silentDeath = o, cmp.Or(h.unexplained, o), nil
+	// It may refuse everything by now, so the trials since its last 2xx must be played again.
 	for _, other := range j.trials {
-		other.void = other.void || other == t || other.lastSent > h.lastAccepted
+		other.void = other.void || other == t || other.lastSent > r.Accepted
 	}
 }
 
-// finding describes the outage as nobody's fault in particular.
-func (o *Outage) finding() finding {
+// finding describes the breakdown as nobody's fault in particular.
+func (o *Breakdown) finding() finding {
 	fact := countRequests(o.Requests)
 	status := record.Fail
 	switch o.Problem {
@@ -77,22 +77,22 @@ func (o *Outage) finding() finding {
 	return f
 }
 
-// blame lays the latest outage at a trial's door.
+// blame makes the latest breakdown a trial's finding.
 func (j *Judge) blame(t *trial, proven bool) {
-	o := j.health.latest
-	j.health.unexplained = nil
+	o := j.trouble.latest
+	j.trouble.unexplained = nil
 	f := o.finding()
 	problem, fact := o.Problem, ""
 	switch {
 	case o.Problem == diagnosis.Died && proven:
-		// An advised probe excuses a death only if it is surely the cause.
+		// An advised probe only warns of a death that it is known to have caused.
 		problem, f.grave = diagnosis.DiedOfIt, false
 	case o.Problem == diagnosis.Died:
 		problem = diagnosis.DiedDuring
 	case o.Problem == diagnosis.WornOut && proven:
 		problem, fact = diagnosis.Wedged, o.refusal.Answer()
 	// In a user's scenario, a receiver that has first taken many events has more likely worn out.
-	case o.Problem == diagnosis.WornOut && (j.Probing || len(j.taken) < manyEvents):
+	case o.Problem == diagnosis.WornOut && (t.scenario.Focused || len(j.taken) < manyEvents):
 		problem, fact = diagnosis.WedgedMaybe, o.refusal.Answer()
 	}
 	if problem != o.Problem {
@@ -108,7 +108,7 @@ func (j *Judge) blame(t *trial, proven bool) {
 		f.Advice = diagnosis.Advice{Fix: t.scenario.Fix}.Then(f.Advice)
 	}
 	t.findings = slices.Insert(t.findings, 0, f)
-	t.over, t.void, t.looks = true, false, nil
+	t.over, t.void, t.assertions = true, false, nil
 }
 
 func forges(sc *scenarios.Scenario) bool {
