@@ -25,6 +25,8 @@ type Part struct {
 	Label string
 	Form  Form
 	Text  string
+	// Points are those that the text of a Race stands for, for a view that can draw them.
+	Points []record.Point
 }
 
 // Form says how a part may be set.
@@ -129,7 +131,9 @@ func evidence(r *record.Result, findings []record.Finding, depth Depth) Section 
 	}
 	s.prose("Sent", f.Sent)
 	s.prose("Fault", f.Fault)
-	s.add("Race", Race, raceLines(f.Race))
+	if len(f.Race) > 0 {
+		s.Parts = append(s.Parts, Part{Label: "Race", Form: Race, Text: raceLines(f.Race), Points: f.Race})
+	}
 	if depth == Full || f.Expected != before.Expected {
 		s.prose("Expected", f.Expected)
 	}
@@ -226,7 +230,7 @@ func Remark(r *record.Result) string {
 
 func (s *Section) add(label string, form Form, words string) {
 	if words != "" {
-		s.Parts = append(s.Parts, Part{label, form, words})
+		s.Parts = append(s.Parts, Part{Label: label, Form: form, Text: words})
 	}
 }
 

@@ -24,6 +24,7 @@ type Collector struct {
 	overview overview
 	counts   record.Results
 	ledger   *ledger.Ledger
+	points   points
 	// tracks holds every timeline in the order in which they began, and latest that
 	// of each scenario.
 	tracks []*track
@@ -33,7 +34,7 @@ type Collector struct {
 // Add is a record.Sink.
 func (c *Collector) Add(r record.Record) error {
 	if c.ledger == nil {
-		c.ledger, c.latest = ledger.New(), map[string]*track{}
+		c.ledger, c.latest, c.points = ledger.New(), map[string]*track{}, newPoints()
 	}
 	added := c.ledger.Add(r)
 	if added.Incident != nil {
@@ -42,6 +43,12 @@ func (c *Collector) Add(r record.Record) error {
 	switch r := r.(type) {
 	case *record.Run:
 		c.run = *r
+	case *record.Path:
+		c.points.addPath(r)
+	case *record.Event:
+		c.points.addEvent(r)
+	case *record.Fault:
+		c.points.addFault(r, cmp.Or(r.Scenario, added.Incident.Scenario))
 	case *record.Attempt:
 		c.track(r.Scenario).attempt(r, added)
 	case *record.Webhook:
@@ -60,6 +67,8 @@ func (c *Collector) Add(r record.Record) error {
 		t.judged = true
 		e := newEntry(r, t)
 		c.entries = append(c.entries, e)
+		e.Anchor = len(c.entries)
+		c.points.addResult(r, e)
 		c.overview = append(c.overview, e.outcome)
 		c.counts.Add(r.Status)
 	case *record.Summary:
@@ -72,6 +81,7 @@ func (c *Collector) Add(r record.Record) error {
 // the reports do not grow with its length.
 func (c *Collector) beginHistory(scenario string) {
 	c.ledger = ledger.New()
+	c.points.forgetEvents()
 	for _, name := range []string{scenario, record.ByControl, ""} {
 		c.tracks = slices.DeleteFunc(c.tracks, func(t *track) bool { return t == c.latest[name] })
 		delete(c.latest, name)

@@ -19,6 +19,8 @@ type entry struct {
 	Brief, Full []describe.Section
 	DurationMS  float64
 	Track       *track
+	// Anchor numbers the results of a run from 1.
+	Anchor int
 }
 
 func newEntry(r *record.Result, t *track) *entry {
@@ -39,6 +41,34 @@ func (e *entry) Word() string {
 		return "known failure"
 	}
 	return text.Safe(e.Status)
+}
+
+// finding returns the section of a finding, counted from 0 with the decisive ones
+// first, or nil if the layout had no room for it.
+func (e *entry) finding(n int) *describe.Section {
+	for i, s := range e.Full {
+		if s.Status == "" {
+			continue
+		}
+		if n == 0 {
+			return &e.Full[i]
+		}
+		n--
+	}
+	return nil
+}
+
+// Advice returns the parts that give the cause and the fix.
+func (e *entry) Advice() []describe.Part {
+	var advice []describe.Part
+	for _, s := range e.Brief {
+		for _, p := range s.Parts {
+			if p.Label == describe.CauseLabel || p.Label == describe.FixLabel {
+				advice = append(advice, p)
+			}
+		}
+	}
+	return advice
 }
 
 // explaining returns the entry with a part that names the results which follow from it.

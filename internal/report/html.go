@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/sursa-sim/sursa-sim/internal/describe"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
@@ -16,6 +17,10 @@ var (
 	pageTemplate string
 	//go:embed html.css
 	pageStyle string
+	//go:embed html_diagram.tmpl
+	diagramTemplate string
+	//go:embed html_diagram.css
+	diagramStyle string
 )
 
 // pageOpen is how many results start unfolded.
@@ -26,6 +31,7 @@ type page struct {
 	About    []fact
 	Style    template.CSS
 	Groups   []pageSection
+	Pictures []*picture
 	Sections []pageSection
 	// Unfinished holds what was sent by scenarios that reached no result.
 	Unfinished []pageCard
@@ -39,16 +45,20 @@ type pageSection struct {
 
 type pageCard struct {
 	*entry
-	Anchor int
-	Open   bool
+	Open bool
 	// Followers are the results that it explains.
 	Followers []pageCard
 }
 
 // HTML writes the run as one page that has no script and loads nothing.
 func (c *Collector) HTML(w io.Writer) error {
+	p := c.page()
+	pictures, targets := c.points.pictures()
+	p.Pictures = pictures
 	t, err := template.New("page").Funcs(template.FuncMap{
 		"latency": record.Latency,
+		"race":    raceDiagram,
+		"target":  func(sections []describe.Section, i int) string { return targets[&sections[i]] },
 		// Between backticks, a cause or a fix quotes code.
 		"spans": func(s string) []string {
 			if strings.Count(s, "`")%2 == 1 {
@@ -61,19 +71,19 @@ func (c *Collector) HTML(w io.Writer) error {
 			return first
 		},
 		"odd": func(i int) bool { return i%2 == 1 },
-	}).Parse(pageTemplate)
+	}).Parse(pageTemplate + diagramTemplate)
 	if err != nil {
 		return err
 	}
 	out := bufio.NewWriter(w)
-	return cmp.Or(t.Execute(out, c.page()), out.Flush())
+	return cmp.Or(t.Execute(out, p), out.Flush())
 }
 
 func (c *Collector) page() page {
-	p := page{Head: c.headline(), About: c.about(), Style: template.CSS(pageStyle)}
+	p := page{Head: c.headline(), About: c.about(), Style: template.CSS(pageStyle + diagramStyle)}
 	cards := map[*outcome]pageCard{}
-	for i, e := range c.entries {
-		cards[e.outcome] = pageCard{entry: e, Anchor: i + 1}
+	for _, e := range c.entries {
+		cards[e.outcome] = pageCard{entry: e}
 	}
 	cardsOf := func(results overview) []pageCard {
 		var found []pageCard

@@ -116,6 +116,10 @@ func TestEveryReportShowsTheEvidence(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			holds(t, got, "insert into seen (id)", "skipped evt_2: already seen", "Error: Connection terminated", longYAML)
+			if name == "html" {
+				inOrder(t, got, "<i>first</i>", "worker 1 to DATABASE_URL: SELECT", "<i>newer</i>", "worker 2 to DATABASE_URL: UPDATE", "<i>first</i>")
+				return
+			}
 			inOrder(t, got, "first  worker 1  SELECT", "newer  worker 2      SELECT", "newer  worker 2      UPDATE", "first  worker 1  UPDATE")
 		})
 	}
