@@ -20,7 +20,7 @@ func (e *Engine) attempt(d *Delivery, r *Request, live []*signature.Secret, answ
 	}
 	a.Status = a.Response.Status
 	a.Leaked = e.findLeak(r, live, a.Response)
-	// A cookie is the one credential that we first hear of in the answer.
+	// The hider cannot know a cookie, since the receiver has only just made it.
 	if i := a.Response.Headers.Index("Set-Cookie"); i >= 0 {
 		a.Response.Headers[i].Value = record.Hidden
 	}

@@ -127,7 +127,8 @@ func (e *Engine) lock() time.Time {
 
 // emit is the one way from the engine to its sink, and so where records are hidden.
 func (e *Engine) emit(r record.Record) {
-	// A webhook gets no address or secret without a record that says so.
+	// Every change of a webhook's address or secret emits a Webhook record, so this is the
+	// place to tell the hider of them.
 	if changed, ok := r.(*record.Webhook); ok && e.byID[changed.WebhookID] != nil {
 		h := e.byID[changed.WebhookID]
 		e.hider.AddURL(h.Target.URL)

@@ -31,8 +31,8 @@ type Probe struct {
 	Sequence   int64
 	DeliveryID int64
 	Attempt    int
-	// Counterfeit marks a request that Sursa would not send, whose timestamp the
-	// event's later repeats need not exceed.
+	// Counterfeit marks a request that Sursa would not send. Its timestamp does not push
+	// up those of the event's later repeats.
 	Counterfeit bool
 	// Tamper changes the request once it has been signed.
 	Tamper func(*Request)
@@ -113,8 +113,8 @@ func (e *Engine) probe(ctx context.Context, h *hook, p Probe) (*record.Attempt, 
 	}
 }
 
-// judge completes the record of a probe. It returns how long to wait
-// before asking again, or zero if this is the last word.
+// judge completes the record of a probe. It returns how long to wait before sending it
+// again, or zero if this answer is final.
 func (m *machine) judge(a *record.Attempt, p Probe, spent *patience, asks int, wall time.Time) time.Duration {
 	asked, asksForTime := RetryAfter(a.Response, wall)
 	switch {

@@ -32,7 +32,7 @@ func clockSequence(wall time.Time) int64 {
 		epoch = 1_718_000_000_000 // Unix milliseconds, in 2024
 		turn  = 2_000_000_000
 	)
-	// An earlier clock is a test's fake one, which must not push the mark up.
+	// A time before the epoch comes from a test's fake clock, and must not raise the mark.
 	return max(wall.UnixMilli()-epoch, 0)/10%turn + 1000
 }
 
@@ -61,8 +61,8 @@ func (m *sequenceMark) take(least int64) int64 {
 	return m.next - 1
 }
 
-// use notes that count numbers from first on are about to be sent. A number that
-// no run could begin above is left out: it was chosen to be huge.
+// use notes that count numbers from first on are about to be sent. It ignores numbers
+// that are too large for a run to begin at, as --sequence can give.
 func (m *sequenceMark) use(first, count int64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -57,7 +57,7 @@ func (c *call) read(limit int, fields ...field) error {
 	if c.ContentLength > int64(limit) {
 		return refusal
 	}
-	// Text that was UTF-16 can grow by half.
+	// Allow for UTF-16, which can grow by half as it is decoded to UTF-8.
 	body, err := text.Read(http.MaxBytesReader(c.w, c.Body, int64(limit)), "the body", 2*limit)
 	switch {
 	case errors.As(err, new(*http.MaxBytesError)):

@@ -11,8 +11,8 @@ import (
 
 const (
 	sweepEvery = time.Second
-	// manyDropped items are worth a garbage collection. An idle process would
-	// otherwise keep their memory for minutes.
+	// manyDropped is how many expired items it takes to force a garbage collection. An
+	// idle process would otherwise keep their memory for minutes.
 	manyDropped = 5000
 )
 

@@ -103,7 +103,7 @@ func (f *feed) dropWhile(gone func(*event) bool, release func(*event)) {
 	}
 }
 
-// shrunk copies a map, which otherwise keeps the room of all it has ever held.
+// shrunk copies a map, because a Go map keeps the memory of its deleted entries.
 func shrunk[K comparable, V any](m map[K]V) map[K]V {
 	small := make(map[K]V, len(m))
 	maps.Copy(small, m)

@@ -52,11 +52,12 @@ type delivery struct {
 	// Injecting is replaced and never changed in place, for the same reason.
 	sender.Injecting
 	event *event
-	// unannounced is set until the engine's record of it has come.
+	// unannounced is set until the engine emits the delivery's first record.
 	unannounced bool
 }
 
-// annotate adds to an attempt's brief form what a Server also keeps of it for 30 days.
+// annotate adds the details that the API lists for an attempt, which are kept for 30
+// days.
 func annotate(brief *ledger.Attempt, a *record.Attempt) *ledger.Attempt {
 	answer := a.Detail
 	if a.Error == "" && a.Response != nil {

@@ -7,8 +7,8 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-// noteInjection crosses off the injection that an attempt carried out. It goes
-// by the records, so one that a stop cuts short happens again after a restart.
+// noteInjection marks an injection as done once its attempt has a record. If the
+// server stops before that, the injection is made again after the restart.
 func (s *Server) noteInjection(w *webhook, d *delivery, a *record.Attempt) {
 	if a.Injected == "" {
 		return
@@ -23,9 +23,9 @@ func (s *Server) noteInjection(w *webhook, d *delivery, a *record.Attempt) {
 	}
 }
 
-// noteOvertaking marks d and the delivery before it as reordered, if d has gone
-// first. Until then nothing needs storing: the engine swaps the same pairs again
-// when it gets the queue back.
+// noteOvertaking marks d and the delivery before it as reordered, if d was sent first.
+// A swap need not be stored sooner, because after a restart the engine makes the same
+// swaps again.
 func (s *Server) noteOvertaking(w *webhook, d *delivery) {
 	i, _ := w.search(d.ID)
 	if i == 0 {

@@ -81,7 +81,7 @@ func (s *Server) DeleteObject(objectType, id string) {
 	}
 	o.deleted = true
 	s.feed.objects[key] = o
-	// The deletion is stored on the latest event, so a newer event outdates it.
+	// The deletion is stored on the latest event, so that a newer event undoes it.
 	if o.latest.position != 0 {
 		marked := *o.latest
 		marked.objectDeleted = true

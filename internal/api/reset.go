@@ -15,7 +15,7 @@ func (s *Server) postReset(c *call) (reply, error) {
 		s.locked(func() { initial = s.initial() })
 		for _, w := range s.engine.Webhooks() {
 			if initial != nil && w.ID == initial.id && s.config.Initial != nil {
-				// The receiver is the same one, and must not see its sequence go back.
+				// Keep the sequence: the receiver was not reset, and would skip lower numbers as old.
 				s.config.Initial.NextSequence = w.NextSequence
 			}
 			_ = s.engine.Remove(w.ID) // it is removed even if the engine has just stopped

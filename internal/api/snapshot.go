@@ -62,7 +62,8 @@ func deliveryOf(r record.Record) (webhookID string, deliveryID int64) {
 type snapshotDelivery struct {
 	*delivery
 	webhookID string
-	// These say what the recent records hold of it, which must not be sent twice.
+	// These say which of its records are among the recent ones, so that a snapshot does
+	// not send them twice.
 	recentAttempts    int
 	recentlyCancelled bool
 }

@@ -18,7 +18,7 @@ func (r *Request) readBody(rest string) (string, error) {
 	if encoding := r.Headers.Get("Content-Encoding"); encoding != "" && !strings.EqualFold(encoding, "identity") {
 		return "", errors.New("the request has a Content-Encoding, which Sursa never sends: save the decoded body and remove that header")
 	}
-	// Many logs keep the header of a body that they show put together.
+	// Many logs join the chunks of a body, but still show Transfer-Encoding.
 	chunked := strings.Contains(strings.ToLower(r.Headers.Get("Transfer-Encoding")), "chunked")
 	if chunked && chunkSize.MatchString(rest) {
 		return r.readChunks(rest)

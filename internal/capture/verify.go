@@ -154,7 +154,8 @@ func (q *inquiry) signatureStep(f *format) {
 	case f.fault != "":
 		q.step(name, record.Fail, "cannot be checked: "+f.fault)
 	case secret == nil:
-		// Only the start, or a log of a forgery would hold its valid signature.
+		// Show only the start. The whole would give the reader a valid signature for a forged
+		// request.
 		q.step(name, record.Fail, "does not match: the secret gives "+text.Clip(f.compute(q.body, q.Secret), 12))
 	default:
 		detail := "matches"

@@ -8,13 +8,11 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-
-	"github.com/sursa-sim/sursa-sim/internal/text"
 )
 
 func (a *app) deleteCommand() *cobra.Command {
 	var remote remoteFlags
-	var quiet bool
+	var output answerFlags
 	cmd := &cobra.Command{
 		Use:   "delete [card|question] ID",
 		Short: "Make a card of a running serve give 404",
@@ -32,14 +30,13 @@ sent, and its earlier events stay in the feed and in the queues.`,
 			kind, id := args[0], args[1]
 			// An id such as ".." must not be taken for a step in the path.
 			path := "/sim/" + kind + "s/" + strings.ReplaceAll(url.PathEscape(id), ".", "%2E")
-			if err := a.call(cmd.Context(), &remote, http.MethodDelete, path, nil, nil); err != nil || quiet {
+			if err := a.call(cmd.Context(), &remote, http.MethodDelete, path, nil, nil); err != nil {
 				return err
 			}
-			_, err := fmt.Fprintf(a.stdout, "The %s %s is deleted, until a newer event about it.\n", kind, text.Safe(id))
-			return err
+			return output.print(a.stdout, nil, fmt.Sprintf("The %s %s is deleted, until a newer event about it.", kind, id))
 		},
 	}
 	remote.add(cmd)
-	cmd.Flags().BoolVarP(&quiet, "quiet", "q", false, "print nothing")
+	cmd.Flags().BoolVarP(&output.quiet, "quiet", "q", false, "print nothing")
 	return cmd
 }

@@ -121,7 +121,8 @@ func (a *app) receive(ctx context.Context, f *receiveFlags) error {
 	if secretErr != nil && !errors.Is(secretErr, errNoSecret) {
 		return secretErr
 	}
-	// The port comes first: a second copy must not touch the first one's store.
+	// Open the port first, so that a second copy fails before it touches the first one's
+	// store.
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return fmt.Errorf("%w: choose another address with --listen", err)

@@ -30,8 +30,8 @@ func (db *DB) shrink() {
 	}
 	db.shrinkAbove = worthShrinking
 	if db.replaceWithCopy() != nil {
-		// The old file is whole and reuses its space. A full disk, or a file that
-		// cannot be replaced, must not cost a copy at every commit.
+		// Ignore the failure: the old file is still good. Raise the threshold, so that a full
+		// disk or a file that cannot be replaced does not cause a copy at every commit.
 		db.shrinkAbove = 2 * free
 	}
 }
@@ -47,7 +47,8 @@ func (db *DB) replaceWithCopy() error {
 	}
 	err = bolt.Compact(packed, db.bolt, copyBatch)
 	if err == nil {
-		// The copy counts its commits afresh, so an old log could pass for its own.
+		// The copy numbers its commits anew. Give it a new identity, so that a log of the old
+		// file is never applied to it.
 		err = packed.Update(func(tx *bolt.Tx) error { return write(tx, newRun()) })
 	}
 	if err == nil {

@@ -136,7 +136,7 @@ func (db *DB) Scan(table string, visit func(key, value []byte) error) error {
 		if rows == nil {
 			return nil
 		}
-		// Open has checked every seal.
+		// Open has verified the checksum of every row.
 		return rows.ForEach(func(key, value []byte) error { return visit(key, value[:len(value)-sealSize]) })
 	})
 	if err != nil {

@@ -109,7 +109,8 @@ func (w *wal) append(rows []Row) error {
 func (w *wal) restart(tx *bolt.Tx) error {
 	w.base, w.rows = baseOf(tx), nil
 	if w.file != nil {
-		// Neither failure loses anything, and a log that stays has an outdated base.
+		// Ignore failures: the rows are committed, and a log that stays behind is ignored
+		// because it names an older commit.
 		_ = w.close()
 		_ = os.Remove(w.path)
 	}
