@@ -4,17 +4,24 @@ GOVULNCHECK ?= go run golang.org/x/vuln/cmd/govulncheck@v1.10.0
 PYTHON ?= /usr/bin/python3
 BIN := $(CURDIR)/bin/sursa-sim
 
-.PHONY: build test race lint fuzz examples interop faults faults-servers bench bench-go picture vuln dist check-dist
+.PHONY: build test matrix race lint fuzz examples interop faults faults-servers bench bench-go picture vuln dist check-dist
 
 build:
 	CGO_ENABLED=0 go build -o $(BIN) .
 
+# The tests mostly wait, so more of them run at once than there are cores.
+GO_TEST := go test -p 4 -parallel 8
+
 # Needs only Go.
 test:
-	go test ./...
+	$(GO_TEST) ./...
+
+# Runs check on every flaw and every correct variant of the reference receiver.
+matrix:
+	MATRIX=1 $(GO_TEST) ./internal/receiver
 
 race:
-	go test -race -short ./...
+	MATRIX=1 $(GO_TEST) -race -short ./...
 
 lint:
 	go vet ./...

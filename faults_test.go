@@ -83,6 +83,7 @@ func (p *process) summary() (s record.Summary) {
 }
 
 func TestASignalPrintsTheSummaryAndIsNotAFailedAttempt(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		signal              syscall.Signal
 		flags, answer, file string
@@ -108,6 +109,7 @@ func TestASignalPrintsTheSummaryAndIsNotAFailedAttempt(t *testing.T) {
 }
 
 func TestCtrlCEndsAReadOfStandardInput(t *testing.T) {
+	t.Parallel()
 	for _, args := range []string{"-", "--raw -", "/dev/stdin"} {
 		p := newProcess(t, "exec sursa-sim send "+args, "204")
 		stdin, err := p.StdinPipe()
@@ -121,6 +123,7 @@ func TestCtrlCEndsAReadOfStandardInput(t *testing.T) {
 }
 
 func TestASecondCtrlCEndsACommandThatIsStuckOnItsOutput(t *testing.T) {
+	t.Parallel()
 	p := newProcess(t, "exec sursa-sim send card.updated --print json --set data.x=$(printf %0100000d 0) --count 100", "204")
 	p.Stdout = nil
 	stdout, err := p.StdoutPipe()
@@ -137,6 +140,7 @@ func TestASecondCtrlCEndsACommandThatIsStuckOnItsOutput(t *testing.T) {
 }
 
 func TestAFullDiskStopsTheRunBeforeAnythingIsSent(t *testing.T) {
+	t.Parallel()
 	if _, err := os.Stat("/dev/full"); err != nil {
 		t.Skip("needs /dev/full")
 	}
@@ -149,6 +153,7 @@ func TestAFullDiskStopsTheRunBeforeAnythingIsSent(t *testing.T) {
 }
 
 func TestAJournalThatFillsUpInMidRunStopsIt(t *testing.T) {
+	t.Parallel()
 	p := newProcess(t, "ulimit -f 64; exec sursa-sim send card.published --count 1000000 --keep-alive --journal journal --json --quiet", "204")
 	p.ok(p.Start())
 	p.ends(2, "cannot write the journal")
@@ -159,6 +164,7 @@ func TestAJournalThatFillsUpInMidRunStopsIt(t *testing.T) {
 }
 
 func TestAClosedStdoutStopsTheRunAndLeavesAWholeJournal(t *testing.T) {
+	t.Parallel()
 	for flags, pending := range map[string]bool{"": true, "--json": true, "--quiet --count 2": false} {
 		p := newProcess(t, "exec sursa-sim send card.published --count 1000000 --keep-alive --journal journal "+flags, "204")
 		in, out, err := os.Pipe()
@@ -175,6 +181,7 @@ func TestAClosedStdoutStopsTheRunAndLeavesAWholeJournal(t *testing.T) {
 }
 
 func TestRunningOutOfFileDescriptorsIsOurTrouble(t *testing.T) {
+	t.Parallel()
 	p := newProcess(t, "ulimit -n 32; exec sursa-sim send card.published --webhooks 64 --timeout 0 --journal journal", "hang")
 	p.ok(p.Start())
 	p.ends(2, "ulimit -n")

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/sursa-sim/sursa-sim/internal/receiver/demodb"
@@ -47,11 +48,13 @@ func newApp(t *testing.T) app {
 	return a
 }
 
+var portsTried atomic.Int32
+
 // unusedAddress stands in for port 3000. It is below the ports that the system
 // hands out, so that no other test gets it during a restart.
 func unusedAddress(t *testing.T) string {
-	for port := 10000 + os.Getpid()%1000; port < 12000; port++ {
-		address := fmt.Sprint("127.0.0.1:", port)
+	for range 1000 {
+		address := fmt.Sprint("127.0.0.1:", 10000+os.Getpid()%100*10+int(portsTried.Add(1)))
 		listener, err := net.Listen("tcp", address)
 		if err == nil && listener.Close() == nil {
 			return address
@@ -92,6 +95,7 @@ func blocks(t *testing.T, page, language string) []string {
 }
 
 func TestTheGuideLeadsFromALostEventToAFullVerdict(t *testing.T) {
+	t.Parallel()
 	commands, settings := blocks(t, "docs/guide.md", "sh"), blocks(t, "docs/guide.md", "yaml")
 	if len(commands) != 7 || len(settings) != 2 {
 		t.Fatalf("the guide has %d commands and %d blocks of settings, which this test does not know", len(commands), len(settings))

@@ -41,6 +41,7 @@ func TestMain(m *testing.M) {
 // verifies nothing, and gives the answers in turn, the last one ever after:
 // hang, close, or STATUS[:RETRY-AFTER][=BODY].
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script", RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {

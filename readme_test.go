@@ -26,6 +26,7 @@ func read(t *testing.T, path string) string {
 // The README's commands run as written: first in an app's folder, and then in an
 // empty one, against a receiver that is running.
 func TestReadmeCommands(t *testing.T) {
+	t.Parallel()
 	handler, err := receiver.New(receiver.Config{Secrets: []string{testSecret}})
 	if err != nil {
 		t.Fatal(err)
@@ -47,6 +48,7 @@ func TestReadmeCommands(t *testing.T) {
 }
 
 func TestTheManualListsEveryProbe(t *testing.T) {
+	t.Parallel()
 	page := read(t, "docs/probes.md")
 	probes, err := scenarios.Library{}.Probes()
 	if err != nil {
@@ -66,6 +68,7 @@ func TestTheManualListsEveryProbe(t *testing.T) {
 }
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	t.Parallel()
 	pages, _ := filepath.Glob("docs/*.md")
 	notInAnchors := regexp.MustCompile(`[^\w\n #-]`)
 	for _, page := range append(pages, "README.md") {

@@ -12,6 +12,7 @@ import (
 )
 
 func TestAServerWhoseOutputNobodyReadsGoesOnAndStops(t *testing.T) {
+	t.Parallel()
 	p := newProcess(t, "exec sursa-sim serve --listen 127.0.0.1:0 --json --api-key "+servedKey, "204")
 	read, write, err := os.Pipe()
 	p.ok(err)

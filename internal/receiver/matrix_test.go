@@ -152,6 +152,9 @@ func (v verdict) String() string {
 
 // sideBySide runs more cases at once than there are cores, since they mostly wait.
 func sideBySide(t *testing.T, traits []receiver.Trait, run func(*testing.T, receiver.Trait)) {
+	if os.Getenv("MATRIX") == "" {
+		t.Skip("this takes minutes: run make matrix, or set MATRIX=1")
+	}
 	var all sync.WaitGroup
 	slots := make(chan bool, 8)
 	for i, trait := range traits {
