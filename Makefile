@@ -4,7 +4,7 @@ GOVULNCHECK ?= go run golang.org/x/vuln/cmd/govulncheck@v1.10.0
 PYTHON ?= /usr/bin/python3
 BIN := $(CURDIR)/bin/sursa-sim
 
-.PHONY: build test matrix race lint fuzz examples interop faults faults-servers bench bench-go picture vuln dist check-dist
+.PHONY: build test matrix race lint types fuzz examples interop faults faults-focused faults-servers bench bench-go picture vuln dist check-dist
 
 build:
 	CGO_ENABLED=0 go build -o $(BIN) .
@@ -28,8 +28,22 @@ lint:
 	GOOS=windows go vet .
 	GOOS=darwin go vet .
 	$(GOLANGCI_LINT) run ./...
-	cd examples/receivers/go && go vet ./... && $(GOLANGCI_LINT) run ./...
+	go mod tidy -diff
+	for module in examples/receivers/go interop/faults/go; do \
+		(cd $$module && go vet ./... && $(GOLANGCI_LINT) run ./... && go mod tidy -diff) || exit; \
+	done
 	$(ACTIONLINT) examples/github-actions/sursa.yml
+
+# Checks the sources that are not Go. The examples and interop check their own.
+types: interop/faults/node_modules packaging/node_modules
+	shellcheck .ci/run scripts/*.sh interop/run.sh examples/receivers/check.sh
+	mypy --strict scripts/screenshot.py
+	cd packaging && npx tsc
+	cd interop/faults && npx tsc
+	cd interop/faults && mypy --python-executable $(PYTHON) *.py && mypy --python-executable $(PYTHON) python
+
+%/node_modules: %/package-lock.json
+	cd $* && npm ci --no-audit --no-fund
 
 fuzz:
 	go test ./scenarios -run '^$$' -fuzz FuzzParse -fuzztime 1m
@@ -41,10 +55,13 @@ examples: build
 interop: build
 	SURSA_SIM=$(BIN) interop/run.sh
 
-# Breaks real PostgreSQL and Redis servers under test receivers. For one row: make faults ARGS=node/lease
-faults: build
-	cd interop/faults && npm ci --no-audit --no-fund
+# Breaks real databases and queues under test receivers. For one row: make faults ARGS=node/lease
+faults: build interop/faults/node_modules
 	SURSA_SIM=$(BIN) $(PYTHON) interop/faults/run.py $(ARGS)
+
+# The same rows, each on just the probes that concern it.
+faults-focused: build interop/faults/node_modules
+	SURSA_SIM=$(BIN) $(PYTHON) interop/faults/run.py --focus --jobs 8 $(ARGS)
 
 # Starts those servers and prints their URLs, until Ctrl-C.
 faults-servers:
@@ -57,8 +74,7 @@ bench: build
 bench-go:
 	go test -p 1 -run '^$$' -bench . ./...
 
-picture: build
-	cd interop/faults && npm ci --no-audit --no-fund
+picture: build interop/faults/node_modules
 	$(PYTHON) interop/faults/servers.py scripts/screenshot.py $(BIN) docs
 
 vuln:

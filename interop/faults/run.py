@@ -15,6 +15,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", default=["*"], help="names of rows, or patterns such as 'python/*'")
     parser.add_argument("--status", choices=["pass", "warn", "fail"], help="only the rows that expect this")
+    parser.add_argument("--focus", action="store_true", help="run each row on just the probes that concern it")
     parser.add_argument("--jobs", type=int, default=Options.jobs, help="how many rows run at once")
     parser.add_argument("--limit", type=int, default=Options.limit, help="the seconds after which a row is stopped")
     parser.add_argument("--command", type=shlex.split, default="check", help="in place of check, as in --command='run /tmp/a.yaml'")

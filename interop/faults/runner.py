@@ -19,6 +19,7 @@ from table import Row
 
 HERE = Path(__file__).resolve().parent
 FAULT_TOPICS = {"dependency", "outbound", "crash"}
+FOCUS = "dependency,outbound,crash,duplicate,order/race"  # of a correct receiver
 
 Result = dict[str, Any]
 
@@ -28,6 +29,7 @@ class Options:
     """The --help of run.py describes them."""
 
     sim: str
+    focus: bool = False
     jobs: int = 3
     limit: int = 900
     command: Sequence[str] = ("check",)
@@ -112,6 +114,8 @@ class Runner:
         for flag, value in zip(row.flags[::2], row.flags[1::2]):
             if flag != "--idempotent" or flag in self.help:  # an older build counts keys unasked
                 command += [flag, value.format(worker=row.program.worker, folder=folder)]
+        if self.options.focus:
+            command += ["--only", ",".join(row.probes).replace("|", ",") or FOCUS]
         return [*command, *self.options.flags]
 
     def try_row(self, number: int, row: Row) -> Outcome:
