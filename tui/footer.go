@@ -39,6 +39,16 @@ func (m *model) statusLine() string {
 	return m.fit(" "+m.stateWords(), m.width-m.cells(right)-1) + " " + right
 }
 
+// waitLines says what a run of scenarios is waiting for, and why.
+func (m *model) waitLines() []string {
+	what, why := m.run.activity.Wait(m.wall)
+	if what == "" || !m.run.judging() {
+		return nil
+	}
+	lines := m.hang(" ", m.wrap(waiting, what+" "+why, m.width-2))
+	return lines[:min(len(lines), m.height/6)]
+}
+
 // stateWords says what the run, and the source of its records, are doing.
 func (m *model) stateWords() string {
 	b, s := m.board, m.run.summary

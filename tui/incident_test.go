@@ -28,7 +28,7 @@ func TestASweepAndALongWaitShowTheirProgress(t *testing.T) {
 		t.Errorf("the next frame is at %s", s.tickAt)
 	}
 	s.time = s.time.Add(9 * time.Second)
-	s.shows("", "waiting for the receiver: 9 s")
+	s.shows("", "waiting: 9 s")
 }
 
 func TestTheDetailHasTheIncidentsAroundItsRequest(t *testing.T) {

@@ -97,7 +97,9 @@ func (r *run) add(rec record.Record, wall time.Time) ledger.Entry {
 		r.realWaits[rec.WebhookID] = describe.NewCountdown(rec, wall)
 	case *record.Step:
 		r.caption = cmp.Or(rec.Caption, r.caption)
-		r.verdict(rec.Scenario)
+		if !slices.Contains(r.plan.LeftOut, rec.Scenario) {
+			r.verdict(rec.Scenario)
+		}
 	case *record.Result:
 		r.verdict(rec.ID).Result = rec
 		delete(r.byName, rec.ID) // two files may give their scenarios one name
@@ -106,7 +108,7 @@ func (r *run) add(rec record.Record, wall time.Time) ledger.Entry {
 		r.summary, r.ended = rec, true
 		r.clock.ElapsedS, r.clock.Rate = rec.ElapsedS, 0
 		clear(r.realWaits)
-		// A run that came to its end has no result for a probe that only served the chosen ones.
+		// Older journals do not say which probes were left out, and only served the chosen ones.
 		if !rec.Interrupted && rec.Error == "" {
 			r.verdicts = slices.DeleteFunc(r.verdicts, func(v *verdict) bool { return v.Result == nil })
 		}

@@ -34,7 +34,7 @@ func (m *model) layout() []string {
 		words := fmt.Sprintf("This window is too small: sursa-sim needs %dx%d. q quits.", minWidth, minHeight)
 		return exactly(m.wrap(plain, words, m.width), m.height)
 	}
-	top, bottom := []string{m.titleBar()}, []string{m.statusLine(), m.keyLine()}
+	top, bottom := []string{m.titleBar()}, append(m.waitLines(), m.statusLine(), m.keyLine())
 	if m.page == listPage {
 		var gap []string
 		if m.height >= airyHeight && !m.onResults() {

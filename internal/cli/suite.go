@@ -48,6 +48,13 @@ func (a *app) runSuite(cmd *cobra.Command, f *suiteFlags, s suite) (*record.Summ
 	if err != nil {
 		return nil, err
 	}
+	failed := newFailures(cmd.Name())
+	if f.lastFailed {
+		var words string
+		if chosen, words = failed.narrow(chosen); !f.output.quiet {
+			fmt.Fprintln(a.stderr, "--last-failed:", words)
+		}
+	}
 	if f.list {
 		return nil, a.listScenarios(chosen)
 	}
@@ -86,13 +93,14 @@ func (a *app) runSuite(cmd *cobra.Command, f *suiteFlags, s suite) (*record.Summ
 	}
 	summarise := func(summary *record.Summary) {
 		runner.Summarise(summary)
+		failed.summarise(summary)
 		summary.Backlog = meter.Largest()
 	}
 
 	summary, err := a.play(cmd.Context(), session{
-		run:    record.Run{Command: cmd.Name(), URL: o.Subject.Target.URL, Scenarios: len(chosen), Dependencies: receiver.DependencyRecords()},
+		run:    record.Run{Command: cmd.Name(), URL: o.Subject.Target.URL, Scenarios: len(chosen), LeftOut: leftOut(s.all, chosen), Dependencies: receiver.DependencyRecords()},
 		config: config, output: f.output, printer: report.Results, summarise: summarise,
-		first: runner.Record, sinks: append(slices.Concat(s.sinks, reports.sinks()), api.Record),
+		first: runner.Record, sinks: append(slices.Concat(s.sinks, reports.sinks()), api.Record, failed.Record),
 		job: func(ctx context.Context, engine *sender.Engine) error {
 			runner.Attach(engine)
 			api.serve(engine)
@@ -103,9 +111,16 @@ func (a *app) runSuite(cmd *cobra.Command, f *suiteFlags, s suite) (*record.Summ
 					return err
 				}
 			}
-			return cmp.Or(s.play(ctx, runner, chosen), engine.Err())
+			playAll := func(ctx context.Context) error { return cmp.Or(s.play(ctx, runner, chosen), engine.Err()) }
+			if f.failFast {
+				return failed.untilFirst(ctx, playAll)
+			}
+			return playAll(ctx)
 		},
 	})
+	if summary != nil && cmd.Flags().Lookup("last-failed") != nil {
+		failed.remember(s.all, chosen, summary)
+	}
 	if err = cmp.Or(err, reports.write(summary != nil)); err == nil && summary.Verdict == record.VerdictFailed {
 		err = errFault
 	}

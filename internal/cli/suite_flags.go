@@ -70,6 +70,7 @@ type suiteFlags struct {
 	only, skip, known      []string
 	junit, html            string
 	list, strict, complete bool
+	lastFailed, failFast   bool
 }
 
 func (f *suiteFlags) add(cmd *cobra.Command) {
@@ -78,6 +79,8 @@ func (f *suiteFlags) add(cmd *cobra.Command) {
 	f.subjectFlags.add(cmd, &f.sender.fixtures)
 	flags.StringSliceVar(&f.only, "only", nil, "run only these `IDS`; a topic or a * does too")
 	flags.StringSliceVar(&f.skip, "skip", nil, "leave out these `IDS`")
+	flags.BoolVar(&f.lastFailed, "last-failed", false, "run only what failed or warned in this folder's previous run, or all if nothing did")
+	flags.BoolVar(&f.failFast, "fail-fast", false, "stop at the first failure")
 	flags.StringSliceVar(&f.known, "known-failure", nil, "let `ID` fail with a warning, and fail if it passes")
 	flags.BoolVar(&f.complete, "complete", false, "exit with 2 if anything is left unverified")
 	flags.BoolVar(&f.list, "list", false, "list what would run, and send nothing")
@@ -138,4 +141,15 @@ func (f *suiteFlags) choose(all []*scenarios.Scenario, p *project) (chosen []*sc
 		err = errors.New("--skip leaves nothing to run")
 	}
 	return chosen, known, err
+}
+
+// leftOut returns the ids of the probes that were not chosen.
+func leftOut(all, chosen []*scenarios.Scenario) []string {
+	var ids []string
+	for _, sc := range all {
+		if sc.File == "" && !slices.Contains(chosen, sc) {
+			ids = append(ids, sc.ID)
+		}
+	}
+	return ids
 }

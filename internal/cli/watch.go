@@ -16,6 +16,7 @@ import (
 type watchFlags struct {
 	apiKey              string
 	json, quiet, follow bool
+	verbose             bool
 }
 
 func (a *app) watchCommand() *cobra.Command {
@@ -34,7 +35,7 @@ Without a terminal it prints plain text, and reads a journal to its end unless
   sursa-sim watch --json | jq 'select(.outcome == "exhausted")'`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			onScreen := !f.json && !f.quiet && isTerminal(a.stdout)
+			onScreen := !f.json && !f.quiet && !f.verbose && isTerminal(a.stdout)
 			from, err := a.watched(append(args, serveURL)[0], &f, onScreen)
 			switch {
 			case err != nil:
@@ -53,6 +54,7 @@ Without a terminal it prints plain text, and reads a journal to its end unless
 	flags.BoolVarP(&f.follow, "follow", "f", false, "wait for a journal to grow, also without a terminal")
 	flags.BoolVar(&f.json, "json", false, "print records, one JSON object a line, and nothing else")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print the summary of each run alone")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "print text that lists every probe of a check, and not only each topic")
 	return cmd
 }
 

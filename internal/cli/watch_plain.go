@@ -32,6 +32,9 @@ func printerOf(run *record.Run) func(*report.Console) record.Sink {
 	if run != nil && run.Judges() {
 		return report.Results
 	}
+	if run != nil && run.Command == "trace" {
+		return report.Trace
+	}
 	return report.Timeline
 }
 
@@ -49,7 +52,7 @@ func (a *app) watchPlain(ctx context.Context, from source, f *watchFlags) error 
 		return cmp.Or(from(ctx, w), lines.Close())
 	}
 	p := runPrinter{console: func() *report.Console {
-		return report.NewConsole(a.stdout, io.Discard, report.Style{Quiet: f.quiet, Pen: a.pen()})
+		return report.NewConsole(a.stdout, io.Discard, report.Style{Quiet: f.quiet, Full: f.verbose, Pen: a.pen()})
 	}}
 	defer p.close()
 	w.sink = func(r record.Record) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/ledger"
@@ -20,14 +21,19 @@ const manyRequests = 1000
 // Activity follows what a run of scenarios is doing, for a status line. The zero
 // value is ready for use.
 type Activity struct {
-	planned, requests int
-	// begun holds the scenarios that have started; one may start more than once.
-	begun    map[string]bool
+	run      record.Run
+	requests int
+	// over holds each scenario that has begun, and whether it has its result.
+	over     map[string]bool
 	scenario string
 	// sweeps holds the latest case of each scenario that is a sweep.
 	sweeps     map[string]*record.Fault
 	retryAfter Countdown
 	lastRecord time.Time
+	// waiting is the wait that is under way. It began at waitBegan, and is given up at waitEnds.
+	waiting   *record.Waiting
+	waitBegan time.Time
+	waitEnds  Countdown
 	// soak is the latest word of a soak, which came at soakAt.
 	soak   *record.Soak
 	soakAt time.Time
@@ -35,8 +41,8 @@ type Activity struct {
 
 // Add takes the next record, which came at a wall time.
 func (a *Activity) Add(r record.Record, wall time.Time) {
-	if a.begun == nil {
-		a.begun, a.sweeps = map[string]bool{}, map[string]*record.Fault{}
+	if a.over == nil {
+		a.over, a.sweeps = map[string]bool{}, map[string]*record.Fault{}
 	}
 	if scenario := ledger.ScenarioOf(r); scenario != record.ByControl {
 		a.scenario = cmp.Or(scenario, a.scenario)
@@ -45,15 +51,21 @@ func (a *Activity) Add(r record.Record, wall time.Time) {
 	case *record.Progress, *record.Event, *record.Reading:
 		return // a wait for the sources goes on through these
 	case *record.Run:
-		a.planned = r.Scenarios
+		a.run = *r
 	case *record.Soak:
 		a.soak, a.soakAt = r, wall
 	case *record.Step:
-		a.begun[r.Scenario] = true
+		if !slices.Contains(a.run.LeftOut, r.Scenario) {
+			a.over[r.Scenario] = false
+		}
+	case *record.Result:
+		a.over[r.ID] = true
 	case *record.Attempt:
 		a.requests++
 	case *record.Wait:
 		a.retryAfter = NewCountdown(r, wall)
+	case *record.Waiting:
+		a.wait(r, wall)
 	case *record.Fault:
 		if r.Case > 0 && r.Cases > 0 {
 			a.sweeps[a.scenario] = r
@@ -62,14 +74,41 @@ func (a *Activity) Add(r record.Record, wall time.Time) {
 	a.lastRecord = wall
 }
 
+func (a *Activity) wait(w *record.Waiting, wall time.Time) {
+	if w.For == "" {
+		a.waiting = nil
+		return
+	}
+	if a.waiting == nil || a.waiting.For != w.For {
+		a.waitBegan = wall
+	}
+	a.waiting, a.waitEnds = w, Countdown{wall.Add(simtime.FromSeconds(w.AtMostS))}
+}
+
+// inHand returns the scenario that the run is busy with, or "". One that has its
+// result is never that, whatever records still name it.
+func (a *Activity) inHand() string {
+	scenario := a.scenario
+	if a.waiting != nil {
+		scenario = a.waiting.Scenario
+	}
+	if over, begun := a.over[scenario]; over || !begun {
+		return ""
+	}
+	return scenario
+}
+
 // Words says how far the run has come, as in "52 of 70: dependency/cut, fault 7 of 22".
 func (a *Activity) Words(wall time.Time) string {
 	words := "Starting"
-	if len(a.begun) > 0 {
-		words = fmt.Sprintf("%d of %d: %s", min(len(a.begun), a.planned), a.planned, a.scenario)
+	if len(a.over) > 0 {
+		words = fmt.Sprintf("%d of %d", min(len(a.over), a.run.Scenarios), a.run.Scenarios)
 	}
-	if sweep := a.sweeps[a.scenario]; sweep != nil {
-		words += fmt.Sprintf(", fault %d of %d", sweep.Case, sweep.Cases)
+	if scenario := a.inHand(); scenario != "" {
+		words += ": " + scenario
+		if sweep := a.sweeps[scenario]; sweep != nil {
+			words += fmt.Sprintf(", fault %d of %d", sweep.Case, sweep.Cases)
+		}
 	}
 	if a.requests >= manyRequests {
 		words += fmt.Sprintf(", %d requests", a.requests)
@@ -80,10 +119,24 @@ func (a *Activity) Words(wall time.Time) string {
 	if left := a.retryAfter.Words(wall); left != "" {
 		return words + ", " + left
 	}
-	if silence := wall.Sub(a.lastRecord); silence >= longSilence {
-		words += fmt.Sprintf(", %s: %d s", a.waiting(), silence/time.Second)
+	// A short wait has no record, and nor has any in an old journal.
+	if silence := wall.Sub(a.lastRecord); silence >= longSilence && a.waiting == nil {
+		words += fmt.Sprintf(", waiting: %d s", silence/time.Second)
 	}
 	return words
+}
+
+// Wait says what the run is waiting for and how long that may take, and then why.
+// Both are empty if it is not waiting.
+func (a *Activity) Wait(wall time.Time) (what, why string) {
+	if a.waiting == nil {
+		return "", ""
+	}
+	what = fmt.Sprintf("Waiting for %s: %d s", a.waiting.For, wall.Sub(a.waitBegan)/time.Second)
+	if left := a.waitEnds.Left(wall); left > 0 {
+		what += fmt.Sprintf(", at most %.0f s more", math.Ceil(left.Seconds()))
+	}
+	return what + ".", a.waiting.Why
 }
 
 // Share returns how much of a soak's search is over, from 0 to 1, if one is under way.
@@ -95,17 +148,10 @@ func (a *Activity) Share(wall time.Time) (share float64, searching bool) {
 	return min(1-left/a.soak.ForS, 1), true
 }
 
-func (a *Activity) waiting() string {
-	if a.soak != nil {
-		return "waiting" // it may be in a pause of its own
-	}
-	return "waiting for the receiver"
-}
-
-// Countdown follows a Retry-After that is being waited out in real time.
+// Countdown follows a wait in real time.
 type Countdown struct{ ends time.Time }
 
-// NewCountdown begins a wait at a wall time.
+// NewCountdown begins the wait for a Retry-After at a wall time.
 func NewCountdown(w *record.Wait, wall time.Time) Countdown {
 	return Countdown{wall.Add(simtime.FromSeconds(w.RealS))}
 }

@@ -41,11 +41,6 @@ const (
 	// lineWidth is where paragraphs are wrapped.
 	lineWidth  = 96
 	labelWidth = 10
-	liveEvery  = 100 * time.Millisecond
-	plainEvery = 5 * time.Second
-	// statusWidth fits the narrowest usual terminal, since a wrapped line cannot
-	// be redrawn.
-	statusWidth = 78
 )
 
 // Console is where plain text goes: lines to out, and under them a line of
@@ -55,8 +50,11 @@ type Console struct {
 	mu            sync.Mutex
 	out, messages io.Writer
 	err           error
-	status        func() string
-	drawn         bool
+	status        func() []string
+	// shown holds the lines of progress that were written last, and drawn counts
+	// those that are on the terminal.
+	shown []string
+	drawn int
 	// spaced is set while the last line is a blank one.
 	spaced bool
 	ticker *time.Timer
@@ -94,48 +92,6 @@ func (c *Console) gap() {
 	if !c.spaced {
 		c.printf("")
 	}
-}
-
-// progress shows what status returns from time to time, until Close.
-func (c *Console) progress(status func() string) {
-	if c.Quiet || c.status != nil {
-		return
-	}
-	every := plainEvery
-	if c.Live {
-		every = liveEvery
-	}
-	c.status = status
-	c.ticker = time.AfterFunc(every, func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if c.status == nil {
-			return
-		}
-		c.erase()
-		if line := text.Safe(c.status()); line != "" && c.Live {
-			c.drawn = true
-			fmt.Fprint(c.messages, c.paint(text.Dim, text.Clip(line, statusWidth)))
-		} else if line != "" {
-			fmt.Fprintln(c.messages, text.Inert(line))
-		}
-		c.ticker.Reset(every)
-	})
-}
-
-func (c *Console) erase() {
-	if c.drawn {
-		c.drawn = false
-		fmt.Fprint(c.messages, "\r\x1b[K")
-	}
-}
-
-// Close ends the line of progress.
-func (c *Console) Close() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.erase()
-	c.status = nil
 }
 
 func (c *Console) paint(ink text.Ink, line string) string { return c.Pen.Paint(ink, line) }

@@ -45,34 +45,32 @@ func (o overview) coverage(run *record.Run, s *record.Summary) []fact {
 	if run.Command != "check" || !green || ending(s) != "" {
 		return nil
 	}
+	all := slices.Clone(o)
+	for _, id := range run.LeftOut {
+		all = append(all, outcomeOf(&record.Result{ID: id, Status: record.Skip}))
+	}
 	topics := map[string]overview{}
-	for _, topic := range o.byTopic() {
+	for _, topic := range all.byTopic() {
 		topics[topic[0].topic] = topic
 	}
 	var whole, part, none []string
-	narrowed := false
 	for _, t := range topicWords {
-		all := topics[t.topic]
-		left := all.having(record.Unverified, record.Skip)
-		narrowed = narrowed || len(all) == 0
+		probes := topics[t.topic]
+		left := slices.DeleteFunc(slices.Clone(probes), func(s *outcome) bool { return !s.partial })
 		switch {
-		case len(left) == len(all):
+		case len(probes.having(record.Pass, record.Warn)) == 0:
 			none = append(none, t.words)
 		case len(left) == 0:
 			whole = append(whole, t.words)
-		case len(left) == 1:
+		case len(left) == 1 && left[0].Status == record.Skip:
 			part = append(part, t.words+" (not "+left.ids()+")")
+		case len(left) == 1:
+			part = append(part, t.words+" ("+left.ids()+" is not verified)")
 		default:
-			part = append(part, fmt.Sprintf("%s (%d of %d probes)", t.words, len(all)-len(left), len(all)))
+			part = append(part, fmt.Sprintf("%s (%d of %d probes)", t.words, len(probes)-len(left), len(probes)))
 		}
 	}
-	covered := strings.Join(whole, ", ")
-	// No record tells of the probes that --only or --skip left out, so a topic that
-	// looks whole may not be.
-	if narrowed {
-		covered = prefixed("only the chosen probes of: ", covered)
-	}
-	return facts("Covers", covered, "In part", strings.Join(part, ", "), "Not tried", strings.Join(none, ", "))
+	return facts("Covers", strings.Join(whole, ", "), "In part", strings.Join(part, ", "), "Not tried", strings.Join(none, ", "))
 }
 
 // figures says how much a soak has played, and how fast a backlog was drained.

@@ -16,12 +16,15 @@ type outcome struct {
 	follows string
 	// needs lists the flags that would let more of it be tried.
 	needs []string
+	// partial is set if some of it has no verdict, whatever its status.
+	partial bool
 	// lacksOnlyFlags is set if it is unverified for no other reason.
 	lacksOnlyFlags bool
 }
 
 func outcomeOf(r *record.Result) *outcome {
 	s := &outcome{ID: oneLine(r.ID), Status: r.Status, follows: oneLine(r.Follows), needs: describe.Needs(r), lacksOnlyFlags: describe.LacksOnlyFlags(r)}
+	s.partial = r.Gap != "" || r.Status == record.Unverified || r.Status == record.Skip
 	if topic, _, ok := strings.Cut(s.ID, "/"); ok && (r.File == "" || r.Saved) {
 		s.topic = topic
 	}

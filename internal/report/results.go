@@ -38,7 +38,7 @@ func (v *results) add(r record.Record) {
 	switch r := r.(type) {
 	case *record.Run:
 		v.run, v.overview = r, nil
-		v.progress(func() string { return v.activity.Words(time.Now()) })
+		v.progress(v.status)
 		if !v.Quiet {
 			v.start()
 		}
@@ -55,6 +55,11 @@ func (v *results) add(r record.Record) {
 		}
 		v.summary(r)
 	}
+}
+
+func (v *results) status() []string {
+	what, why := v.activity.Wait(time.Now())
+	return []string{v.activity.Words(time.Now()), what, why}
 }
 
 // start says what is being tested.

@@ -71,7 +71,13 @@ func TestAGreenCheckHasALineForEachTopicAndSaysWhatItCovers(t *testing.T) {
 
 func TestCoverageIsNeverOverstated(t *testing.T) {
 	one := check(record.VerdictPassed, nil, &record.Result{ID: "order/gap", Status: record.Pass})
-	holds(t, squeezed(printed(t, report.Results, report.Style{}, one)), "Covers only the chosen probes of: events out of order Not tried ordinary deliveries")
+	one[0].(*record.Run).LeftOut = []string{"order/race", "order/stale", "body/large"}
+	out := squeezed(printed(t, report.Results, report.Style{}, one))
+	holds(t, out, "In part events out of order (1 of 3 probes) Not tried ordinary deliveries")
+	lacks(t, out, "Covers")
+
+	withGap := check(record.VerdictPartly, nil, &record.Result{ID: "crash/mid-work", Status: record.Warn, Gap: record.Untried})
+	lacks(t, printed(t, report.Results, report.Style{}, withGap), "Covers")
 
 	interrupted := greenCheck()
 	interrupted[len(interrupted)-1].(*record.Summary).Interrupted = true

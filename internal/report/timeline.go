@@ -71,7 +71,7 @@ func (t *timeline) add(r record.Record) {
 		}
 	case *record.Run:
 		t.run = r
-		t.progress(t.status)
+		t.progress(func() []string { return []string{t.status()} })
 		if !t.Quiet && r.URL == "" && r.Config != "" {
 			t.printf("The settings are those of %s.", text.Safe(r.Config))
 		}

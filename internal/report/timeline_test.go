@@ -31,7 +31,7 @@ func TestTimelineCountsARealWaitDownAndErasesTheLine(t *testing.T) {
 		"Retry-After: 4 s left": &record.Wait{RealS: 5},
 		"Next attempt in 59s":   &record.Attempt{Status: 500, Outcome: record.Retry, WaitS: 60, NominalS: 60, JitteredS: 60},
 	} {
-		if _, messages := timelineOf(t, r); !strings.HasSuffix(messages, want+"\r\x1b[K") {
+		if _, messages := timelineOf(t, r); !strings.HasSuffix(messages, want+"\x1b[?7h\r\x1b[K") {
 			t.Errorf("got %q, want it to end in %q", messages, want)
 		}
 	}

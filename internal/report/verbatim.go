@@ -57,7 +57,7 @@ func Verbatim(c *Console) record.Sink {
 			switch r := r.(type) {
 			case *record.Run:
 				run = *r
-				c.progress(func() string { return fmt.Sprintf("%d of %d sent", done, run.Deliveries) })
+				c.progress(func() []string { return []string{fmt.Sprintf("%d of %d sent", done, run.Deliveries)} })
 				if !c.Quiet {
 					c.printf("Sending to %s, as recorded", text.Safe(r.URL))
 				}

@@ -98,6 +98,8 @@ type Run struct {
 	// Deliveries and Scenarios say how much work is planned, where that is known.
 	Deliveries int `json:"deliveries,omitempty"`
 	Scenarios  int `json:"scenarios,omitempty"`
+	// LeftOut lists the probes that were not chosen, as with --only.
+	LeftOut []string `json:"left_out,omitempty"`
 	// Dependencies are the servers behind the receiver.
 	Dependencies []Dependency `json:"dependencies,omitempty"`
 	// OutputFiles hold all that the receiver's processes write, one file for each.
