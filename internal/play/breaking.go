@@ -3,7 +3,6 @@ package play
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -25,17 +24,6 @@ type proxied struct{ subject.Dependency }
 
 func (d proxied) takeDown(context.Context) error { d.Break(); return nil }
 func (d proxied) bringUp(context.Context) error  { d.Mend(); return nil }
-
-// hookPair is whatever the hooks break and mend act on.
-type hookPair struct{ player *Player }
-
-func (hookPair) Name() string { return scenarios.InHooks }
-func (h hookPair) takeDown(ctx context.Context) error {
-	return h.player.runHook(ctx, scenarios.HookBreak)
-}
-func (h hookPair) bringUp(ctx context.Context) error {
-	return h.player.runHook(ctx, scenarios.HookMend)
-}
 
 // services returns the dependencies, and then the outbound services.
 func (p *Player) services() []subject.Dependency {
@@ -120,27 +108,6 @@ func (p *Player) mendAll(ctx context.Context) (err error) {
 func (p *Player) emitFault(fault record.Fault, change record.FaultChange) {
 	fault.Change, fault.ElapsedS = change, p.engine.Now().Seconds()
 	p.Emit(&fault)
-}
-
-// runHook runs a hook. Its failure is the user's set-up, and no fault of the receiver.
-func (p *Player) runHook(ctx context.Context, name string) error {
-	ended, err := p.Subject.Hooks[name](ctx)
-	if err != nil {
-		return err
-	}
-	p.emitProcess(ended)
-	if ended.Change == record.Failed {
-		return fmt.Errorf("the hook %s failed: %s", name, strings.TrimSpace(ended.How+"\n"+ended.Output))
-	}
-	return nil
-}
-
-// hurry makes the receiver's timers fall due, if the user has said how.
-func (p *Player) hurry(ctx context.Context) error {
-	if p.Subject.Hooks[scenarios.HookHurry] == nil {
-		return nil
-	}
-	return p.runHook(ctx, scenarios.HookHurry)
 }
 
 func nameOf(target string) string {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/fixtures"
+	"github.com/sursa-sim/sursa-sim/internal/backlog"
 	"github.com/sursa-sim/sursa-sim/internal/check"
 	"github.com/sursa-sim/sursa-sim/internal/receiver"
 	"github.com/sursa-sim/sursa-sim/internal/signature"
@@ -80,7 +81,9 @@ func (r *rig) play(ctx context.Context, sink record.Sink, play func(*check.Suite
 		return err
 	}
 	r.results = nil
+	var meter backlog.Meter
 	engine := sender.New(ctx, sender.Config{Sink: record.Tee(suite.Record, sink, func(rec record.Record) error {
+		meter.Add(rec)
 		if result, ok := rec.(*record.Result); ok {
 			r.results = append(r.results, result)
 		}
@@ -93,6 +96,7 @@ func (r *rig) play(ctx context.Context, sink record.Sink, play func(*check.Suite
 	err = play(suite)
 	engine.Close()
 	suite.Summarise(&r.summary)
+	r.summary.Backlog = meter.Largest()
 	return err
 }
 

@@ -98,10 +98,23 @@ type Summary struct {
 	Needs []string `json:"needs,omitempty"`
 	// Notes say what else the run could not show.
 	Notes []string `json:"notes,omitempty"`
+	// Work says what an ordinary event of each type was seen to cause.
+	Work []Work `json:"work,omitempty"`
 	// Soak is the last word of a soak.
 	Soak *Soak `json:"soak,omitempty"`
 	// Backlog is given by run and soak, if one step sent many events.
 	Backlog *Backlog `json:"backlog,omitempty"`
+}
+
+// Work is what the receiver does for an ordinary event of one type.
+type Work struct {
+	EventType string `json:"event_type"`
+	// Shows counts, by source, its calls to each outbound service and its appearances in SourceHandled.
+	Shows map[string]int `json:"shows,omitempty"`
+	// State is set if it changes what --state shows.
+	State bool `json:"state,omitempty"`
+	// Words say all that, as in "1 call to CHAT_URL, its card in --state", or "nothing seen".
+	Words string `json:"words"`
 }
 
 // Verdicts in a Summary.
