@@ -48,7 +48,7 @@ func (m *model) detail(width int) *document {
 	*doc = document{ruler: m.ruler, of: of, width: width, incidents: m.run.Incidents, title: heading.on("detail")}
 	switch of := of.(type) {
 	case *record.Result:
-		doc.result(of)
+		doc.result(of, m.run.plan.OutputFiles)
 	case *ledger.Attempt:
 		doc.attempt(d, of)
 	default:

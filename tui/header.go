@@ -9,6 +9,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/sursa-sim/sursa-sim/internal/describe"
 	"github.com/sursa-sim/sursa-sim/internal/ledger"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -77,6 +78,18 @@ func (r *run) seen() string {
 func meter(i ink, n, of int) string {
 	n = max(min(n, of), 0)
 	return i.on(repeat("■", n)) + dim.on(repeat("□", of-n))
+}
+
+// setupLines names, above the results, the servers that the run works on.
+func (m *model) setupLines() []string {
+	if !m.onResults() {
+		return nil
+	}
+	var lines []string
+	for _, d := range m.run.plan.Dependencies {
+		lines = append(lines, dim.on(" "+describe.Dependency(d)))
+	}
+	return lines[:min(len(lines), m.height/8)]
 }
 
 // captionLines keeps its height from one caption to the next, so that the

@@ -65,7 +65,7 @@ func (m *model) resultRows(shown span, width int) []string {
 	return lines
 }
 
-func (doc *document) result(r *record.Result) {
+func (doc *document) result(r *record.Result, outputFiles []string) {
 	sign, i := statusSign(r.Status)
 	doc.title = heading.on(r.ID) + "  " + i.on(sign+" "+r.Status) + "  " + dim.on(record.Latency(r.DurationMS))
 	if r.Name != r.ID {
@@ -78,6 +78,9 @@ func (doc *document) result(r *record.Result) {
 		for _, p := range s.Parts {
 			doc.part(p)
 		}
+	}
+	if len(outputFiles) > 0 && len(r.Findings) > 0 {
+		doc.part(describe.Part{Label: "Logs", Form: describe.Command, Text: describe.OutputFiles(outputFiles)})
 	}
 	// Requests come last, since each fills a screen.
 	for n, f := range describe.DecisiveFirst(r) {

@@ -40,7 +40,7 @@ func (m *model) layout() []string {
 		if m.height >= airyHeight && !m.onResults() {
 			gap = []string{""}
 		}
-		top = slices.Concat(top, gap, m.captionLines(), m.hookLines(), gap)
+		top = slices.Concat(top, gap, m.setupLines(), m.captionLines(), m.hookLines(), gap)
 		top = top[:min(len(top), m.height-len(bottom)-minListHeight)]
 	}
 	height := m.height - len(top) - len(bottom)

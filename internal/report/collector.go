@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sursa-sim/sursa-sim/internal/describe"
 	"github.com/sursa-sim/sursa-sim/internal/ledger"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -132,6 +133,12 @@ func (c *Collector) headline() headline {
 		Counts: cmp.Or(counted(n.Fail, "failed", n.Warn, "warned", n.Unverified, "unverified", n.Skip, "skipped", n.Pass, "passed"), "no results"),
 	}
 	h.Coverage = slices.Concat(figures(s), c.overview.coverage(&c.run, s), c.overview.advice(&c.run, s))
+	for _, d := range c.run.Dependencies {
+		h.Coverage = append(h.Coverage, facts("Uses", describe.Dependency(d))...)
+	}
+	if n.Fail+n.Warn > 0 || s.Error != "" {
+		h.Coverage = append(h.Coverage, facts("Logs", describe.OutputFiles(c.run.OutputFiles))...)
+	}
 	for _, note := range s.Notes {
 		h.Notes = append(h.Notes, oneLine(note))
 	}

@@ -40,7 +40,7 @@ func (v *results) summary(s *record.Summary) {
 		v.field("", "Note", note)
 	}
 	if s.Results.Fail+s.Results.Warn > 0 || s.Error != "" {
-		v.verbatimField("", "Output", describe.OutputFiles(v.run.OutputFiles))
+		v.verbatimField("", "Logs", describe.OutputFiles(v.run.OutputFiles))
 	}
 	// What a soak has saved is the point of it, and is named even when little else is.
 	for _, r := range v.records {

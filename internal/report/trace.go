@@ -110,7 +110,7 @@ func (t *trace) summary(s *record.Summary) {
 	for _, note := range s.Notes {
 		t.field("", "Note", note)
 	}
-	t.verbatimField("", "Output", describe.OutputFiles(t.run.OutputFiles))
+	t.verbatimField("", "Logs", describe.OutputFiles(t.run.OutputFiles))
 }
 
 // found says where the work and the state of a path's event were seen.
