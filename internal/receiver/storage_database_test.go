@@ -42,7 +42,7 @@ func brokenWorld(t *testing.T, config Config, b *breaker) *world {
 	return newWorld(t, config)
 }
 
-// sweep breaks each line of one event's traffic in turn, retries as Sursa
+// sweep breaks each message of one event's traffic in turn, retries as Sursa
 // would, and returns what went wrong. A kill is played as an outage that lasts
 // until the receiver has stopped.
 func sweep(t *testing.T, config Config, kill bool) string {

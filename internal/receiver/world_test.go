@@ -1,10 +1,8 @@
 package receiver
 
 import (
-	"bufio"
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -209,12 +207,12 @@ func (w *world) killAfter(lines int) {
 	w.rig = start(w.t, w.config)
 }
 
-// breaker stands before a database, and withholds one line of the traffic.
+// breaker stands before a database, and withholds one message of the traffic.
 type breaker struct {
 	mu sync.Mutex
-	// countdown is the number of the line, in either direction, to withhold.
+	// countdown is the number of the message, in either direction, to withhold.
 	countdown int
-	// staysDown refuses all traffic after that line, until it is cleared.
+	// staysDown refuses all traffic after that message, until it is cleared.
 	staysDown, fired bool
 }
 
@@ -243,7 +241,12 @@ func (b *breaker) passes() bool {
 func (b *breaker) relay(from, to io.ReadWriteCloser) {
 	defer from.Close()
 	defer to.Close()
-	for lines := bufio.NewScanner(from); lines.Scan() && b.passes(); {
-		fmt.Fprintln(to, lines.Text())
+	message := make([]byte, 64<<10)
+	for {
+		n, err := from.Read(message)
+		if err != nil || !b.passes() {
+			return
+		}
+		_, _ = to.Write(message[:n])
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"net"
 	"time"
 
-	"github.com/sursa-sim/sursa-sim/internal/subject/traffic"
 	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -47,7 +46,7 @@ func (o *Opened) AddDependency(name, server string) (address string, err error) 
 	if err != nil {
 		return "", err
 	}
-	p, err := newProxy(name, anyLoopbackPort, wire.Target{Hostname: host, Port: port}, traffic.NewReader)
+	p, err := newProxy(name, anyLoopbackPort, wire.Target{Hostname: host, Port: port}, nil)
 	if err != nil {
 		return "", err
 	}
@@ -57,10 +56,10 @@ func (o *Opened) AddDependency(name, server string) (address string, err error) 
 
 // AddOutbound does the same for a service that it calls, and returns the URL.
 func (o *Opened) AddOutbound(name string) (url string, err error) {
-	s, err := newStandIn(name, anyLoopbackPort)
+	s, err := o.addStandIn(name, anyLoopbackPort)
 	if err != nil {
 		return "", err
 	}
-	o.Outbound, o.closers = append(o.Outbound, s), append(o.closers, s.close)
+	s.serveHTTP(httpService{})
 	return "http://" + net.JoinHostPort(loopback, s.port()) + "/", nil
 }

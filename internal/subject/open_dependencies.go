@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/sursa-sim/sursa-sim/internal/subject/address"
-	"github.com/sursa-sim/sursa-sim/internal/subject/traffic"
 	"github.com/sursa-sim/sursa-sim/internal/wire"
 )
 
@@ -143,7 +142,7 @@ func (o *Opened) openDependency(ctx context.Context, same []wanted) error {
 		return cmp.Or(context.Cause(ctx), fmt.Errorf("cannot reach the server of %s at %s: %w", name, server.Address(), err))
 	}
 	_ = conn.Close() // nothing was sent
-	p, err := newProxy(name, listen, target, traffic.NewReader)
+	p, err := newProxy(name, listen, target, o.readableTLS(server.Server))
 	if err != nil {
 		return fmt.Errorf("cannot stand in for %s: %w", name, err)
 	}

@@ -36,7 +36,7 @@ func TestBadInput(t *testing.T) {
 		"as in SLACK_WEBHOOK_URL":       {Exec: "true", Outbound: []string{"https://localhost/hunter2"}},
 		"holds no address":              {Dependencies: []string{closed.Port + "=hunter2"}},
 		"cannot stand in":               {Dependencies: []string{server + "=" + server}},
-		"MAIL holds no http":            {Exec: "true", Outbound: []string{"MAIL"}, Set: []string{"MAIL=smtp://me:hunter2@localhost"}},
+		"MAIL holds no http":            {Exec: "true", Outbound: []string{"MAIL"}, Set: []string{"MAIL=amqp://me:hunter2@localhost"}},
 		"SLACK is given twice":          {Exec: "true", Outbound: []string{"SLACK", "SLACK"}},
 	} {
 		if _, err := tryOpen(t, c); err == nil || !strings.Contains(err.Error(), words) || strings.Contains(err.Error(), "hunter2") {

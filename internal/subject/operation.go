@@ -36,6 +36,21 @@ type interception struct {
 
 func (i *interception) Intercept(rule func(op *Operation, replied bool) Ruling) { i.rule.Store(&rule) }
 
+// begin asks for a ruling on a command, and returns what asks for one on its reply.
+func (i *interception) begin(op *Operation) (Ruling, func(protocol.Operation) Ruling) {
+	return i.ask(op, false), func(outcome protocol.Operation) Ruling {
+		op.Reply, op.Failed, op.Rows = outcome.Reply, outcome.Failed, outcome.Rows
+		// The rows of a COPY come after its command.
+		if len(outcome.Request) > len(op.Request) {
+			op.Request = outcome.Request
+		}
+		if op.Durable && !outcome.Durable {
+			op.Durable = false
+		}
+		return i.ask(op, true)
+	}
+}
+
 func (i *interception) ask(op *Operation, replied bool) Ruling {
 	if rule := i.rule.Load(); rule != nil && *rule != nil {
 		return (*rule)(op, replied)

@@ -1,46 +1,48 @@
 package subject
 
 import (
-	"compress/gzip"
-	"fmt"
-	"io"
-	"log"
-	"net"
+	"context"
 	"net/http"
 	"strings"
 	"sync/atomic"
 
-	"github.com/sursa-sim/sursa-sim/internal/subject/traffic"
-	"github.com/sursa-sim/sursa-sim/internal/wire"
+	"github.com/sursa-sim/sursa-sim/internal/subject/protocol"
 	"github.com/sursa-sim/sursa-sim/sender"
 )
 
-// maxCallBody is how much of a call's body is kept, in bytes.
-const maxCallBody = 32 << 20
+const (
+	// maxCallBody is how much of a call's body is kept, in bytes.
+	maxCallBody = 32 << 20
+	// maxCallRequest is how much of a call its Operation holds.
+	maxCallRequest = 1 << 20
+)
 
-// standIn is an HTTP server behind a proxy. It implements Outbound.
+// standIn is what the stand-ins for HTTP and for mail share. It implements Outbound.
 type standIn struct {
-	*proxy
-	server *http.Server
-	down   atomic.Bool
-	answer atomic.Pointer[func(Call) sender.Answer]
+	*ports
+	interception
+	tracer
+	name    string
+	unset   bool
+	life    context.Context
+	endLife context.CancelFunc
+	down    atomic.Bool
+	answer  atomic.Pointer[func(Call) sender.Answer]
 }
 
 func newStandIn(name, listen string) (*standIn, error) {
-	behind, err := net.Listen("tcp", anyLoopbackPort)
+	ports, err := newPorts(listen)
 	if err != nil {
 		return nil, err
 	}
-	s := new(standIn)
-	s.proxy, err = newProxy(name, listen, wire.Target{Hostname: loopback, Port: portOf(behind)}, traffic.NewHTTPReader)
-	if err != nil {
-		defer behind.Close()
-		return nil, err
-	}
-	s.server = &http.Server{Handler: s, ErrorLog: log.New(io.Discard, "", 0)}
-	go func() { _ = s.server.Serve(behind) }() // it ends with close
+	s := &standIn{ports: ports, name: name}
+	s.life, s.endLife = context.WithCancel(context.Background())
 	return s, nil
 }
+
+func (s *standIn) Name() string { return s.name }
+
+func (s *standIn) Unset() bool { return s.unset }
 
 // Break leaves the connections alone: a service that is down answers 503.
 func (s *standIn) Break() { s.down.Store(true) }
@@ -50,59 +52,51 @@ func (s *standIn) Mend() { s.down.Store(false) }
 func (s *standIn) Serve(answer func(Call) sender.Answer) { s.answer.Store(&answer) }
 
 func (s *standIn) close() {
-	s.proxy.close()
-	_ = s.server.Close() // nothing is lost
+	s.endLife()
+	_ = s.Close() // nothing is lost
 }
 
-func (s *standIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, err := callBody(r)
-	if err != nil {
-		// A call that was cut short never reached the service.
-		panic(http.ErrAbortHandler)
+// take plays a call as an operation, and returns its answer. If that has no
+// status, the connection has been reset.
+func (s *standIn) take(from *caller, call Call, shape, words string) sender.Answer {
+	body := call.Body[:min(len(call.Body), maxCallRequest)]
+	op := protocol.Operation{
+		Shape:   shape,
+		Words:   protocol.Shorten(words),
+		Writes:  call.Method != http.MethodGet && call.Method != http.MethodHead,
+		Request: []byte(strings.Join([]string{call.Address, call.Headers, body}, "\n")),
 	}
-	var headers strings.Builder
-	_ = r.Header.Write(&headers) // a Builder does not fail
-	call := Call{
-		Method: r.Method, Address: r.RequestURI, Headers: headers.String(), Body: body,
-		IdempotencyKey: r.Header.Get("Idempotency-Key"), Broken: s.down.Load(),
+	ruling, finish := s.begin(&Operation{Operation: op, In: s.name, Process: from.process, Connection: from.number, Call: true})
+	var answer sender.Answer
+	if ruling != Cut {
+		call.Broken = ruling == Refuse || s.down.Load()
+		answer = s.answerTo(call)
 	}
+	if answer.Status != 0 {
+		op.Reply = []byte(http.StatusText(answer.Status))
+	}
+	if op.Failed = !succeeds(answer); !op.Failed {
+		op.Rows = 1
+	}
+	if finish(op) != Pass || answer.Status == 0 {
+		from.reset()
+		return sender.Answer{}
+	}
+	return answer
+}
+
+func (s *standIn) answerTo(call Call) sender.Answer {
 	answer := sender.Answer{Status: http.StatusOK}
 	if serve := s.answer.Load(); serve != nil && *serve != nil {
 		answer = (*serve)(call)
 	}
-	if call.Broken {
-		answer = sender.Answer{Status: http.StatusServiceUnavailable}
+	switch {
+	case call.Broken:
+		return sender.Answer{Status: http.StatusServiceUnavailable}
+	case call.PassOn != nil && succeeds(answer):
+		return sender.Answer{Status: call.PassOn()}
 	}
-	if answer.Status == 0 {
-		panic(http.ErrAbortHandler)
-	}
-	if wait := answer.RetryAfterHeader(); wait != "" {
-		w.Header().Set("Retry-After", wait)
-	}
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(answer.Status)
-	fmt.Fprintf(w, `{"ok":%t}`, answer.Status/100 == 2)
+	return answer
 }
 
-// callBody returns the start of a call's body, once all of it has come.
-func callBody(r *http.Request) (string, error) {
-	body, err := readCapped(r.Body)
-	if err != nil {
-		return "", err
-	}
-	if _, err := io.Copy(io.Discard, r.Body); err != nil {
-		return "", err
-	}
-	if strings.Contains(strings.ToLower(r.Header.Get("Content-Encoding")), "gzip") {
-		if unzipped, err := gzip.NewReader(strings.NewReader(body)); err == nil {
-			body, _ = readCapped(unzipped) // what there is of a damaged body may still name its event
-		}
-	}
-	return body, nil
-}
-
-func readCapped(r io.Reader) (string, error) {
-	var text strings.Builder
-	_, err := io.Copy(&text, io.LimitReader(r, maxCallBody))
-	return text.String(), err
-}
+func succeeds(answer sender.Answer) bool { return answer.Status/100 == 2 }

@@ -5,90 +5,154 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"net"
 	"net/url"
-	"slices"
+	"regexp"
 	"strings"
+
+	"github.com/sursa-sim/sursa-sim/internal/subject/address"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 )
 
-// shortestToken keeps plain parts of a URL, such as "api", from being hidden everywhere.
-const shortestToken = 12
+const mailPrefix = "smtp:"
 
-func (o *Opened) openOutbound(context.Context) error {
+var (
+	mailURL   = regexp.MustCompile(`(?i)^(smtp|submi)[\w+]*://`)
+	mailName  = regexp.MustCompile(`(?i)(smtp|mail).*port$`)
+	portAlone = regexp.MustCompile(`^\d+$`)
+)
+
+// service is one value of --outbound.
+type service struct {
+	name string
+	// listen is empty unless the name is a port, and value is otherwise that of its variable.
+	listen, value string
+	isMail        bool
+	// mock is what follows the =.
+	mock string
+}
+
+func (o *Opened) openOutbound(ctx context.Context) error {
 	for _, value := range o.config.Outbound {
-		if err := o.openStandIn(strings.TrimSpace(value)); err != nil {
+		s, err := o.readService(strings.TrimSpace(value))
+		switch {
+		case err != nil:
+		case s.isMail:
+			err = o.openMail(s)
+		default:
+			err = o.openHTTP(ctx, s)
+		}
+		if err != nil {
 			return fmt.Errorf("--outbound: %w", err)
 		}
 	}
 	return nil
 }
 
-func (o *Opened) openStandIn(name string) error {
-	listen, isListen := listenAddress(name)
-	var original *url.URL
-	var err error
+func (o *Opened) readService(text string) (s service, err error) {
+	text, s.isMail = strings.CutPrefix(text, mailPrefix)
+	var hasMock, isListen bool
+	s.name, s.mock, hasMock = strings.Cut(text, "=")
+	s.listen, isListen = listenAddress(s.name)
 	switch {
 	case isListen:
-	case !variableName.MatchString(name):
+	case !variableName.MatchString(s.name):
 		// The value is not quoted, since it may be the URL itself, whose path is a credential.
-		return errors.New("give the name of a variable, as in SLACK_WEBHOOK_URL without a $, or a port to listen on")
+		return s, errors.New("give the name of a variable, as in SLACK_WEBHOOK_URL without a $; or smtp:NAME; or NAME=URL; or a port to listen on")
 	case o.config.Exec == "":
-		return fmt.Errorf("%s can be changed only for a receiver that --exec starts. For one started elsewhere, give a port to listen on, and point it there", name)
+		return s, fmt.Errorf("%s can be changed only for a receiver that --exec starts. For one started elsewhere, give a port to listen on, and point it there", s.name)
 	default:
-		listen = anyLoopbackPort
-		original, err = o.serviceURL(name)
+		s.value, err = o.variable(s.name)
+		s.value = strings.TrimSpace(s.value)
 	}
-	if err = cmp.Or(err, o.checkNew(name)); err != nil {
+	s.isMail = s.isMail || mailURL.MatchString(s.value) || mailName.MatchString(s.name)
+	switch {
+	case hasMock && s.isMail:
+		return s, fmt.Errorf("the mail of %s cannot be passed on: leave out the = and what follows it", s.name)
+	case hasMock && s.mock == "":
+		return s, fmt.Errorf("%s= needs the URL of your mock, as in %[1]s=http://localhost:9200", s.name)
+	}
+	return s, cmp.Or(err, o.checkNew(s.name))
+}
+
+func (o *Opened) addStandIn(name, listen string) (*standIn, error) {
+	s, err := newStandIn(name, cmp.Or(listen, anyLoopbackPort))
+	if err != nil {
+		return nil, fmt.Errorf("cannot stand in for %s: %w", name, err)
+	}
+	o.Outbound, o.closers = append(o.Outbound, s), append(o.closers, s.close)
+	return s, nil
+}
+
+// pointAt gives every command the variables that lead to a stand-in.
+func (o *Opened) pointAt(s *standIn, variables func(port string) map[string]string) {
+	o.environment.redirect(func(process string) map[string]string { return variables(s.portFor(process)) })
+	maps.Copy(o.environment.forTools, variables(s.port()))
+}
+
+func (o *Opened) openHTTP(ctx context.Context, wanted service) error {
+	var service httpService
+	base, isURL := httpURL(wanted.value)
+	switch {
+	case portAlone.MatchString(wanted.value):
+		return fmt.Errorf("%s holds only a port. Give the variable that holds the service's URL, or smtp:%[1]s for a mail server", wanted.name)
+	case !isURL:
+		return fmt.Errorf("%s holds no http, https or smtp URL. A server that speaks something else is a --dependency", wanted.name)
+	case wanted.mock != "":
+		mock, err := o.findMock(ctx, wanted)
+		if err != nil {
+			return err
+		}
+		// The mock's own path and login, if it has them, take the place of the service's.
+		if strings.Trim(mock.Path, "/") != "" {
+			base.Path, base.RawPath = mock.Path, mock.RawPath
+		}
+		base.User, base.RawQuery = cmp.Or(mock.User, base.User), cmp.Or(mock.RawQuery, base.RawQuery)
+		service.mock = passOnTo(mock)
+	}
+	s, err := o.addStandIn(wanted.name, wanted.listen)
+	if err != nil {
 		return err
 	}
-	s, err := newStandIn(name, listen)
-	if err != nil {
-		return fmt.Errorf("cannot stand in for %s: %w", name, err)
+	if wanted.listen == "" {
+		service.base, s.unset = base, wanted.value == ""
+		o.pointAt(s, func(port string) map[string]string {
+			u := *base
+			u.Scheme, u.Host = "http", net.JoinHostPort(loopback, port)
+			return map[string]string{wanted.name: u.String()}
+		})
 	}
-	o.Outbound = append(o.Outbound, s)
-	o.closers = append(o.closers, s.close)
-	if !isListen {
-		o.credentials = append(o.credentials, credentialsOf(original)...)
-		urlFor := func(process string) string {
-			u := *original
-			u.Scheme, u.Host = "http", loopback+":"+s.portFor(process)
-			return u.String()
-		}
-		o.environment.redirect(func(process string) map[string]string { return map[string]string{name: urlFor(process)} })
-		o.environment.forTools[name] = urlFor("")
-	}
+	s.serveHTTP(service)
 	return nil
 }
 
-// serviceURL returns the URL in a variable, which is empty if that is unset.
-func (o *Opened) serviceURL(name string) (*url.URL, error) {
-	value, err := o.variable(name)
-	if err != nil {
-		return nil, err
+// httpURL reads one that may lack its scheme, or be empty.
+func httpURL(text string) (u *url.URL, ok bool) {
+	if !strings.Contains(text, "://") {
+		text = "http://" + text
 	}
-	value = strings.TrimSpace(value)
-	if !strings.Contains(value, "://") {
-		value = "http://" + value
-	}
-	u, err := url.Parse(value)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, fmt.Errorf("%s holds no http or https URL. A server that speaks something else is a --dependency", name)
-	}
-	return u, nil
+	u, err := url.Parse(text)
+	return u, err == nil && (u.Scheme == "http" || u.Scheme == "https")
 }
 
-// credentialsOf returns the parts of a service's URL that may be secret, each as
-// written and decoded.
-func credentialsOf(u *url.URL) []string {
-	password, _ := u.User.Password()
-	texts := []string{password, u.Path, u.EscapedPath(), u.RawQuery}
-	tokens := append(strings.Split(u.Path, "/"), u.User.Username())
-	for _, values := range u.Query() {
-		tokens = append(tokens, values...)
+// findMock checks that the user's mock is local, and that it listens.
+func (o *Opened) findMock(ctx context.Context, s service) (*url.URL, error) {
+	mock, isURL := httpURL(s.mock)
+	if !isURL || mock.Hostname() == "" || portAlone.MatchString(mock.Host) {
+		return nil, fmt.Errorf("what follows %s= is no http or https URL, such as http://localhost:9200", s.name)
 	}
-	for _, token := range tokens {
-		if len(token) >= shortestToken {
-			texts = append(texts, token)
-		}
+	server := address.Server{Host: mock.Hostname(), Port: cmp.Or(mock.Port(), map[string]string{"http": "80", "https": "443"}[mock.Scheme])}
+	if err := server.Locate(ctx, cmp.Or[address.Resolver](o.config.Resolver, net.DefaultResolver)); err != nil {
+		return nil, fmt.Errorf("%s: %w", s.name, err)
 	}
-	return slices.DeleteFunc(texts, func(text string) bool { return text == "" || text == "/" })
+	if server.Remote {
+		return nil, fmt.Errorf("%s would pass made-up calls on to %s, on another machine. Give a local mock, or leave out the = and what follows it", s.name, server.Host)
+	}
+	conn, err := dial(ctx, wire.Target{Hostname: server.Host, Port: server.Port}, serverWithin)
+	if err != nil {
+		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("cannot reach the mock of %s at %s: %w", s.name, server.Address(), err))
+	}
+	_ = conn.Close() // nothing was sent
+	return mock, nil
 }

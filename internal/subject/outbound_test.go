@@ -15,8 +15,8 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender"
 )
 
-// service returns a stand-in, and what posts to it and tells the answer.
-func service(t *testing.T) (Outbound, func(body string, header ...string) string) {
+// httpStandIn returns a stand-in, and what posts to it and tells the answer.
+func httpStandIn(t *testing.T) (Outbound, func(body string, header ...string) string) {
 	target, err := FreeTarget()
 	if err != nil {
 		t.Fatal(err)
@@ -38,7 +38,7 @@ func service(t *testing.T) (Outbound, func(body string, header ...string) string
 }
 
 func TestAStandInsAnswers(t *testing.T) {
-	outbound, post := service(t)
+	outbound, post := httpStandIn(t)
 	if got := post(""); got != `200 {"ok":true}` {
 		t.Error(got)
 	}
@@ -66,14 +66,14 @@ func TestAStandInsAnswers(t *testing.T) {
 		}
 		call := <-calls
 		want := Call{Method: "POST", Address: "/T0/private?x=1", Headers: call.Headers, Body: "hello", IdempotencyKey: "k1", Broken: c.broken}
-		if call != want || !strings.Contains(call.Headers, "Idempotency-Key: k1") {
+		if !cmp.Equal(call, want) || !strings.Contains(call.Headers, "Idempotency-Key: k1") {
 			t.Errorf("%+v", call)
 		}
 	}
 }
 
 func TestACallsBody(t *testing.T) {
-	outbound, post := service(t)
+	outbound, post := httpStandIn(t)
 	bodies := make(chan string, 1)
 	outbound.Serve(func(call Call) sender.Answer {
 		bodies <- call.Body
@@ -93,7 +93,7 @@ func TestACallsBody(t *testing.T) {
 }
 
 func TestThePointsOfACall(t *testing.T) {
-	outbound, post := service(t)
+	outbound, post := httpStandIn(t)
 	calls := make(chan Call, 2)
 	outbound.Serve(func(call Call) sender.Answer {
 		calls <- call

@@ -2,53 +2,49 @@ package subject
 
 import (
 	"context"
-	"errors"
-	"io"
 	"net"
 	"sync"
 
+	"github.com/sursa-sim/sursa-sim/internal/subject/protocol"
 	"github.com/sursa-sim/sursa-sim/internal/subject/traffic"
 	"github.com/sursa-sim/sursa-sim/internal/wire"
 )
-
-// messageBytes is the most that one read, and so one message, holds.
-const messageBytes = 64 << 10
 
 // proxy stands between the receiver and a server. It implements Dependency.
 type proxy struct {
 	*ports
 	interception
-	name      string
-	server    wire.Target
-	newReader func(name string) traffic.Reader
-	life      context.Context
-	endLife   context.CancelFunc
+	tracer
+	name   string
+	server wire.Target
+	// tls is nil if TLS is passed through.
+	tls     *protocol.TLS
+	life    context.Context
+	endLife context.CancelFunc
 
 	mu     sync.Mutex
 	broken bool
 	links  map[*link]bool
-	traces []*trace
-	// commands counts those that were passed on, to put them in order.
-	commands int
+	// toldOfTLS is set once tlsFellBack has reported this proxy.
+	toldOfTLS bool
 }
 
 // link is one connection through a proxy. The proxy's lock guards it.
 type link struct {
-	client *net.TCPConn
+	client *caller
 	// server is nil while it is dialled.
 	server *net.TCPConn
 	isCut  bool
-	conversation
 }
 
-func newProxy(name, listen string, server wire.Target, newReader func(string) traffic.Reader) (*proxy, error) {
+func newProxy(name, listen string, server wire.Target, tls *protocol.TLS) (*proxy, error) {
 	ports, err := newPorts(listen)
 	if err != nil {
 		return nil, err
 	}
-	p := &proxy{name: name, ports: ports, server: server, newReader: newReader, links: map[*link]bool{}}
+	p := &proxy{name: name, ports: ports, server: server, tls: tls, links: map[*link]bool{}}
 	p.life, p.endLife = context.WithCancel(context.Background())
-	go p.accept()
+	go p.each(p.serve)
 	return p, nil
 }
 
@@ -75,27 +71,22 @@ func (p *proxy) close() {
 	p.Break()
 }
 
-func (p *proxy) accept() {
-	for {
-		client, err := p.Accept()
-		if err != nil {
-			return
-		}
-		go p.serve(client.(*caller).TCPConn)
-	}
-}
-
-func (p *proxy) serve(client *net.TCPConn) {
-	l := &link{client: client, conversation: conversation{reader: p.newReader(p.name)}}
+func (p *proxy) serve(client *caller) {
+	l := &link{client: client}
 	defer p.forget(l)
 	if !p.connect(l) {
 		p.cut(l)
 		return
 	}
-	var replies sync.WaitGroup
-	replies.Go(func() { p.pump(l, l.server, l.client, true) })
-	p.pump(l, l.client, l.server, false)
-	replies.Wait()
+	protocol.Relay(protocol.Link{
+		Client: &tapped{caller: client, conversation: conversation{reader: traffic.NewReader(p.name)}, tracer: &p.tracer, cut: func() { p.cut(l) }},
+		Server: l.server,
+		TLS:    p.tls,
+		Cut:    func() { p.cut(l) },
+		Ask: func(op protocol.Operation) (Ruling, func(protocol.Operation) Ruling) {
+			return p.begin(&Operation{Operation: op, In: p.name, Process: client.process, Connection: client.number})
+		},
+	})
 	_, _ = l.client.Close(), l.server.Close() // both have said all
 }
 
@@ -124,30 +115,6 @@ func (p *proxy) forget(l *link) {
 	delete(p.links, l)
 }
 
-// pump passes on the messages of one direction.
-func (p *proxy) pump(l *link, from, to *net.TCPConn, reply bool) {
-	buffer := make([]byte, messageBytes)
-	for {
-		n, err := from.Read(buffer)
-		if errors.Is(err, io.EOF) {
-			_ = to.CloseWrite() // if it has gone, the other direction will notice
-			return
-		}
-		if err != nil || !p.admit(l, buffer[:n], reply) {
-			p.cut(l)
-			return
-		}
-		_, err = to.Write(buffer[:n])
-		if err != nil && reply {
-			p.cut(l)
-		}
-		// A server that has gone may have said why, which the other pump still passes on.
-		if err != nil {
-			return
-		}
-	}
-}
-
 func (p *proxy) cut(l *link) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -158,9 +125,8 @@ func (p *proxy) cut(l *link) {
 // so that it still gets all that was passed on.
 func (l *link) cut() {
 	l.isCut = true
-	_ = l.client.SetLinger(0) // each fails only if it is closed already
-	_ = l.client.Close()
+	l.client.reset()
 	if l.server != nil {
-		_ = l.server.Close()
+		_ = l.server.Close() // it fails only if it is closed already
 	}
 }

@@ -116,3 +116,14 @@ func (p *ports) Close() error {
 	p.byProcess = nil
 	return nil
 }
+
+// each serves every caller on a goroutine of its own, until Close.
+func (p *ports) each(serve func(*caller)) {
+	for {
+		conn, err := p.Accept()
+		if err != nil {
+			return
+		}
+		go serve(conn.(*caller))
+	}
+}

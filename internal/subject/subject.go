@@ -145,20 +145,31 @@ type Point struct {
 	After, Before string
 }
 
-// Outbound is a stand-in for an HTTP service that the receiver calls. Its calls
-// are messages too, so that it can be traced. While broken it answers 503.
+// Outbound is a stand-in for an HTTP service or a mail server that the receiver
+// calls. Each call is an operation. While it is broken, and for a call that is
+// refused, the answer is 503.
 type Outbound interface {
 	Dependency
-	// Serve sets who answers its calls. Until then each gets 200.
+	// Serve sets who answers its calls. Until then each gets 200. For mail, a
+	// status stands for the reply of the same meaning.
 	Serve(func(Call) sender.Answer)
+	// Unset reports whether its variable had no value, so that the name may be a slip.
+	Unset() bool
 }
 
 // Call is a request to an Outbound. An answer with no status closes the connection.
 type Call struct {
+	// Method is MAIL for a mail.
 	Method string
-	// Address is the path and the query, and Headers all of them as text.
-	Address, Headers, Body string
-	IdempotencyKey         string
-	// Broken is set between Break and Mend, when the answer is 503 whatever is returned.
+	// Address is the path and the query, or a mail's recipients. Headers are all of them as text.
+	Address, Headers string
+	// Body is followed by the text that is encoded in it. For a mail it is the
+	// subject and the parts, without what differs each time that it is sent.
+	Body           string
+	IdempotencyKey string
+	// Broken is set when the answer is 503 whatever is returned.
 	Broken bool
+	// PassOn is nil unless the user's own mock stands behind. It makes the call
+	// there, once, and returns the status. Only a call that is answered 2xx is passed on.
+	PassOn func() int
 }

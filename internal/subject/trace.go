@@ -1,8 +1,10 @@
 package subject
 
 import (
+	"net"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sursa-sim/sursa-sim/internal/subject/traffic"
 )
@@ -28,7 +30,7 @@ type conversation struct {
 }
 
 // message is one read, as the traces see it.
-type message struct {
+type heard struct {
 	reply, encrypted bool
 	// window is nil under TLS.
 	window *traffic.Window
@@ -37,8 +39,8 @@ type message struct {
 }
 
 // hear takes in a read. It reports false for one that only sets up TLS.
-func (c *conversation) hear(data []byte, reply bool, place int) (message, bool) {
-	m := message{reply: reply, encrypted: c.encrypted}
+func (c *conversation) hear(data []byte, reply bool, place int) (heard, bool) {
+	m := heard{reply: reply, encrypted: c.encrypted}
 	if c.encrypted {
 		return m, traffic.CarriesData(data)
 	}
@@ -66,7 +68,7 @@ func (c *conversation) hear(data []byte, reply bool, place int) (message, bool) 
 
 // admit shows a message to the traces, and reports whether to pass it on. If it
 // is the point that one aims at, that one strikes first.
-func (p *proxy) admit(l *link, data []byte, reply bool) bool {
+func (p *tracer) admit(l *tapped, data []byte, reply bool) bool {
 	strikes, open := p.show(l, data, reply)
 	// The lock is free by now, since a strike may break the proxy.
 	for _, strike := range strikes {
@@ -75,12 +77,9 @@ func (p *proxy) admit(l *link, data []byte, reply bool) bool {
 	return open && len(strikes) == 0
 }
 
-func (p *proxy) show(l *link, data []byte, reply bool) (strikes []func(), open bool) {
+func (p *tracer) show(l *tapped, data []byte, reply bool) (strikes []func(), open bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if l.isCut {
-		return nil, false
-	}
 	p.commands++
 	m, counts := l.hear(data, reply, p.commands)
 	for _, t := range p.traces {
@@ -95,7 +94,8 @@ func (p *proxy) show(l *link, data []byte, reply bool) (strikes []func(), open b
 			if t.aim.Strike != nil {
 				t.aim.Strike(point)
 			}
-			p.cut(l)
+			l.struck.Store(true)
+			l.cut()
 		})
 	}
 	return strikes, true
@@ -103,28 +103,28 @@ func (p *proxy) show(l *link, data []byte, reply bool) (strikes []func(), open b
 
 // trace implements Trace. Its proxy's lock guards it.
 type trace struct {
-	proxy *proxy
+	proxy *tracer
 	aim   Aim
 	words traffic.Words
 	// last is the event's latest command. Before its first, only the place is set.
 	last said
 	// left counts, for each connection, the messages that are still the event's.
-	left     map[*link]int
+	left     map[*tapped]int
 	points   []Point
 	traffic  int
 	striking sync.WaitGroup
 }
 
-func (p *proxy) Trace(aim Aim) Trace {
+func (p *tracer) Trace(aim Aim) Trace {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	t := &trace{proxy: p, aim: aim, words: traffic.Spell(aim.Words), last: said{place: p.commands}, left: map[*link]int{}}
+	t := &trace{proxy: p, aim: aim, words: traffic.Spell(aim.Words), last: said{place: p.commands}, left: map[*tapped]int{}}
 	p.traces = append(p.traces, t)
 	return t
 }
 
 // note adds a message to the points if it is the event's, and reports whether it is.
-func (t *trace) note(l *link, m message) bool {
+func (t *trace) note(l *tapped, m heard) bool {
 	point := Point{Reply: m.reply, Encrypted: m.encrypted}
 	if !m.encrypted {
 		point.Named = m.window.Holds(t.words)
@@ -145,7 +145,7 @@ func (t *trace) note(l *link, m message) bool {
 // around returns the commands on either side of a point. A reply follows its own
 // connection's command. A command follows the latest since the trace began,
 // since a pooled connection's last one may be from another event.
-func (t *trace) around(m message) (after, before string) {
+func (t *trace) around(m heard) (after, before string) {
 	previous := m.after
 	if !m.reply && previous.place <= t.last.place && t.last != m.command {
 		previous = t.last
@@ -175,4 +175,47 @@ func (t *trace) End() {
 	t.proxy.traces = slices.DeleteFunc(t.proxy.traces, func(other *trace) bool { return other == t })
 	t.proxy.mu.Unlock()
 	t.striking.Wait()
+}
+
+// tracer implements Dependency's Trace.
+type tracer struct {
+	mu     sync.Mutex
+	traces []*trace
+	// commands counts those that were passed on, to put them in order.
+	commands int
+}
+
+// tapped is a connection whose messages a tracer sees.
+type tapped struct {
+	*caller
+	conversation
+	tracer *tracer
+	cut    func()
+	struck atomic.Bool
+}
+
+func (t *tapped) Read(data []byte) (int, error) {
+	n, err := t.caller.Read(data)
+	if n > 0 && !t.tracer.admit(t, data[:n], false) {
+		return 0, net.ErrClosed
+	}
+	return n, err
+}
+
+func (t *tapped) Write(data []byte) (int, error) {
+	if t.struck.Load() || !t.tracer.admit(t, data, true) {
+		return 0, net.ErrClosed
+	}
+	return t.caller.Write(data)
+}
+
+type tappedListener struct{ *standIn }
+
+func (l tappedListener) Accept() (net.Conn, error) {
+	conn, err := l.ports.Accept()
+	if err != nil {
+		return nil, err
+	}
+	c := conn.(*caller)
+	return &tapped{caller: c, conversation: conversation{reader: traffic.NewHTTPReader(l.name)}, tracer: &l.tracer, cut: c.reset}, nil
 }

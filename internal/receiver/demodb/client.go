@@ -1,13 +1,16 @@
 package demodb
 
 import (
-	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"net"
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 )
 
 // timeout is well inside the 10 s that Sursa waits for an answer.
@@ -26,8 +29,8 @@ type Client struct {
 	Address string
 	Dial    func(address string) (net.Conn, error)
 
-	conn    net.Conn
-	replies *bufio.Reader
+	conn     net.Conn
+	frontend *pgproto3.Frontend
 }
 
 // Transact runs the commands of fn and commits them. After one has failed the
@@ -39,9 +42,12 @@ func (c *Client) Transact(fn func(*Tx)) error {
 	tx := &Tx{client: c}
 	fn(tx)
 	if tx.err != nil {
+		if c.conn != nil {
+			_, _ = c.ask("ROLLBACK") // if that fails too, the connection is dropped
+		}
 		return tx.err
 	}
-	if _, err := c.ask("commit"); err != nil {
+	if _, err := c.ask("COMMIT"); err != nil {
 		return fmt.Errorf("%w: %w", ErrCommit, err)
 	}
 	return nil
@@ -50,39 +56,56 @@ func (c *Client) Transact(fn func(*Tx)) error {
 func (c *Client) begin() error {
 	// A connection may have died while it was idle, which is no reason to fail.
 	if c.conn != nil {
-		if _, err := c.ask("begin"); err == nil {
+		if _, err := c.ask("BEGIN"); err == nil {
 			return nil
 		}
 	}
+	c.Close()
 	conn, err := c.Dial(c.Address)
 	if err != nil {
 		return err
 	}
-	c.conn = conn
-	c.replies = bufio.NewReader(conn)
-	_, err = c.ask("begin")
+	c.conn, c.frontend = conn, pgproto3.NewFrontend(conn, conn)
+	login := &pgproto3.StartupMessage{ProtocolVersion: pgproto3.ProtocolVersion30, Parameters: map[string]string{"user": "demo"}}
+	if _, err = c.send(login); err == nil {
+		_, err = c.ask("BEGIN")
+	}
 	return err
 }
 
-// ask sends a command and returns the first line of its reply.
-func (c *Client) ask(command string) (string, error) {
-	_ = c.conn.SetDeadline(time.Now().Add(timeout)) // if the connection is closed, the write says so
-	if _, err := fmt.Fprintln(c.conn, command); err != nil {
-		return "", c.fail(err)
-	}
-	reply, err := c.readLine()
-	if strings.HasPrefix(reply, "error") {
-		return "", c.fail(errors.New(reply))
-	}
-	return reply, err
+// result is the values that a statement returned, and how many rows it returned or changed.
+type result struct {
+	values []string
+	rows   int64
 }
 
-func (c *Client) readLine() (string, error) {
-	line, err := c.replies.ReadString('\n')
-	if err != nil {
-		return "", c.fail(err)
+func (c *Client) ask(statement string) (result, error) {
+	return c.send(&pgproto3.Query{String: statement})
+}
+
+// send waits for the whole reply. If that is the server's error, the connection is kept.
+func (c *Client) send(message pgproto3.FrontendMessage) (r result, refusal error) {
+	_ = c.conn.SetDeadline(time.Now().Add(timeout)) // if the connection is closed, the write says so
+	c.frontend.Send(message)
+	if err := c.frontend.Flush(); err != nil {
+		return result{}, c.fail(err)
 	}
-	return strings.TrimSuffix(line, "\n"), nil
+	for {
+		reply, err := c.frontend.Receive()
+		if err != nil {
+			return result{}, c.fail(err)
+		}
+		switch reply := reply.(type) {
+		case *pgproto3.DataRow:
+			r.values = append(r.values, string(bytes.Join(reply.Values, nil)))
+		case *pgproto3.CommandComplete:
+			r.rows = pgconn.NewCommandTag(string(reply.CommandTag)).RowsAffected()
+		case *pgproto3.ErrorResponse:
+			refusal = pgconn.ErrorResponseToPgError(reply)
+		case *pgproto3.ReadyForQuery:
+			return r, refusal
+		}
+	}
 }
 
 // fail drops the connection, which rolls its transaction back.
@@ -99,52 +122,41 @@ func (c *Client) Close() {
 	}
 }
 
-// Tx is a transaction. A key may be any text, and a value any one line.
+// Tx is a transaction. A key may be any text, and a value any without a NUL.
 type Tx struct {
 	client *Client
 	err    error
 }
 
-func (t *Tx) ask(verb, table, key, value string) string {
+// ask fills in a statement's table, and its values in place of each question mark.
+func (t *Tx) ask(statement, table string, values ...string) result {
 	if t.err != nil {
-		return ""
+		return result{}
 	}
-	var reply string
-	reply, t.err = t.client.ask(strings.TrimSpace(verb + " " + table + " " + url.QueryEscape(key) + " " + value))
-	return reply
+	parts := strings.Split(strings.Replace(statement, anyTable, table, 1), "?")
+	for i, value := range values {
+		parts[i] += "'" + strings.ReplaceAll(value, "'", "''") + "'"
+	}
+	var r result
+	r, t.err = t.client.ask(strings.Join(parts, ""))
+	return r
 }
 
 // Insert adds a row, and reports false if its key is taken.
 func (t *Tx) Insert(table, key, value string) bool {
-	return t.ask("insert into", table, key, value) == "inserted"
+	return t.ask(insertRow, table, url.QueryEscape(key), value).rows > 0
 }
 
 // Update changes a row, if it is there.
-func (t *Tx) Update(table, key, value string) { t.ask("update", table, key, value) }
+func (t *Tx) Update(table, key, value string) { t.ask(updateRow, table, value, url.QueryEscape(key)) }
 
 // Delete removes a row, if it is there.
-func (t *Tx) Delete(table, key string) { t.ask("delete from", table, key, "") }
+func (t *Tx) Delete(table, key string) { t.ask(deleteRow, table, url.QueryEscape(key)) }
 
 // Has reports whether a row is there.
 func (t *Tx) Has(table, key string) bool {
-	return strings.HasPrefix(t.ask("select from", table, key, ""), "row ")
+	return t.ask(selectRow, table, url.QueryEscape(key)).rows > 0
 }
 
 // All returns the values of a table, oldest first.
-func (t *Tx) All(table string) []string {
-	reply := t.ask("select from", table, "", "")
-	if t.err != nil {
-		return nil
-	}
-	var count int
-	if _, err := fmt.Sscanf(reply, "rows %d", &count); err != nil {
-		t.err = t.client.fail(fmt.Errorf("it replied %.40q", reply))
-	}
-	var values []string
-	for t.err == nil && len(values) < count {
-		var value string
-		value, t.err = t.client.readLine()
-		values = append(values, value)
-	}
-	return values
-}
+func (t *Tx) All(table string) []string { return t.ask(selectAll, table).values }

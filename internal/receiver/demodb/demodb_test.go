@@ -1,13 +1,12 @@
 package demodb
 
 import (
-	"bufio"
 	"fmt"
-	"io"
-	"net"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 func start(t *testing.T) *Server {
@@ -19,21 +18,22 @@ func start(t *testing.T) *Server {
 	return s
 }
 
-// converse plays lines of "command => reply" on a new connection.
-func converse(t *testing.T, s *Server, transcript string) net.Conn {
+// converse plays lines of "statement => reply" on a new connection, with PostgreSQL's own driver.
+func converse(t *testing.T, s *Server, transcript string) *pgconn.PgConn {
 	t.Helper()
-	conn, err := Dial(s.Address())
+	conn, err := pgconn.Connect(t.Context(), "postgres://demo@"+s.Address()+"?sslmode=prefer")
 	if err != nil {
 		t.Fatal(err)
 	}
-	replies := bufio.NewReader(conn)
 	for line := range strings.Lines(strings.TrimSpace(transcript)) {
-		command, reply, _ := strings.Cut(strings.TrimSpace(line), " => ")
-		fmt.Fprintln(conn, command)
-		for want := range strings.SplitSeq(reply, " | ") {
-			if got, _ := replies.ReadString('\n'); got != want+"\n" {
-				t.Fatalf("%s: got %q, want %q", command, got, want)
-			}
+		statement, want, _ := strings.Cut(strings.TrimSpace(line), " => ")
+		results, err := conn.Exec(t.Context(), statement).ReadAll()
+		got := "error"
+		if err == nil {
+			got = strings.TrimSuffix(fmt.Sprintf("%s %s", results[0].CommandTag, results[0].Rows), " []")
+		}
+		if got != want {
+			t.Fatalf("%s: got %q, want %q", statement, got, want)
 		}
 	}
 	return conn
@@ -42,26 +42,29 @@ func converse(t *testing.T, s *Server, transcript string) net.Conn {
 func TestOnlyACommitLasts(t *testing.T) {
 	s := start(t)
 	cut := converse(t, s, `
-		select from t => error: begin a transaction first
-		begin => ok
-		insert into t z first value => inserted
-		insert into t a second => inserted
-		insert into t z again => exists
-		drop t => error: unknown command
-		commit => ok
-		begin => ok
-		update t z changed => updated
-		select from t z => row changed
-		delete from t a => deleted
-		delete from t a => none
-		rollback => ok
-		begin => ok
-		insert into t lost value => inserted`)
-	_, _ = io.WriteString(cut, "commit") // with no end of line
-	_ = cut.Close()
+		SELECT value FROM t => error
+		BEGIN => BEGIN
+		INSERT INTO t VALUES ('z', 'it''s first') ON CONFLICT DO NOTHING => INSERT 0 1
+		INSERT INTO t VALUES ('a', '') ON CONFLICT DO NOTHING => INSERT 0 1
+		INSERT INTO t VALUES ('z', 'again') ON CONFLICT DO NOTHING => INSERT 0 0
+		COMMIT => COMMIT
+		BEGIN => BEGIN
+		UPDATE t SET value = 'changed?' WHERE key = 'z' => UPDATE 1
+		SELECT value FROM t WHERE key = 'z' => SELECT 1 [[changed?]]
+		DELETE FROM t WHERE key = 'a' => DELETE 1
+		DELETE FROM t WHERE key = 'a' => DELETE 0
+		DELETE FROM t WHERE key = ? => error
+		SELECT value FROM t => error
+		COMMIT => ROLLBACK
+		BEGIN => BEGIN
+		DELETE FROM t WHERE key = 'z' => DELETE 1
+		ROLLBACK; DROP TABLE t => error
+		BEGIN => BEGIN
+		INSERT INTO t VALUES ('lost', 'value') ON CONFLICT DO NOTHING => INSERT 0 1`)
+	_ = cut.Conn().Close()
 	converse(t, s, `
-		begin => ok
-		select from t => rows 2 | first value | second`)
+		BEGIN => BEGIN
+		SELECT value FROM t => SELECT 2 [[it's first] []]`)
 }
 
 func TestTheClientOutlivesAnIdleConnection(t *testing.T) {

@@ -1,34 +1,24 @@
 // Package demodb is a tiny key-value database behind a socket. It gives the
 // reference receiver a dependency that can be broken, with nothing to install.
 //
-// A command is a line, and so is its reply:
-//
-//	begin, commit, rollback      ok
-//	insert into TABLE KEY VALUE  inserted, or exists
-//	update TABLE KEY VALUE       updated, or none
-//	delete from TABLE KEY        deleted, or none
-//	select from TABLE KEY        row VALUE, or none
-//	select from TABLE            rows N, and then N values, oldest first
-//
-// Any other reply starts with "error". Rows are reached only in a transaction.
-// Transactions run one at a time, and one whose connection ends is rolled back.
+// It speaks PostgreSQL's simple protocol, so that a proxy sees what it would of a
+// real database. It knows BEGIN, COMMIT, ROLLBACK and the five statements in
+// session.go, to the letter. Rows are reached only in a transaction. Transactions
+// run one at a time, and one whose connection ends is rolled back.
 package demodb
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"net"
-	"slices"
-	"strings"
 	"sync"
 	"time"
+
+	"github.com/jackc/pgx/v5/pgproto3"
 )
 
 const (
-	maxLine = 1 << 20
+	maxStatement = 1 << 20
 	// maxIdle ends a transaction whose client has gone quiet, since it holds up all others.
 	maxIdle = 5 * time.Second
 )
@@ -86,128 +76,45 @@ func (s *Server) serve(ctx context.Context, conn net.Conn) {
 	defer conn.Close()
 	forget := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	defer forget()
-	client := &session{server: s}
+	client := &session{server: s, status: idle}
 	defer client.rollback()
-	commands := bufio.NewReaderSize(conn, maxLine)
+	backend := pgproto3.NewBackend(conn, conn)
+	backend.SetMaxBodyLen(maxStatement)
+	if !greet(conn, backend) {
+		return
+	}
 	for {
-		// Half a command, from a connection that was cut, must not be run.
-		line, err := commands.ReadSlice('\n')
-		if err != nil {
+		backend.Send(&pgproto3.ReadyForQuery{TxStatus: client.status})
+		if backend.Flush() != nil {
 			return
 		}
-		reply := client.run(strings.TrimSpace(string(line)))
+		message, err := backend.Receive()
+		query, isQuery := message.(*pgproto3.Query)
+		if err != nil || !isQuery {
+			return
+		}
+		for _, reply := range client.run(query.String) {
+			backend.Send(reply)
+		}
 		var deadline time.Time
-		if client.inTransaction {
+		if client.status != idle {
 			deadline = time.Now().Add(maxIdle)
 		}
 		_ = conn.SetDeadline(deadline) // if the connection is closed, the write says so
-		if _, err := fmt.Fprintln(conn, reply); err != nil {
-			return
+	}
+}
+
+// greet lets anybody log in, without TLS.
+func greet(conn net.Conn, backend *pgproto3.Backend) bool {
+	for {
+		message, err := backend.ReceiveStartupMessage()
+		if _, isLogin := message.(*pgproto3.StartupMessage); isLogin {
+			backend.Send(&pgproto3.AuthenticationOk{})
+			return true
 		}
-	}
-}
-
-// session is the state of one connection.
-type session struct {
-	server        *Server
-	inTransaction bool
-	undo          []func()
-}
-
-var rowCommands = map[string]func(c *session, t table, key, value string) string{
-	"insert into ": (*session).insert,
-	"update ":      (*session).update,
-	"delete from ": (*session).delete,
-	"select from ": (*session).selectRows,
-}
-
-func (c *session) run(line string) string {
-	switch {
-	case line == "begin" && !c.inTransaction:
-		c.server.transaction.Lock()
-		c.inTransaction = true
-		return "ok"
-	case !c.inTransaction:
-		return "error: begin a transaction first"
-	case line == "commit":
-		c.end()
-		return "ok"
-	case line == "rollback":
-		c.rollback()
-		return "ok"
-	}
-	for verb, command := range rowCommands {
-		arguments, found := strings.CutPrefix(line, verb)
-		if !found {
-			continue
+		if _, wantsTLS := message.(*pgproto3.SSLRequest); err != nil || !wantsTLS {
+			return false
 		}
-		name, rest, _ := strings.Cut(arguments, " ")
-		key, value, _ := strings.Cut(rest, " ")
-		if c.server.tables[name] == nil {
-			c.server.tables[name] = table{}
-		}
-		return command(c, c.server.tables[name], key, value)
+		_, _ = conn.Write([]byte{'N'}) // if it has gone, the next read says so
 	}
-	return "error: unknown command"
-}
-
-func (c *session) end() {
-	c.undo = nil
-	c.inTransaction = false
-	c.server.transaction.Unlock()
-}
-
-func (c *session) rollback() {
-	if !c.inTransaction {
-		return
-	}
-	for _, undo := range slices.Backward(c.undo) {
-		undo()
-	}
-	c.end()
-}
-
-func (c *session) insert(t table, key, value string) string {
-	if _, exists := t[key]; exists {
-		return "exists"
-	}
-	c.server.inserts++
-	t[key] = row{value, c.server.inserts}
-	c.undo = append(c.undo, func() { delete(t, key) })
-	return "inserted"
-}
-
-func (c *session) update(t table, key, value string) string {
-	old, exists := t[key]
-	if !exists {
-		return "none"
-	}
-	t[key] = row{value, old.number}
-	c.undo = append(c.undo, func() { t[key] = old })
-	return "updated"
-}
-
-func (c *session) delete(t table, key, _ string) string {
-	old, exists := t[key]
-	if !exists {
-		return "none"
-	}
-	delete(t, key)
-	c.undo = append(c.undo, func() { t[key] = old })
-	return "deleted"
-}
-
-func (c *session) selectRows(t table, key, _ string) string {
-	if key != "" {
-		found, exists := t[key]
-		if !exists {
-			return "none"
-		}
-		return "row " + found.value
-	}
-	lines := []string{fmt.Sprint("rows ", len(t))}
-	for _, r := range slices.SortedFunc(maps.Values(t), func(a, b row) int { return cmp.Compare(a.number, b.number) }) {
-		lines = append(lines, r.value)
-	}
-	return strings.Join(lines, "\n")
 }

@@ -8,7 +8,7 @@ type Operation struct {
 	// Shape is the command without its values, and so the same for every event.
 	// Literals, ids, numbers and lists are folded, and a script's hash is kept.
 	Shape string
-	// Words are the start of Shape, and are safe to show. They are empty if Opaque.
+	// Words are Shape cut short, and are safe to show. They are empty if Opaque.
 	Words string
 	// Writes is set for all that is not known to be read-only.
 	Writes bool
@@ -22,6 +22,8 @@ type Operation struct {
 	Blocks bool
 	// Opaque is set for another protocol, and under TLS.
 	Opaque bool
+	// Encrypted is set under TLS, where no event can be found in the bytes.
+	Encrypted bool
 	// Transaction is not zero, and the same, from BEGIN or MULTI to its end on one connection.
 	Transaction int
 	// Database is the one selected at the time. For Redis it is the index.
