@@ -121,7 +121,7 @@ func (o *Opened) Close() {
 }
 
 // Credentials returns texts to hide: the passwords in the dependencies'
-// variables, and the paths and queries of the outbound services.
+// variables.
 func (o *Opened) Credentials() []string {
 	return slices.Compact(slices.Sorted(slices.Values(o.credentials)))
 }

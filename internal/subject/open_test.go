@@ -75,7 +75,7 @@ func TestWhoGetsWhichAddress(t *testing.T) {
 	if got, err := o.Reconcile(t.Context()); err != nil || got.Output != want {
 		t.Errorf("--reconcile got %+v, %v; want %s", got, err, want)
 	}
-	hidden := []string{"/services/T0/abcdefghijklmnop", "a=b", "abcdefghijklmnop", "hunter%32", "hunter2"}
+	hidden := []string{"hunter%32", "hunter2"}
 	if got := o.Credentials(); !slices.Equal(got, hidden) {
 		t.Errorf("%q", got)
 	}
