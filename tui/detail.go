@@ -54,7 +54,7 @@ func (m *model) detail(width int) *document {
 	default:
 		if m.onResults() && m.verdict != nil {
 			doc.title = heading.on(m.verdict.id)
-			doc.field("Status", dim, "running")
+			doc.field("Status", dim, "It has no result yet. That something did not happen is known only at the end.")
 		} else if !m.onResults() && d != nil {
 			doc.title = heading.on(deliveryTitle(d) + " " + d.EventType)
 			status := "No attempt has been made."

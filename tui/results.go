@@ -56,6 +56,8 @@ func (m *model) resultRows(shown span, width int) []string {
 			status, about = i.on(sign+" "+v.Status), dim.on(text.Clip(describe.Remark(v.Result), width))
 		} else if m.run.summary != nil {
 			status = dim.on("- stopped")
+		} else if v.played {
+			status = dim.on("· played")
 		}
 		if v == m.verdict {
 			name = selected

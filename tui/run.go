@@ -47,6 +47,8 @@ type run struct {
 type verdict struct {
 	id string
 	*record.Result
+	// played is set once its steps are over, and only its result is to come.
+	played bool
 }
 
 // span is a range of rows, from included and to left out.
@@ -98,7 +100,11 @@ func (r *run) add(rec record.Record, wall time.Time) ledger.Entry {
 	case *record.Step:
 		r.caption = cmp.Or(rec.Caption, r.caption)
 		if !slices.Contains(r.plan.LeftOut, rec.Scenario) {
-			r.verdict(rec.Scenario)
+			r.verdict(rec.Scenario).played = false
+		}
+	case *record.Progress:
+		if v := r.byName[rec.Scenario]; v != nil && rec.Stage == record.Ended {
+			v.played = true
 		}
 	case *record.Result:
 		r.verdict(rec.ID).Result = rec

@@ -44,12 +44,22 @@ func (a *Activity) Add(r record.Record, wall time.Time) {
 	if a.over == nil {
 		a.over, a.sweeps = map[string]bool{}, map[string]*record.Fault{}
 	}
+	before := a.scenario
 	if scenario := ledger.ScenarioOf(r); scenario != record.ByControl {
 		a.scenario = cmp.Or(scenario, a.scenario)
 	}
 	switch r := r.(type) {
-	case *record.Progress, *record.Event, *record.Reading:
+	case *record.Progress:
+		// Its steps are over, though its result may have to wait for the end of the run.
+		if r.Stage == record.Ended || r.Stage == record.Observed {
+			a.scenario = before
+		}
+		if r.Stage == record.Ended && r.Scenario == before {
+			a.scenario = ""
+		}
 		return // a wait for the sources goes on through these
+	case *record.Event, *record.Reading:
+		return
 	case *record.Run:
 		a.run = *r
 	case *record.Soak:

@@ -23,6 +23,8 @@ func TestActivityFollowsScenariosThatTakeTurns(t *testing.T) {
 		{&record.Step{Scenario: "dependency/cut"}, 2 * time.Second, "2 of 70: dependency/cut, fault 7 of 22, waiting: 2 s"},
 		{&record.Reading{}, 6 * time.Second, "2 of 70: dependency/cut, fault 7 of 22, waiting: 8 s"},
 		{&record.Attempt{Scenario: "order/gap"}, time.Second, "2 of 70: order/gap"},
+		{&record.Progress{Scenario: "order/gap", Stage: record.Ended}, 0, "2 of 70"},
+		{&record.Progress{Scenario: "order/gap", Stage: record.Observed}, 0, "2 of 70"},
 		{&record.Result{ID: "order/gap"}, 0, "2 of 70"},
 		{&record.Attempt{Scenario: "order/gap"}, 0, "2 of 70"},
 		{&record.Waiting{For: "1 event", Scenario: "dependency/cut"}, time.Minute, "2 of 70: dependency/cut, fault 7 of 22"},

@@ -124,6 +124,8 @@ type headline struct {
 	Notes   []string
 	// Coverage says what was tried and what was not, and which flags would try more.
 	Coverage []fact
+	// Work is the table of what each type of event causes.
+	Work string
 }
 
 func (c *Collector) headline() headline {
@@ -133,6 +135,7 @@ func (c *Collector) headline() headline {
 		Counts: cmp.Or(counted(n.Fail, "failed", n.Warn, "warned", n.Unverified, "unverified", n.Skip, "skipped", n.Pass, "passed"), "no results"),
 	}
 	h.Coverage = slices.Concat(figures(s), c.overview.coverage(&c.run, s), c.overview.advice(&c.run, s))
+	h.Work = strings.Join(workTable(s), "\n")
 	for _, d := range c.run.Dependencies {
 		h.Coverage = append(h.Coverage, facts("Uses", describe.Dependency(d))...)
 	}

@@ -56,7 +56,7 @@ func (o overview) coverage(run *record.Run, s *record.Summary) []fact {
 	var whole, part, none []string
 	for _, t := range topicWords {
 		probes := topics[t.topic]
-		left := slices.DeleteFunc(slices.Clone(probes), func(s *outcome) bool { return !s.partial })
+		left := slices.DeleteFunc(slices.Clone(probes), func(s *outcome) bool { return !s.partial() })
 		switch {
 		case len(probes.having(record.Pass, record.Warn)) == 0:
 			none = append(none, t.words)
@@ -71,6 +71,15 @@ func (o overview) coverage(run *record.Run, s *record.Summary) []fact {
 		}
 	}
 	return facts("Covers", strings.Join(whole, ", "), "In part", strings.Join(part, ", "), "Not tried", strings.Join(none, ", "))
+}
+
+// workTable has a line for each type of event, with what the receiver was seen to do for it.
+func workTable(s *record.Summary) []string {
+	var rows [][]string
+	for _, w := range s.Work {
+		rows = append(rows, []string{oneLine(w.EventType), oneLine(w.Words)})
+	}
+	return describe.Columns(rows)
 }
 
 // figures says how much a soak has played, and how fast a backlog was drained.

@@ -72,6 +72,10 @@ func (c *Collector) StepSummary(w io.Writer) error {
 		about = append(about, fact{"Note", note})
 	}
 	m.facts(about)
+	if h.Work != "" {
+		m.line("**Work:**\n")
+		m.code(h.Work)
+	}
 	troubled := c.explained(record.Fail, record.Warn)
 	for i, e := range troubled {
 		section := e.markdown()

@@ -70,7 +70,7 @@ func (c *Collector) JUnit(w io.Writer) error {
 	for _, f := range h.Coverage {
 		suite.Out += f.Label + ": " + f.Value + "\n"
 	}
-	suite.Out += strings.Join(h.Notes, "\n")
+	suite.Out += strings.Join(h.Notes, "\n") + prefixed("\nWork:\n", h.Work)
 	suite.Properties = []junitProperty{{"verdict", strings.ToLower(h.Word)}}
 	for _, f := range c.about() {
 		suite.Properties = append(suite.Properties, junitProperty{strings.ToLower(f.Label), f.Value})

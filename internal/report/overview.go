@@ -16,19 +16,22 @@ type outcome struct {
 	follows string
 	// needs lists the flags that would let more of it be tried.
 	needs []string
-	// partial is set if some of it has no verdict, whatever its status.
-	partial bool
+	gap   record.Gap
 	// lacksOnlyFlags is set if it is unverified for no other reason.
 	lacksOnlyFlags bool
 }
 
 func outcomeOf(r *record.Result) *outcome {
-	s := &outcome{ID: oneLine(r.ID), Status: r.Status, follows: oneLine(r.Follows), needs: describe.Needs(r), lacksOnlyFlags: describe.LacksOnlyFlags(r)}
-	s.partial = r.Gap != "" || r.Status == record.Unverified || r.Status == record.Skip
+	s := &outcome{ID: oneLine(r.ID), Status: r.Status, gap: r.Gap, follows: oneLine(r.Follows), needs: describe.Needs(r), lacksOnlyFlags: describe.LacksOnlyFlags(r)}
 	if topic, _, ok := strings.Cut(s.ID, "/"); ok && (r.File == "" || r.Saved) {
 		s.topic = topic
 	}
 	return s
+}
+
+// partial reports whether some of it has no verdict.
+func (s *outcome) partial() bool {
+	return s.gap != "" || s.Status == record.Unverified || s.Status == record.Skip
 }
 
 // troubled reports whether there is something to explain, beyond a flag to add.
@@ -90,7 +93,9 @@ func (o overview) having(statuses ...string) overview {
 // blocked reports whether a failure, such as the control's, kept everything else
 // from being tried. To count what was skipped would then tell nothing.
 func (o overview) blocked() bool {
-	return len(o.having(record.Pass)) == 0 && len(o.having(record.Fail)) > 0 && len(o.having(record.Skip)) > 0
+	keptBack := func(s *outcome) bool { return s.Status == record.Skip && s.gap == record.Undecided }
+	others := slices.DeleteFunc(slices.Clone(o), keptBack)
+	return len(others) < len(o) && len(others) > 0 && len(others.having(record.Fail)) == len(others)
 }
 
 func (o overview) ids() string {

@@ -33,6 +33,7 @@ func (v *results) summary(s *record.Summary) {
 	v.field("", "Skipped", skipped)
 	v.field("", "Warned", v.roots(record.Warn))
 	v.field("", "Format", formats[s.Verifies])
+	v.labelled("", "Work", workTable(s))
 	for _, f := range slices.Concat(figures(s), v.overview.coverage(v.run, s), v.overview.advice(v.run, s)) {
 		v.field("", f.Label, f.Value)
 	}

@@ -131,6 +131,15 @@ func TestEveryReportShowsTheEvidence(t *testing.T) {
 	}
 }
 
+func TestEveryReportHasTheWorkOfEachType(t *testing.T) {
+	records := greenCheck()
+	records[len(records)-1].(*record.Summary).Work = []record.Work{{EventType: "card.published", Words: "1 call to CHAT_URL"}, {EventType: "card.deleted", Words: "nothing seen"}}
+	c := collect(t, records...)
+	for _, got := range []string{printed(t, report.Results, report.Style{}, records), written(t, c.HTML), written(t, c.JUnit), written(t, c.StepSummary)} {
+		inOrder(t, got, "Work", "card.published  1 call to CHAT_URL", "card.deleted    nothing seen")
+	}
+}
+
 func TestAFindingIsPrintedBeforeTheRunEnds(t *testing.T) {
 	records := failedCheck()
 	holds(t, printed(t, report.Results, report.Style{}, records[:len(records)-1]), "FAIL crash/mid-work", "Write both in one transaction")
@@ -149,7 +158,7 @@ func TestACauseThatSeveralShareIsPrintedOnce(t *testing.T) {
 
 func TestAFailedControlIsNotFollowedByCountsOfSkippedProbes(t *testing.T) {
 	skipped := func(id string) *record.Result {
-		return &record.Result{ID: id, Status: record.Skip, Cause: "A genuine delivery must get through first."}
+		return &record.Result{ID: id, Status: record.Skip, Gap: record.Undecided, Cause: "A genuine delivery must get through first."}
 	}
 	out := squeezed(printed(t, report.Results, report.Style{}, check(record.VerdictFailed, nil,
 		&record.Result{ID: "delivery/genuine", Status: record.Fail}, skipped("order/gap"), skipped("body/large"))))
