@@ -4,6 +4,7 @@
 
 const { spawn } = require("node:child_process");
 const { constants } = require("node:os");
+const { isatty } = require("node:tty");
 
 const windows = process.platform === "win32";
 
@@ -31,6 +32,10 @@ function findProgram() {
   }
 }
 
+// Node forgets that nohup told it to ignore a hang-up. What is left of nohup is
+// that no stream is a terminal, and then no hang-up is meant for us.
+const ignoresHangUp = !windows && ![0, 1, 2].some(isatty);
+
 // We outlive these signals, so that the program can clean up and choose the exit code.
 for (const signal of /** @type {const} */ (["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"])) {
   process.on(signal, () => {
@@ -39,6 +44,11 @@ for (const signal of /** @type {const} */ (["SIGINT", "SIGTERM", "SIGHUP", "SIGQ
   });
 }
 
-const program = spawn(findProgram(), process.argv.slice(2), { stdio: "inherit" });
+// Only a shell can start a program with a signal ignored.
+const ignoring = ["/bin/sh", "-c", 'trap "" HUP; exec "$0" "$@"'];
+const [command, ...args] = [...(ignoresHangUp ? ignoring : []), findProgram(), ...process.argv.slice(2)];
+// The program watches this process, since a SIGKILL cannot be passed on.
+const env = { ...process.env, SURSA_SIM_LAUNCHER: String(process.pid) };
+const program = spawn(command, args, { stdio: "inherit", env });
 program.on("error", (error) => fail(`cannot run the program: ${error.message}`));
 program.on("exit", (code, signal) => process.exit(signal ? 128 + constants.signals[signal] : code));
