@@ -14,7 +14,7 @@ jobs:
   receiver:
     runs-on: ubuntu-latest
     timeout-minutes: 20
-    # CHANGE: the servers behind your receiver, and the variables that "dependency" names.
+    # CHANGE: the servers behind your receiver, and their variables in the step "Settings".
     services:
       postgres:
         image: postgres:15
@@ -26,9 +26,6 @@ jobs:
         image: redis:7
         ports: ["6379:6379"]
         options: --health-cmd "redis-cli ping" --health-interval 2s --health-retries 30
-    env:
-      DATABASE_URL: postgres://postgres:postgres@localhost:5432/postgres?sslmode=disable
-      REDIS_URL: redis://localhost:6379
     steps:
       - uses: actions/checkout@v5
 
@@ -46,6 +43,27 @@ jobs:
       - name: Install sursa-sim
         working-directory: .sursa-sim
         run: go install .
+
+      - name: Settings
+        run: |
+          # A receiver should not boot without its secret, and so neither will its migrations.
+          secret=$(sursa-sim secret)
+          echo "::add-mask::$secret"
+          {
+            echo "SURSA_WEBHOOK_SECRET=$secret"
+            # The same for each name that "env" gives to it.
+            sed -nE "s/^ +([A-Za-z0-9_]+): *.?[$][{]?SURSA_WEBHOOK_SECRET[}\"']*[[:space:]]*$/\1=$secret/p" sursa-sim.yaml
+            # Set only what "dependency" names: a URL would win over DB_PORT, and go round the proxy.
+            names() { grep -qE "^[^#]*\b$1\b" sursa-sim.yaml; }
+            if names DATABASE_URL; then
+              echo "DATABASE_URL=postgres://postgres:postgres@localhost:5432/postgres?sslmode=disable"
+            elif names DB_PORT; then
+              printf '%s\n' DB_HOST=localhost DB_PORT=5432 DB_{USER,USERNAME,PASSWORD,NAME,DATABASE}=postgres
+            fi
+            if names REDIS_URL; then
+              echo "REDIS_URL=redis://localhost:6379"
+            fi
+          } >> "$GITHUB_ENV"
 
       # CHANGE: whatever your receiver needs in order to start, its tables included.
       - uses: actions/setup-node@v5
