@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sursa-sim/sursa-sim/internal/detect"
+	"github.com/sursa-sim/sursa-sim/internal/dotenv"
 	"github.com/sursa-sim/sursa-sim/internal/hide"
 	"github.com/sursa-sim/sursa-sim/internal/shell"
 	"github.com/sursa-sim/sursa-sim/internal/signature"
@@ -32,9 +35,9 @@ func (a *app) initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Write " + projectName + " from what is in this folder",
-		Long: `Writes ` + projectName + `, with the commands of a Procfile or package.json and the names of
-the databases, queues and services in .env or .env.example. Gives .env a signing secret
-and a key for "serve", where it lacks them, and writes ` + starterPath + `.
+		Long: `Writes ` + projectName + ` from a Procfile, the dotenv and Compose files, and the conventions of
+Rails, Django, Laravel, Spring, Next.js, Node and Go. What is not certain becomes a comment.
+Gives .env a signing secret and a key for "serve", where it lacks them, and writes ` + starterPath + `.
 
 It overwrites nothing, starts nothing and prints no secret.`,
 		Example: `  sursa-sim init
@@ -60,16 +63,13 @@ type setup struct {
 	given  receiverFlags
 	target wire.Target
 	env    *envFile
-	guess  guess
+	dotenv *dotenv.Variables
+	found  detect.Project
 }
 
 func (s *setup) say(verb, what string) { fmt.Fprintf(s.out, "%-9s%s\n", verb, text.Safe(what)) }
 
 func (a *app) initialise(f receiverFlags) error {
-	target, err := a.target(cmp.Or(f.to, defaultTo))
-	if err != nil {
-		return err
-	}
 	secret, err := optionalSecret("--secret", f.secret)
 	if err != nil {
 		return err
@@ -78,12 +78,24 @@ func (a *app) initialise(f receiverFlags) error {
 	if err != nil {
 		return err
 	}
-	s := &setup{out: a.stdout, given: f, target: target, env: env, guess: guessProject(env.path)}
-	s.dropCommands(func(command string) bool { return a.hider.AddCommand(command) != command })
+	if env.saved == nil && a.envFile != "" {
+		a.dotenv = new(dotenv.Variables) // the file is yet to be made
+	}
+	if err := a.readDotenv(); err != nil {
+		return err
+	}
+	s := &setup{out: a.stdout, given: f, env: env, dotenv: a.dotenv}
+	kept := projectHere()
+	if kept == "" {
+		s.found = detect.Folder("", a.dotenv)
+		s.dropCredentials(func(value string) bool { return a.hider.AddCommand(value) != value })
+	}
+	if s.target, err = a.target(cmp.Or(f.to, s.foundAddress())); err != nil {
+		return err
+	}
 	if err := s.addVariables(cmp.Or(secret, signature.Generate())); err != nil {
 		return err
 	}
-	kept := projectHere()
 	if err := s.writeProject(kept); err != nil {
 		return err
 	}
@@ -98,22 +110,31 @@ func (a *app) initialise(f receiverFlags) error {
 	return a.sayNext(s, kept)
 }
 
-// dropCommands leaves out the commands that hold a credential, which the project file must not.
-func (s *setup) dropCommands(holdsCredential func(command string) bool) {
-	g := &s.guess
-	drop := func(command string) bool {
-		holds := holdsCredential(command) || signingSecret.MatchString(command)
+// foundAddress returns the receiver's address as far as its code shows it.
+func (s *setup) foundAddress() string {
+	return "localhost:" + cmp.Or(s.found.Port, "3000") + cmp.Or(s.found.Path, "/sursa")
+}
+
+// dropCredentials leaves out what holds a credential, which the project file must not.
+func (s *setup) dropCredentials(holdsCredential func(value string) bool) {
+	p := &s.found
+	drop := func(key, value string) bool {
+		holds := holdsCredential(value)
 		if holds {
-			g.unread = append(g.unread, "a command of the Procfile, which seems to hold a credential: move that to a variable, and add the command")
+			p.Unread = append(p.Unread, "a value for "+key+", which holds a credential: move that to a variable in .env, and add the rest")
 		}
 		return holds
 	}
-	g.workers = slices.DeleteFunc(g.workers, drop)
-	for _, command := range []*string{&g.exec, &g.reconcile} {
-		if drop(*command) {
-			*command = ""
-		}
+	if drop("exec", p.Exec) {
+		p.Exec = ""
 	}
+	dropFrom := func(key string, entries *detect.Entries) {
+		*entries = slices.DeleteFunc(*entries, func(entry detect.Entry) bool { return drop(key, entry.Value) })
+	}
+	dropFrom("worker", &p.Workers)
+	dropFrom("env", &p.Env)
+	dropFrom("dependency", &p.Dependencies)
+	dropFrom("reconcile", &p.Reconcile)
 }
 
 // addressIsPrivate is true of one with a token in its path, or a query, which may hold one.
@@ -127,12 +148,17 @@ func (s *setup) addVariables(secret *signature.Secret) error {
 	if s.addressIsPrivate() {
 		variables = append(variables, variable{envTo, s.given.to, shell.Quote(strings.ReplaceAll(s.target.URL, "'", "%27"))})
 	}
+	for _, name := range slices.Sorted(maps.Keys(s.found.Passwords)) {
+		variables = append(variables, variable{name, "", dotenv.Quote(s.found.Passwords[name])})
+	}
 	var done [][2]string
 	for _, v := range variables {
-		switch place := v.name + " in " + s.env.path; {
-		case s.env.has(v.name) && v.flag != "":
+		layer := s.dotenv.Lookup(v.name)
+		isKept := s.env.has(v.name) || layer.File != "" && layer.Value != ""
+		switch place := v.name + " in " + cmp.Or(layer.File, s.env.path); {
+		case isKept && v.flag != "":
 			done = append(done, [2]string{"Kept", place + notGiven})
-		case s.env.has(v.name):
+		case isKept:
 			done = append(done, [2]string{"Kept", place})
 		case v.flag == "" && os.Getenv(v.name) != "":
 			// Another value would split the two sides, and this one may not be meant for a disk.
@@ -166,7 +192,7 @@ func (s *setup) writeProject(kept string) error {
 	if s.addressIsPrivate() {
 		to = ""
 	}
-	content := s.guess.projectText(to)
+	content := projectText(s.found, to)
 	if err := writeNew(projectName, content); err != nil {
 		return fmt.Errorf("cannot write the project file: %w", err)
 	}
@@ -176,7 +202,7 @@ func (s *setup) writeProject(kept string) error {
 			s.say("", "  "+line)
 		}
 	}
-	for _, reason := range s.guess.unread {
+	for _, reason := range s.found.Unread {
 		s.say("Skipped", reason)
 	}
 	return nil
@@ -185,11 +211,11 @@ func (s *setup) writeProject(kept string) error {
 // sayNext prints what is left to do. It knows nothing of a project file that was kept.
 func (a *app) sayNext(s *setup, kept string) error {
 	var steps []string
-	if _, from, _ := a.variable(envTo); !s.addressIsPrivate() && (s.env.has(envTo) || os.Getenv(envTo) != "") {
+	if to, from, _ := a.variable(envTo); !s.addressIsPrivate() && to != "" {
 		steps = append(steps, "Remove "+from+", which wins over the address in "+cmp.Or(kept, projectName)+".")
 	}
 	if kept == "" {
-		steps = append(steps, s.guess.nextSteps(func(name string) bool { return s.env.has(name) || os.Getenv(name) != "" })...)
+		steps = append(steps, s.nextSteps()...)
 	}
 	steps = append(steps, "Keep "+s.env.path+" out of version control.")
 	flag := ""
@@ -200,8 +226,34 @@ func (a *app) sayNext(s *setup, kept string) error {
 	for _, step := range steps {
 		fmt.Fprintln(a.stdout, text.Safe(step))
 	}
-	_, err := fmt.Fprintf(a.stdout, "Then:\n  sursa-sim check%s\n  sursa-sim run %s%[1]s\n", flag, filepath.Dir(starterPath))
+	_, err := fmt.Fprintf(a.stdout, "Then follow one event through the app, to see that the file is right, and check it:\n  sursa-sim trace%s\n  sursa-sim check%[1]s\n", flag)
 	return err
+}
+
+// nextSteps says what the user must know or do before a first check.
+func (s *setup) nextSteps() []string {
+	p := s.found
+	steps := []string{"Read " + projectName + ": what is not certain is a comment."}
+	if s.given.to == "" {
+		steps = append(steps, `See that "to" has the path of your receiver.`)
+	}
+	if p.Exec == "" {
+		return append(steps, `Give it "exec", or start the receiver yourself with this `+envSecret+".")
+	}
+	if len(p.Real) > 0 {
+		steps = append(steps, "A check sends hundreds of events, and these have no stand-in, so calls to them are real:")
+		for _, service := range p.Real {
+			steps = append(steps, "  "+service)
+		}
+	}
+	steps = append(steps, p.Steps...)
+	switch {
+	case len(p.Compose) > 0:
+		steps = append(steps, "Start its stores, with their tables: docker compose up --detach "+strings.Join(p.Compose, " "))
+	case len(p.Dependencies.Certain()) > 0:
+		steps = append(steps, "Start its stores for development, with their tables.")
+	}
+	return append(steps, "Stop the receiver if it runs, since sursa-sim starts it.")
 }
 
 // writeNew writes a file that must not exist yet.

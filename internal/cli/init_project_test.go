@@ -2,7 +2,6 @@ package cli_test
 
 import (
 	"regexp"
-	"runtime"
 	"strings"
 	"testing"
 )
@@ -11,12 +10,8 @@ var commentOrBlank = regexp.MustCompile(`(?m)^(#.*)?\n`)
 
 func TestInitWritesWhatTheFolderSays(t *testing.T) {
 	const to = "to: http://localhost:3000/sursa\n"
-	const variables = "DATABASE_URL=postgres://me:hunter2@db/app\nTEST_DATABASE_URL=postgres://db/test\nCACHE=redis://db\nLOCAL_DB_URL=sqlite:///a.db\n" +
+	const variables = "DATABASE_URL=postgres://me:hunter2@db/app\nTEST_DATABASE_URL=postgres://db/test\nCACHE=redis://db\n" +
 		"SLACK_WEBHOOK_URL=https://chat.example/hunter2\nBILLING_URL=https://pay.example\nAPP_URL=http://localhost\nKB_WEBHOOK_SECRET=hunter2\nSTRIPE_WEBHOOK_SECRET=hunter2\n"
-	django := "python3 manage.py runserver --noreload $PORT"
-	if runtime.GOOS == "windows" {
-		django = "python manage.py runserver --noreload %PORT%"
-	}
 	for name, tc := range map[string]struct {
 		files      map[string]string
 		want, says string
@@ -24,15 +19,18 @@ func TestInitWritesWhatTheFolderSays(t *testing.T) {
 		"nothing":   {nil, to, `Give it "exec"`},
 		"no starts": {map[string]string{".env": variables}, to, `Give it "exec"`},
 		"node": {map[string]string{
-			"package.json": "\ufeff" + `{"scripts": {"start": "touch ran", "worker": "a", "worker:dev": "b", "worker;touch ran": "c", "reconcile": "d"}}`,
+			"package.json": `{"scripts": {"start": "touch ran", "worker": "a", "worker:purge": "b", "reconcile": "d"}}`,
 			".env":         variables, ".env.example": "DATABASE_URL=\r\nQUEUE_URL=\r\n",
 		}, to + "exec: npm start\nworker:\n  - npm run worker\nenv:\n  KB_WEBHOOK_SECRET: $SURSA_WEBHOOK_SECRET\n" +
-			"dependency: [DATABASE_URL, CACHE, QUEUE_URL]\noutbound: [SLACK_WEBHOOK_URL]\nreconcile: npm run reconcile\n", "Give a value to QUEUE_URL,"},
+			"dependency:\n  - DATABASE_URL\n  - QUEUE_URL\noutbound:\n  - SLACK_WEBHOOK_URL\nreconcile: npm run reconcile\n",
+			"calls to them are real: BILLING_URL Give a value to QUEUE_URL,"},
 		"procfile": {map[string]string{
-			"Procfile":     "# web: old\r\nrelease: migrate\r\nweb: gunicorn app:app -b :$PORT\r\njobs: celery -Q a,b # all\r\nmail: TOKEN=hunter2 send\r\n",
-			"package.json": `{"scripts": {"start": "vite", "worker": "a"}}`,
-		}, to + "exec: gunicorn app:app -b :$PORT\nworker:\n  - \"celery -Q a,b # all\"\n", "seems to hold a credential"},
-		"django": {map[string]string{"manage.py": ""}, to + "exec: " + django + "\n", "sursa-sim starts it"},
+			"Procfile": "web: java -XX:MaxRAMPercentage=75 -jar w.jar\njobs: celery -Q a,b # all\nworker: TOKEN=hunter2 send\n",
+		}, to + "exec: java -XX:MaxRAMPercentage=75 -jar w.jar\nworker:\n  - \"celery -Q a,b # all\"\n", "holds a credential"},
+		"password in the code": {map[string]string{
+			"Procfile": "web: node a.js", "a.js": `post("/kb", process.env.DATABASE_URL || "postgres://me:hunter2@localhost/a")`,
+		}, "to: http://localhost:3000/kb\nexec: node a.js\ndependency:\n  - DATABASE_URL=postgres://me:${SURSA_DATABASE_PASSWORD}@localhost/a\n",
+			"Added SURSA_DATABASE_PASSWORD to .env"},
 		"broken": {map[string]string{"package.json": "{", ".env": "SURSA_SIM_TO=1"}, to, "package.json: it is not valid JSON Remove SURSA_SIM_TO in .env"},
 	} {
 		t.Run(name, func(t *testing.T) {

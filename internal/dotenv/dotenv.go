@@ -68,6 +68,8 @@ type Variables struct {
 	// lines holds the assignments of each name. A later one wins.
 	lines map[string][]*line
 	names []string
+	// changed holds values that win over all others in a reference.
+	changed map[string]string
 	// expanded counts the bytes that references have stood for.
 	expanded int
 }
@@ -146,6 +148,26 @@ func (v *Variables) Environ() []string {
 	return entries
 }
 
+// BuiltFrom returns the variables whose values refer to changed ones, as they then are.
+func (v *Variables) BuiltFrom(changed map[string]string) map[string]string {
+	again := &Variables{options: v.options, lines: map[string][]*line{}, changed: changed}
+	for name, lines := range v.lines {
+		for _, l := range lines {
+			unread := *l
+			unread.isRead = false
+			again.lines[name] = append(again.lines[name], &unread)
+		}
+	}
+	built := map[string]string{}
+	for name, lines := range again.lines {
+		again.read(lines[len(lines)-1])
+		if _, isChanged := changed[name]; !isChanged && again.Lookup(name).Value != v.Lookup(name).Value {
+			built[name] = again.Lookup(name).Value
+		}
+	}
+	return built
+}
+
 // Everything returns NAME=VALUE for each line, also one that is overridden. It
 // has each value as written too, which another loader may have left that way.
 func (v *Variables) Everything() []string {
@@ -168,6 +190,9 @@ func (v *Variables) read(l *line) {
 // referred returns what a reference in a line stands for: the value in a stronger
 // file, or else the latest before that line.
 func (v *Variables) referred(from *line, name string) (found Variable, isSet bool) {
+	if value, isChanged := v.changed[name]; isChanged {
+		return Variable{Value: value}, true
+	}
 	lines := v.lines[name]
 	end := len(lines)
 	if end > 0 && (name == from.name || lines[end-1].layer <= from.layer) {

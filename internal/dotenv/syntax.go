@@ -63,3 +63,11 @@ func unquoted(written string) string {
 	}
 	return strings.Trim(comment.ReplaceAllString(written, ""), " \t")
 }
+
+// Quote returns a value as it is to be written after the =.
+func Quote(value string) string {
+	if !strings.ContainsAny(value, "'\r\n") {
+		return "'" + value + "'"
+	}
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "\n", `\n`, "\r", `\r`).Replace(value) + `"`
+}

@@ -18,7 +18,7 @@ var (
 	// A receiver with the wrong secret is the likeliest to print it, so one that
 	// we do not hold is hidden too.
 	anySecret   = regexp.MustCompile(signature.Prefix + `([\w+/-]{8,}=*)`)
-	urlPassword = regexp.MustCompile(`://[^/:@\s"]*:([^/\s"]+)@`)
+	urlPassword = regexp.MustCompile(`://(?:\$\{[^}]*\}|[^/:@\s"{])*:([^/\s"]+)@`)
 	// dsnPassword is that of Go's MySQL driver.
 	dsnPassword = regexp.MustCompile(`\w:([^\s:/]+)@(?:tcp|unix)\(`)
 	urlQuery    = regexp.MustCompile(`\?[^\s'"]*=[^\s'"]*`)

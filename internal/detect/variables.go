@@ -1,0 +1,235 @@
+package detect
+
+import (
+	"cmp"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sursa-sim/sursa-sim/internal/dotenv"
+)
+
+// variable is one that a file of the app names.
+type variable struct {
+	name string
+	// value is the one on this machine, fallback the code's default, and example that of .env.example.
+	value, fallback, example string
+	// isListed is set if a dotenv file or an example names it, and not only the code.
+	isListed bool
+	// isClaimed is set once it has been dealt with.
+	isClaimed bool
+}
+
+// variable returns the variable of that name, which it adds if need be.
+func (a *app) variable(name string) *variable {
+	if a.byName[name] == nil {
+		a.byName[name] = &variable{name: name, value: a.dotenv.Lookup(name).Value}
+		a.variables = append(a.variables, a.byName[name])
+	}
+	return a.byName[name]
+}
+
+func (a *app) claim(names ...string) {
+	for _, name := range names {
+		a.variable(name).isClaimed = true
+	}
+}
+
+// setting returns the first of some variables that the app has, with its default.
+func (a *app) setting(names ...string) setting {
+	for _, name := range names {
+		if v := a.byName[name]; v != nil {
+			return setting{name, v.fallback}
+		}
+	}
+	return setting{}
+}
+
+func (a *app) collectVariables() {
+	for _, name := range a.dotenv.Names() {
+		a.variable(name).isListed = true
+	}
+	if name := a.first(dotenv.Examples...); name != "" {
+		examples, err := dotenv.Read(dotenv.Options{Overrides: true}, filepath.Join(a.dir, name))
+		if err != nil {
+			a.skip(name, err.Error())
+			examples = new(dotenv.Variables)
+		}
+		for _, name := range examples.Names() {
+			a.variable(name).isListed = true
+			a.variable(name).example = examples.Lookup(name).Value
+		}
+	}
+	for _, f := range a.code {
+		for _, m := range envRead.FindAllStringSubmatch(f.text, -1) {
+			a.noteRead(setting{m[1], m[2] + m[3]})
+		}
+	}
+}
+
+func (a *app) noteRead(s setting) {
+	v := a.variable(s.variable)
+	v.fallback = cmp.Or(v.fallback, s.value)
+}
+
+const stores = `(DATABASE|DB|PG|POSTGRES|POSTGRESQL|MYSQL|MARIADB|REDIS|VALKEY|MONGO|MONGODB|AMQP|RABBITMQ|(CELERY_)?BROKER|QUEUE|NATS)_?(URL|URI|DSN|ADDR|PORT)$`
+
+// What the names of variables, and the starts of their values, say of them.
+var (
+	usualStoreName = regexp.MustCompile(`^` + stores)
+	storeName      = regexp.MustCompile(`(^|_)` + stores)
+	storeValue     = regexp.MustCompile(`^(jdbc:)?(postgres(ql)?|mysql2?|mariadb|rediss?|valkey|mongodb|amqps?|nats)(\+\w+)?://`)
+	// notDevelopment fits the variables of other environments and of tools.
+	notDevelopment = regexp.MustCompile(`(^|_)(PROD|PRODUCTION|STAGING|STAGE|LIVE|TEST|SHADOW|DIRECT|MIGRATIONS?|BACKUP|PREVIOUS|OLD|LEGACY|FORWARD)(_|$)`)
+	serviceName    = regexp.MustCompile(`_(URL|URI|ENDPOINT|WEBHOOK|DSN)$`)
+	// notCalled fits the app's own addresses, and those that it only gives to browsers.
+	notCalled = regexp.MustCompile(`(^|_)(REDIRECT|CALLBACK|RETURN|PUBLIC|VITE|ASSETS?|CDN|LOGO|LOGIN|INVITE|UNSUBSCRIBE|LINK|NEXTAUTH)(_|$)|` +
+		`^(APP|BASE|SITE|FRONTEND|STATIC|MEDIA)_(BASE_)?URL$`)
+	// notifyName is that of a service which is told of events. Others may be asked
+	// for answers, which a stand-in cannot give.
+	notifyName = regexp.MustCompile(`^(\w+_)?(SLACK|DISCORD|TEAMS|MATTERMOST|TELEGRAM|CHAT|E?MAIL|MAILER|NOTIF[A-Z]+)_` +
+		`((\w+_)?(WEB)?HOOK(_URL)?|(API_|SERVICE_|BASE_|API_BASE_)?(URL|ENDPOINT))$`)
+	mailName = regexp.MustCompile(`^((?:\w+_)?(?:SMTP|E?MAIL|MAILER)_(?:SERVER_)?)(?:PORT|HOST|ADDRESS|SERVER)$`)
+	// serviceKey is the credential of a service whose address is built into its client.
+	serviceKey = regexp.MustCompile(`^\w+_(API_KEY|SECRET_KEY|ACCESS_KEY_ID|(API|AUTH|ACCESS|BOT|SERVER)_TOKEN)$`)
+	ownKey     = regexp.MustCompile(`^(DJANGO|FLASK|APP|JWT|SESSION|ADMIN|INTERNAL)_`)
+	sursaName  = regexp.MustCompile(`(^|_)(SURSA|KB)_|^WEBHOOK_SECRET$`)
+	ourNames   = []struct{ suffix, ours string }{
+		{"SECRET", "SURSA_WEBHOOK_SECRET"}, {"_SECRET_PREVIOUS", "SURSA_WEBHOOK_SECRET_PREVIOUS"}, {"_PREVIOUS_SECRET", "SURSA_WEBHOOK_SECRET_PREVIOUS"},
+		{"_API_URL", "SURSA_API_URL"}, {"_API_KEY", "SURSA_API_KEY"}, {"_API_TOKEN", "SURSA_API_KEY"},
+	}
+)
+
+// judgeVariables deals with those that no framework has claimed. Ports come last,
+// since a URL may name the same server.
+func (a *app) judgeVariables() {
+	for _, ports := range []bool{false, true} {
+		for _, v := range slices.Clone(a.variables) {
+			if !v.isClaimed && strings.HasSuffix(v.name, "PORT") == ports {
+				a.judge(v)
+			}
+		}
+	}
+}
+
+func (a *app) judge(v *variable) {
+	name, value := strings.ToUpper(v.name), cmp.Or(v.value, v.fallback, v.example)
+	isHTTP := strings.HasPrefix(value, "http://") || strings.HasPrefix(value, "https://")
+	_, isSQLite := sqlitePath(value)
+	isUsed := v.value != "" || v.fallback != ""
+	switch {
+	case isSQLite, storeValue.MatchString(value), storeName.MatchString(name) && !isHTTP:
+		a.judgeStore(v, value)
+	case sursaName.MatchString(name):
+		a.judgeOurs(v)
+	case notDevelopment.MatchString(name), notCalled.MatchString(name):
+	case strings.HasPrefix(value, "smtp://"), strings.HasPrefix(value, "smtps://"):
+		a.standIn(v)
+	case mailName.MatchString(v.name) && isUsed && !strings.Contains(value, "@"):
+		prefix := mailName.FindStringSubmatch(v.name)[1]
+		a.mailBy(a.setting(prefix+"HOST", prefix+"ADDRESS", prefix+"SERVER"), a.setting(prefix+"PORT"), "read its host and port from "+prefix+"HOST and "+prefix+"PORT")
+	case serviceKey.MatchString(name) && !ownKey.MatchString(name) && v.value != "":
+		a.Real = append(a.Real, "what "+v.name+" is for")
+	case !isHTTP && (value != "" || !serviceName.MatchString(name)):
+	case notifyName.MatchString(name) && (isUsed || v.isListed):
+		a.standIn(v)
+	default:
+		a.Outbound.offer(v.name, "if events are sent to it, and it need not answer")
+		if isUsed {
+			a.Real = append(a.Real, v.name)
+		}
+	}
+}
+
+// judgeOurs gives one of our variables the name that the app has for it.
+func (a *app) judgeOurs(v *variable) {
+	for _, n := range slices.Backward(ourNames) {
+		if strings.HasSuffix(strings.ToUpper(v.name), n.suffix) {
+			if v.name != n.ours {
+				a.Env.add(v.name + "=$" + n.ours)
+			}
+			return
+		}
+	}
+}
+
+func (a *app) standIn(v *variable) {
+	a.Outbound.add(v.name)
+	if v.value == "" && v.fallback != "" {
+		a.Env.add(v.name + "=" + v.fallback) // the stand-in keeps its path
+	}
+}
+
+func (a *app) judgeStore(v *variable, value string) {
+	name := strings.ToUpper(v.name)
+	address, err := url.Parse(strings.TrimPrefix(value, "jdbc:"))
+	isLocalURL := err == nil && address.Scheme != "" && isLocal(address.Hostname())
+	switch {
+	case strings.HasPrefix(value, "file:"):
+		a.judgePrismaFile(value)
+	case notDevelopment.MatchString(name):
+		a.Dependencies.offer(v.name, "its name is not that of a store for development")
+	case !usualStoreName.MatchString(name) && !isLocalURL:
+		a.Dependencies.offer(v.name, "if the app uses it, and it is on this machine")
+	case v.value == "" && v.fallback == "" && !v.isListed:
+		a.Dependencies.offer(v.name, "the code reads it, but it has no value")
+	case strings.HasSuffix(name, "PORT"):
+		a.judgePort(v, value)
+	default:
+		// One on another machine is added too: a check refuses it, where it would otherwise write to it.
+		a.dependOn(v.name, v.fallback)
+		if v.value == "" && v.fallback == "" {
+			a.Steps = append(a.Steps, "Give a value to "+v.name+", in .env or the environment.")
+		}
+	}
+}
+
+// judgePort adds a server whose host, port and login have a variable each.
+func (a *app) judgePort(v *variable, port string) {
+	for _, dependency := range a.Dependencies.Certain() {
+		name, address, _ := strings.Cut(dependency, "=")
+		if parsed, err := url.Parse(cmp.Or(a.dotenv.Lookup(name).Value, address)); err == nil && cmp.Or(parsed.Port(), usualPorts[schemeOf(parsed.Scheme)]) == port {
+			return // that URL names the same server
+		}
+	}
+	prefix := strings.TrimSuffix(v.name, "PORT")
+	part := func(endings ...string) setting {
+		for i := range endings {
+			endings[i] = prefix + endings[i]
+		}
+		return a.setting(endings...)
+	}
+	s := server{
+		scheme: cmp.Or(schemeOf(prefix), schemeOf(a.valueOf(part("CONNECTION", "DRIVER", "DIALECT", "TYPE", "ENGINE"))), schemeOf(port)),
+		user:   part("USER", "USERNAME"), password: part("PASSWORD", "PASS"),
+		host: part("HOST"), port: part("PORT"), database: part("NAME", "DATABASE", "DB"),
+	}
+	switch {
+	case s.scheme != "":
+		a.Dependencies.add(v.name + "=" + a.urlOf(v.name, s))
+	case v.value == "" && v.fallback != "":
+		a.Env.add(v.name + "=" + v.fallback)
+		fallthrough
+	default:
+		a.Dependencies.add(v.name)
+	}
+}
+
+// schemeOf returns the kind of store that a name, an adapter or a usual port stands for, or "".
+func schemeOf(word string) string {
+	word = strings.ToLower(word)
+	has := func(parts ...string) bool {
+		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(word, part) })
+	}
+	switch {
+	case has("postg", "pg"), word == "5432":
+		return "postgres"
+	case has("mysql", "mariadb", "trilogy"), word == "3306":
+		return "mysql"
+	case has("redis", "valkey"), word == "6379":
+		return "redis"
+	}
+	return ""
+}
