@@ -1,0 +1,118 @@
+package stores
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+)
+
+// leaseColumn matches the names of times that a receiver takes from its own
+// clock. They are moved even if they happen to fall in the event's own second.
+var leaseColumn = regexp.MustCompile(`(?i)reserv|lock|lease|avail|run_?at|next|until|expir|visible|due|claim|start|attempt|schedul|retry|beat|pending`)
+
+// movable is a time that may be moved.
+type movable struct {
+	cell
+	at storedTime
+}
+
+// times returns the times in an item, apart from the events' own.
+func (f *found) times(events []*event, now time.Time) []movable {
+	events = slices.Concat(events, f.named)
+	var times []movable
+	for _, c := range f.cells {
+		at, isTime := parseTime(c.text, now)
+		isOwn := func(e *event) bool {
+			return c.text == strconv.FormatInt(e.Sequence, 10) || slices.ContainsFunc(e.Times, at.is)
+		}
+		if isTime && !c.fixed && (leaseColumn.MatchString(c.name) || !slices.ContainsFunc(events, isOwn)) {
+			times = append(times, movable{c, at})
+		}
+	}
+	return times
+}
+
+// eachMovable calls visit for each item of the events that has times to move,
+// and for the workers' own locks and heartbeats.
+func (v *Survey) eachMovable(eventIDs []string, visit func(f *found, owners []*event, times []movable)) {
+	s := v.stores
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var events []*event
+	for _, id := range eventIDs {
+		if e := s.events.get(id); e != nil {
+			events = append(events, e)
+		}
+	}
+	now := time.Now()
+	for _, f := range v.items {
+		if f.store.ReadOnly || s.history.state.holds(f) {
+			continue
+		}
+		var owners []*event
+		for _, e := range events {
+			if f.mayBelongTo(e) {
+				owners = append(owners, e)
+			}
+		}
+		if len(owners) == 0 && (!f.housekeeping || len(f.named) > 0) {
+			continue
+		}
+		if times := f.times(owners, now); len(times) > 0 {
+			visit(f, owners, times)
+		}
+	}
+}
+
+// Outlook says what letting time pass could do for some events.
+type Outlook struct {
+	// Movable is set if they have left any time that can be moved.
+	Movable bool
+	// Due is how long it is until the first of those that lie ahead, or zero.
+	Due time.Duration
+}
+
+// Outlook says what times the events have left.
+func (v *Survey) Outlook(eventIDs []string) Outlook {
+	var o Outlook
+	v.eachMovable(eventIDs, func(_ *found, owners []*event, times []movable) {
+		if len(owners) == 0 {
+			return
+		}
+		o.Movable = true
+		for _, t := range times {
+			if due := time.Until(t.at.Time); due > 0 && (o.Due == 0 || due < o.Due) {
+				o.Due = due
+			}
+		}
+	})
+	return o
+}
+
+// Age lets time pass for some events: the times that they left are moved into the
+// past by whole seconds, and those of the workers' locks and heartbeats too. It
+// returns the places in which something of the events' was moved.
+func (v *Survey) Age(ctx context.Context, eventIDs []string, by time.Duration) []Place {
+	var moved []Place
+	v.eachMovable(eventIDs, func(f *found, owners []*event, times []movable) {
+		var changes []change
+		for _, t := range times {
+			changes = append(changes, change{t.cell, t.at.earlier(int64(by / time.Second))})
+		}
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		err := f.database.move(ctx, f.item, changes)
+		place := Place{f.store.Name, f.place}
+		switch {
+		case isBusy(err) || ctx.Err() != nil:
+		case err != nil:
+			f.store.complain(fmt.Errorf("times in %s cannot be moved: %w", f.place, err))
+		case len(owners) > 0 && !slices.Contains(moved, place):
+			moved = append(moved, place)
+		}
+	})
+	return moved
+}

@@ -1,0 +1,257 @@
+package stores
+
+import (
+	"bytes"
+	"compress/gzip"
+	"compress/zlib"
+	"encoding/base64"
+	"encoding/hex"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/internal/subject/protocol"
+)
+
+// Event says how to recognise one of ours in a store.
+type Event struct {
+	ID, CardID string
+	// Mark is the word in its title, if it has one.
+	Mark string
+	// Sequence and Times are from its body. A receiver may keep them to put events
+	// in order, so they are never moved.
+	Sequence int64
+	Times    []time.Time
+}
+
+type event struct {
+	Event
+	made time.Time
+}
+
+// A token is twelve hexadecimal digits in a row. Our ids and marks end in one,
+// and so do UUIDs and most other names that a queue gives its jobs.
+const tokenLength = 12
+
+// recentEvents is for how many events a large place is searched.
+const recentEvents = 2000
+
+// meaning is what a token stands for.
+type meaning struct {
+	kind  tokenKind
+	event *event
+}
+
+type tokenKind int
+
+const (
+	eventID tokenKind = iota + 1
+	eventMark
+	cardID
+	// jobName was made up by the receiver while it worked on one event, which may not be known.
+	jobName
+	// shared was made up by the receiver, but not for one event.
+	shared
+	// heard came to the receiver from a store, so another has made it up.
+	heard
+)
+
+// events holds the run's events, and the tokens in the receiver's commands.
+type events struct {
+	mu     sync.RWMutex
+	begun  bool
+	all    []*event
+	byID   map[string]*event
+	tokens map[string]meaning
+}
+
+func newEvents() *events {
+	return &events{byID: map[string]*event{}, tokens: map[string]meaning{}}
+}
+
+// Expect makes an event known, before it is sent.
+func (s *Stores) Expect(e Event) {
+	x := s.events
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	added := &event{Event: e, made: time.Now()}
+	x.begun, x.all, x.byID[e.ID] = true, append(x.all, added), added
+	for kind, word := range map[tokenKind]string{eventID: e.ID, eventMark: e.Mark, cardID: e.CardID} {
+		if runs := hexRuns([]byte(word)); len(runs) > 0 {
+			x.tokens[lastToken(runs[len(runs)-1])] = meaning{kind, added}
+		}
+	}
+}
+
+func (x *events) forget() {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.all = nil
+	clear(x.byID)
+	clear(x.tokens)
+}
+
+func (x *events) haveBegun() bool {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return x.begun
+}
+
+func (x *events) get(id string) *event {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return x.byID[id]
+}
+
+// words returns the ids of the latest events and of their cards.
+func (x *events) words() []string {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	var words []string
+	for _, e := range x.all[max(len(x.all)-recentEvents, 0):] {
+		words = append(words, e.ID, e.CardID)
+	}
+	slices.Sort(words)
+	return slices.Compact(words)
+}
+
+// commandTokens are the runs of digits in a command and in its reply, each with
+// the event that they name, if that is just one.
+type commandTokens struct {
+	sent, received   []string
+	sentFor, heardOf *event
+}
+
+func (x *events) tokensOf(op *protocol.Operation) commandTokens {
+	const enough, layers = 16 << 10, 1
+	t := commandTokens{
+		sent:     unpackedRuns(op.Request[:min(len(op.Request), enough)], layers),
+		received: unpackedRuns(op.Reply[:min(len(op.Reply), enough)], layers),
+	}
+	t.sentFor, t.heardOf = ownersOf(x.meanings(t.sent)).only(), ownersOf(x.meanings(t.received)).only()
+	return t
+}
+
+// noteTokens learns who has made up each token of a command.
+func (x *events) noteTokens(t commandTokens, why cause) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	for _, token := range randomTokens(t.sent) {
+		switch known := x.tokens[token]; {
+		case known.kind == 0 && why == forEvent:
+			x.tokens[token] = meaning{jobName, t.sentFor}
+		case known.kind == 0, known.kind == jobName && known.event != nil && t.sentFor != nil && t.sentFor != known.event:
+			x.tokens[token] = meaning{kind: shared}
+		}
+	}
+	for _, token := range randomTokens(t.received) {
+		if x.tokens[token].kind == 0 {
+			x.tokens[token] = meaning{kind: heard}
+		}
+	}
+}
+
+// randomTokens leaves out the runs that may be plain numbers, such as times.
+func randomTokens(runs []string) []string {
+	var tokens []string
+	for _, run := range runs {
+		if strings.ContainsAny(run, "abcdef") {
+			tokens = append(tokens, lastToken(run))
+		}
+	}
+	return tokens
+}
+
+// meanings returns what the runs of digits hold. A token may stand anywhere in a
+// run, since the byte after it in a binary format can be a digit by chance.
+func (x *events) meanings(runs []string) []meaning {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	var found []meaning
+	for _, run := range runs {
+		for end := tokenLength; end <= len(run); end++ {
+			if m, known := x.tokens[run[end-tokenLength:end]]; known && !slices.Contains(found, m) {
+				found = append(found, m)
+			}
+		}
+	}
+	return found
+}
+
+func lastToken(run string) string { return run[len(run)-tokenLength:] }
+
+// hexRuns returns the runs of hexadecimal digits that can hold a token, in lower case.
+func hexRuns(text []byte) []string {
+	var found []string
+	for _, run := range runsOf(text, isHex, tokenLength) {
+		found = append(found, strings.ToLower(string(run)))
+	}
+	return found
+}
+
+func isHex(c byte) bool { return '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'f' }
+
+func isBase64(c byte) bool {
+	return '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z' || c == '+' || c == '/'
+}
+
+func runsOf(text []byte, belongs func(byte) bool, shortest int) [][]byte {
+	var found [][]byte
+	start := 0
+	for end := 0; end <= len(text); end++ {
+		if end < len(text) && belongs(text[end]) {
+			continue
+		}
+		if end-start >= shortest {
+			found = append(found, text[start:end])
+		}
+		start = end + 1
+	}
+	return found
+}
+
+// unpackedRuns is hexRuns for a stored value, which a queue may have encoded or
+// compressed, and in several layers.
+func unpackedRuns(value []byte, layers int) []string {
+	const shortestEncoded = 44
+	if digits, isBytea := bytes.CutPrefix(value, []byte(`\x`)); isBytea {
+		if decoded, err := hex.AppendDecode(nil, digits); err == nil {
+			value = decoded
+		}
+	}
+	found := hexRuns(value)
+	if layers == 0 {
+		return found
+	}
+	if inflated := inflate(value); inflated != nil {
+		return unpackedRuns(inflated, layers-1)
+	}
+	for _, run := range runsOf(value, isBase64, shortestEncoded) {
+		decoded, _ := base64.RawStdEncoding.AppendDecode(nil, run) // what comes before a bad end will do
+		found = append(found, unpackedRuns(decoded, layers-1)...)
+	}
+	return found
+}
+
+// inflate returns the start of what zlib or gzip has compressed, or nil.
+func inflate(value []byte) []byte {
+	const most = 1 << 20
+	var from io.Reader
+	var err error
+	switch {
+	case bytes.HasPrefix(value, []byte{0x78}):
+		from, err = zlib.NewReader(bytes.NewReader(value))
+	case bytes.HasPrefix(value, []byte{0x1f, 0x8b}):
+		from, err = gzip.NewReader(bytes.NewReader(value))
+	}
+	if from == nil || err != nil {
+		return nil
+	}
+	inflated, err := io.ReadAll(io.LimitReader(from, most))
+	if err != nil {
+		return nil
+	}
+	return inflated
+}

@@ -1,0 +1,167 @@
+package stores
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Stage is how far an event has come, going by what it left.
+type Stage int
+
+// The stages, from the one that promises least to the one that promises most.
+const (
+	// Nothing: it left nothing.
+	Nothing Stage = iota
+	// Finished: it left just what a finished event leaves.
+	Finished
+	// Stored: its body is there, in a place that shows no stages.
+	Stored
+	// Waiting: it left something that a finished event does not.
+	Waiting
+	// Claimed: it looks like an ordinary event on its way.
+	Claimed
+	// GivenUp: it lies among the jobs that are not tried again.
+	GivenUp
+)
+
+// Leftover is the most telling thing that an event left.
+type Leftover struct {
+	Stage Stage
+	// Store is the dependency, and Place the table or key.
+	Store, Place string
+	// Detail gives the plain values that tell its stage, as in "state running".
+	Detail string
+	// Nameless is set if it is only likely to be this event's.
+	Nameless bool
+	// Conclusive is set for Nothing and Finished if an event that is still to be
+	// handled is known to look otherwise.
+	Conclusive bool
+	// Unread names the stores that could not be read.
+	Unread []string
+}
+
+var (
+	givenUpPlace = regexp.MustCompile(`(?i)(^|[^a-z])(dead|dlq|failed|archived|discarded)([^a-z]|$)`)
+	givenUpStage = regexp.MustCompile(`(?i)^(dead|discarded|cancell?ed|abandoned|gave.up|given.up)`)
+	triesColumn  = regexp.MustCompile(`(?i)^(attempts?|tries|retry_?count|retries)$`)
+	limitColumn  = regexp.MustCompile(`(?i)^(max_?(attempts|tries|retries)|retry_?limit)$`)
+)
+
+// Find says what an event left.
+func (v *Survey) Find(eventID string) Leftover {
+	s := v.stores
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var best Leftover
+	e := s.events.get(eventID)
+	if e == nil {
+		return best
+	}
+	for _, f := range v.items {
+		if !f.mayBelongTo(e) || s.history.state.holds(f) {
+			continue
+		}
+		left := Leftover{Stage: s.history.stageOf(f, e), Store: f.store.Name, Place: f.place, Nameless: !f.belongsTo(e)}
+		if left.Nameless && left.Stage == Finished {
+			continue
+		}
+		// What may be another's is not quoted.
+		if !left.Nameless {
+			left.Detail = f.detail()
+		}
+		if cmp.Or(cmp.Compare(left.Stage, best.Stage), cmp.Compare(left.weight(), best.weight())) > 0 {
+			best = left
+		}
+	}
+	storesBodies := slices.ContainsFunc(slices.Collect(maps.Values(s.history.places)), func(h *habits) bool { return h.holdsBody })
+	best.Conclusive = s.history.telling || best.Stage == Nothing && storesBodies
+	best.Unread = v.unread
+	return best
+}
+
+// weight ranks the leftovers of one stage by how much they tell a reader.
+func (l Leftover) weight() int {
+	switch {
+	case l.Nameless:
+		return 0
+	case l.Detail == "":
+		return 1
+	}
+	return 2
+}
+
+// stageOf holds an item against those that ordinary events left in its place.
+func (h *history) stageOf(f *found, e *event) Stage {
+	form := f.lastOutline.form(f.habits.changing)
+	isSame := func(o outline) bool { return o.form(f.habits.changing) == form }
+	finished := slices.Clone(f.habits.finished)
+	for _, p := range h.items {
+		if p.sampleOf != nil && p.sampleOf != e && p.habits == f.habits {
+			finished = append(finished, p.lastOutline)
+		}
+	}
+	switch {
+	case slices.ContainsFunc(f.habits.passing, isSame):
+		return Claimed
+	case slices.ContainsFunc(finished, isSame) && f.habits.holdsBody && len(f.habits.passing) == 0:
+		return Stored
+	case slices.ContainsFunc(finished, isSame):
+		return Finished
+	case f.belongsTo(e) && f.isGivenUp():
+		return GivenUp
+	}
+	return Waiting
+}
+
+// isGivenUp goes by the words that queues use. A job that has only "failed" may
+// be tried again, unless it has used up its tries.
+func (f *found) isGivenUp() bool {
+	tries, limit, failed := -1, -1, false
+	for _, c := range f.cells {
+		n, err := strconv.Atoi(c.text)
+		switch {
+		case err == nil && triesColumn.MatchString(c.name):
+			tries = n
+		case err == nil && limitColumn.MatchString(c.name):
+			limit = n
+		case stageColumn.MatchString(c.name) && givenUpStage.MatchString(c.text):
+			return true
+		case stageColumn.MatchString(c.name) && strings.EqualFold(c.text, "failed"), strings.Contains(c.name, "error") && c.text != "":
+			failed = true
+		}
+	}
+	return givenUpPlace.MatchString(f.place) || failed && limit >= 0 && tries >= limit
+}
+
+// detail words the cells that tell an item's stage.
+func (f *found) detail() string {
+	const most = 3
+	var parts []string
+	for _, c := range f.cells {
+		value := f.lastOutline[c.name]
+		tells := f.habits.changing[c.name] || stageColumn.MatchString(c.name) || triesColumn.MatchString(c.name)
+		if tells && value > anyValue && len(parts) < most {
+			parts = append(parts, c.name+" "+value)
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Place is a table, or a kind of key, in a store.
+type Place struct{ Store, Name string }
+
+// Places returns those that name an event.
+func (v *Survey) Places(eventID string) []Place {
+	var places []Place
+	e := v.stores.events.get(eventID)
+	for _, f := range v.items {
+		if place := (Place{f.store.Name, f.place}); slices.Contains(f.named, e) && !slices.Contains(places, place) {
+			places = append(places, place)
+		}
+	}
+	return places
+}

@@ -1,0 +1,153 @@
+package stores
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/internal/subject/protocol"
+)
+
+// study tells the commands that events cause from the receiver's other traffic,
+// by watching ordinary events one at a time.
+type study struct {
+	mu sync.Mutex
+	// inHand is the event that is being watched, and answered is set once it has had its 2xx.
+	inHand   *event
+	answered bool
+	// lastWork is when a command last came that idling does not have.
+	lastWork time.Time
+	shapes   map[string]*shape
+}
+
+// shape is what is known of one kind of command.
+type shape struct {
+	// idle is set if it came before the first event.
+	idle bool
+	// seenWith are the watched events during which it came.
+	seenWith []*event
+}
+
+// isOnPath asks for two events, since a timer may fire during one.
+func (s *shape) isOnPath() bool { return !s.idle && len(s.seenWith) >= 2 }
+
+// cause says why the receiver sent a command.
+type cause int
+
+const (
+	unknownCause cause = iota
+	// starting: no event had been made yet.
+	starting
+	forEvent
+)
+
+// Study watches an ordinary event, which is about to be sent, until the function
+// that it returns is called. It learns the stages that events go through.
+func (s *Stores) Study(eventID string) (end func()) {
+	set := func(e *event) {
+		s.study.mu.Lock()
+		defer s.study.mu.Unlock()
+		s.study.inHand, s.study.answered = e, false
+	}
+	set(s.events.get(eventID))
+	return func() { set(nil) }
+}
+
+// Answered says that the event under study has had its 2xx.
+func (s *Stores) Answered(ctx context.Context) {
+	s.study.mu.Lock()
+	e := s.study.inHand
+	s.study.answered = true
+	s.study.mu.Unlock()
+	s.sample(ctx, e, false)
+}
+
+// Calling says that the receiver is calling a service, and waits for us.
+func (s *Stores) Calling(ctx context.Context) {
+	s.study.mu.Lock()
+	e := s.study.inHand
+	s.study.lastWork = time.Now()
+	s.study.mu.Unlock()
+	s.sample(ctx, e, true)
+}
+
+// Quiet returns for how long the receiver has done nothing but idle.
+func (s *Stores) Quiet() time.Duration {
+	s.study.mu.Lock()
+	defer s.study.mu.Unlock()
+	return time.Since(s.study.lastWork)
+}
+
+func (st *study) shapeOf(op *protocol.Operation) *shape {
+	if st.shapes[op.Shape] == nil {
+		st.shapes[op.Shape] = &shape{}
+	}
+	return st.shapes[op.Shape]
+}
+
+// before takes a command that is about to be sent. It returns the event under
+// study if the command may take that to another stage.
+func (st *study) before(op *protocol.Operation, beforeEvents bool) (e *event, atWork bool) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	if !op.Writes && !op.Commits {
+		return nil, false
+	}
+	s := st.shapeOf(op)
+	s.idle = s.idle || beforeEvents
+	isFirst := st.inHand != nil && !slices.Contains(s.seenWith, st.inHand)
+	if isFirst {
+		s.seenWith = append(s.seenWith, st.inHand)
+	}
+	if !op.Blocks && (op.Durable || op.Commits) && (isFirst || !s.idle || op.Commits && op.Durable) {
+		return st.inHand, st.answered
+	}
+	return nil, false
+}
+
+// after takes a finished command, and the event that it names.
+func (st *study) after(op *protocol.Operation, named *event, beforeEvents bool) cause {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	switch {
+	case beforeEvents:
+		return starting
+	case named != nil && (op.Writes || op.Locks), op.Writes && op.Rows > 0 && st.shapeOf(op).isOnPath():
+		st.lastWork = time.Now()
+		return forEvent
+	case op.Writes && st.shapeOf(op).isOnPath():
+		return forEvent
+	}
+	return unknownCause
+}
+
+// sample notes how an ordinary event looks on its way.
+func (s *Stores) sample(ctx context.Context, e *event, atWork bool) {
+	if e == nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, f := range s.survey(ctx).items {
+		isNameless := f.isUnclaimed() && f.firstSeen.After(e.made)
+		if !f.mayBelongTo(e) && !isNameless {
+			continue
+		}
+		f.sampleOf = e
+		f.habits.nameless = f.habits.nameless || isNameless
+		if atWork {
+			f.atWork = true
+			f.habits.holdsBody = f.habits.holdsBody || slices.Contains(f.marked, e)
+		}
+	}
+}
+
+// Finished says that the event under study has been handled, and returns the stores as it left them.
+func (s *Stores) Finished(ctx context.Context) *Survey {
+	s.study.mu.Lock()
+	e := s.study.inHand
+	s.study.mu.Unlock()
+	s.sample(ctx, e, false)
+	return s.Survey(ctx)
+}
