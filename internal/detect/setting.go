@@ -77,12 +77,13 @@ func (a *app) urlOf(name string, s server) string {
 }
 
 // passwordOf returns a reference to a password. The project file is shared, so
-// one that stands in the app's code gets a variable of ours.
+// one that stands in the app's code goes into a variable: its own, if it has one.
 func (a *app) passwordOf(dependency string, password setting) string {
 	if password.value == "" || a.dotenv.Lookup(password.variable).Value != "" {
 		return setting{variable: password.variable}.reference()
 	}
-	name := "SURSA_" + strings.TrimSuffix(strings.TrimSuffix(dependency, "_URL"), "_PORT") + "_PASSWORD"
+	store := strings.TrimSuffix(strings.TrimSuffix(dependency, "_URL"), "PORT")
+	name := cmp.Or(password.variable, "SURSA_"+strings.TrimSuffix(store, "_")+"_PASSWORD")
 	a.Passwords[name] = password.value
 	return setting{variable: name}.reference()
 }
