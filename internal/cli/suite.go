@@ -176,6 +176,7 @@ func (a *app) openSubject(ctx context.Context, f *suiteFlags, c play.Config, api
 		TLS:          config.TLS,
 		Exec:         f.exec,
 		Workers:      f.workers,
+		Instances:    f.instances,
 		Wait:         c.Wait,
 		Environment:  append(os.Environ(), "PORT="+target.Port, "SURSA_API_URL="+api.URL, "SURSA_API_KEY="+api.Key),
 		Secret:       c.Secret.Reveal(),

@@ -17,6 +17,8 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender"
 )
 
+const mostInstances = 16
+
 // subjectFlags say what the receiver is made of, and where it shows its work. They
 // are shared by check, run and soak.
 type subjectFlags struct {
@@ -26,7 +28,7 @@ type subjectFlags struct {
 	dependencies, outbound, events  []string
 	allowRemote                     []string
 	wait, settle                    time.Duration
-	once                            int
+	once, instances                 int
 	payload, apiListen              string
 }
 
@@ -35,6 +37,7 @@ func (f *subjectFlags) add(cmd *cobra.Command, fixtureDir *string) {
 	f.receiver.add(cmd)
 	flags.StringVar(&f.exec, "exec", "", "start the receiver with this shell `COMMAND`, and end it afterwards")
 	flags.StringArrayVar(&f.workers, "worker", nil, "start this `COMMAND` too, as a process of the receiver that has no port")
+	valueFlag(cmd, &f.instances, "instances", "", between(1, mostInstances), "run `N` copies of --exec, each on its own $PORT behind --to, and of each --worker (default 1)")
 	flags.StringArrayVar(&f.env, "env", nil, "set `NAME=VALUE` for those; $SURSA_WEBHOOK_SECRET, $SURSA_API_URL, $SURSA_API_KEY and $PORT are filled in")
 	valueFlag(cmd, &f.wait, "wait", "", simtime.Parse, "wait up to `DURATION` for the receiver to be up (with --exec, 60s)")
 	flags.StringSliceVar(&f.dependencies, "dependency", nil, "break the server whose address is in the variable `NAME`, such as DATABASE_URL; or NAME=URL if it is unset; or LISTEN=HOST:PORT")

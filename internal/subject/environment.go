@@ -1,6 +1,7 @@
 package subject
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"regexp"
@@ -52,9 +53,13 @@ func newEnvironment(c Config) (*environment, error) {
 	return e, nil
 }
 
-// variables returns what a command gets, but for the addresses.
-func (e *environment) variables(secrets []string) map[string]string {
+// variables returns what a command gets, but for the addresses. The port, if it is
+// not empty, is what $PORT stands for in place of that of --to.
+func (e *environment) variables(secrets []string, port string) map[string]string {
 	ours := maps.Clone(e.inherited)
+	if port != "" {
+		ours["PORT"] = port
+	}
 	for i, name := range []string{secretVariable, previousVariable} {
 		if i < len(secrets) {
 			ours[name] = secrets[i]
@@ -73,8 +78,7 @@ func (e *environment) variables(secrets []string) map[string]string {
 	return all
 }
 
-func (e *environment) list(secrets []string, addresses map[string]string) []string {
-	all := e.variables(secrets)
+func (e *environment) list(all, addresses map[string]string) []string {
 	if e.rebuild != nil {
 		built := e.rebuild(addresses)
 		maps.DeleteFunc(built, func(name, _ string) bool { _, isSet := e.set[name]; return isSet })
@@ -101,8 +105,22 @@ func (e *environment) addresses(process string) map[string]string {
 	return all
 }
 
-func (e *environment) ofProcess(process string, secrets []string) []string {
-	return e.list(secrets, e.addresses(process))
+// ofProcess gives a process its own PORT. In a worker's --env, $PORT is still the
+// receiver's, so that it can be told where that is.
+func (e *environment) ofProcess(p *program, secrets []string) []string {
+	var listensOn string
+	if p.listens {
+		listensOn = p.target.Port
+	}
+	all, addresses := e.variables(secrets, listensOn), e.addresses(p.name)
+	if _, isSet := e.set["PORT"]; !isSet {
+		addresses["PORT"] = p.target.Port
+	}
+	// Python holds back what it writes to a pipe, and a kill would lose that.
+	all["PYTHONUNBUFFERED"] = cmp.Or(all["PYTHONUNBUFFERED"], "1")
+	return e.list(all, addresses)
 }
 
-func (e *environment) ofTools(secrets []string) []string { return e.list(secrets, e.forTools) }
+func (e *environment) ofTools(secrets []string) []string {
+	return e.list(e.variables(secrets, ""), e.forTools)
+}

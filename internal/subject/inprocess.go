@@ -18,6 +18,14 @@ func (deploy InProcess) Start(_ context.Context, l Launch) (bool, error) {
 	return deploy(l.Secrets) == nil, nil
 }
 
+// StartBeside implements Supervisor.
+func (deploy InProcess) StartBeside(ctx context.Context, l Launch) (bool, error) {
+	return deploy.Start(ctx, l)
+}
+
+// RetireOld implements Supervisor.
+func (InProcess) RetireOld() {}
+
 // Watch implements Supervisor.
 func (InProcess) Watch(func(*record.Process)) {}
 

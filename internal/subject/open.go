@@ -27,6 +27,8 @@ type Config struct {
 	TLS     *tls.Config
 	Exec    string
 	Workers []string
+	// Instances counts the copies of Exec and of each worker. Zero means one.
+	Instances int
 	// Wait is how long the receiver may take to listen. Zero means a minute.
 	Wait time.Duration
 	// Environment is ours, with PORT, SURSA_API_URL and SURSA_API_KEY.
@@ -84,6 +86,9 @@ type Opened struct {
 func Open(ctx context.Context, c Config) (*Opened, error) {
 	if c.Exec == "" && len(c.Workers) > 0 {
 		return nil, errors.New("--worker needs --exec, which starts the receiver that it works for")
+	}
+	if c.Exec == "" && c.Instances > 1 {
+		return nil, errors.New("--instances needs --exec, which is the command that it runs several times")
 	}
 	if slices.ContainsFunc(c.Workers, func(line string) bool { return strings.TrimSpace(line) == "" }) {
 		return nil, errors.New("--worker needs a command")
@@ -151,14 +156,17 @@ func (o *Opened) tool(line string) process.Command {
 }
 
 func (o *Opened) openProcesses(context.Context) error {
-	if o.config.Exec != "" {
-		s := newSupervisor(o.config, o.life, func(process string, secrets []string) []string {
-			o.deployed.Store(&secrets)
-			return o.environment.ofProcess(process, secrets)
-		})
-		o.Processes = s
-		o.closers = append(o.closers, func() { s.Stop(All, true) })
+	if o.config.Exec == "" {
+		return nil
 	}
+	s, err := newSupervisor(o.config, o.life, func(p *program, secrets []string) []string {
+		o.deployed.Store(&secrets)
+		return o.environment.ofProcess(p, secrets)
+	})
+	if err != nil {
+		return err
+	}
+	o.Processes, o.closers = s, append(o.closers, s.close)
 	return nil
 }
 

@@ -35,7 +35,7 @@ func listenAddress(text string) (string, bool) {
 func (o *Opened) variable(name string) (string, error) {
 	_, isSet := o.environment.set[name]
 	if isSet || o.config.Variable == nil {
-		return o.environment.variables(o.secrets())[name], nil
+		return o.environment.variables(o.secrets(), "")[name], nil
 	}
 	return o.config.Variable(name)
 }

@@ -64,7 +64,7 @@ func TestAPortAndItsURLAreOneDependency(t *testing.T) {
 		t.Fatal(diff)
 	}
 	ours := o.Dependencies[0].(*proxy).portFor("receiver")
-	got := strings.Join(o.environment.ofProcess("receiver", nil), " ") + " "
+	got := strings.Join(o.environment.ofProcess(&program{name: "receiver"}, nil), " ") + " "
 	for _, want := range []string{"BUILT=" + ours, "POSTGRES_PORT=" + ours, "DATABASE_URL=postgres://me@127.0.0.1:" + ours + "/app"} {
 		if !strings.Contains(got, want+" ") {
 			t.Errorf("no %s in %s", want, got)

@@ -150,12 +150,3 @@ func (w *secretWatch) Write(p []byte) (int, error) {
 	w.window = append(w.window[:0], w.window[max(len(w.window)-w.overlap, 0):]...)
 	return len(p), nil
 }
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
-}

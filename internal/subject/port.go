@@ -20,21 +20,33 @@ const (
 	dialWithin  = time.Second
 )
 
-// FreeTarget picks a port below those that the system hands out, or another
-// program could be given it while the receiver starts.
+// FreeTarget returns an address for a receiver that was given none.
 func FreeTarget() (wire.Target, error) {
-	const lowest, choices, tries = 20000, 10000, 50
-	var err error
-	for range tries {
-		port := strconv.Itoa(lowest + rand.IntN(choices))
-		var l net.Listener
-		l, err = net.Listen("tcp", "127.0.0.1:"+port)
-		if err == nil {
-			target, err := wire.ParseTarget(port + "/sursa")
-			return target, cmp.Or(err, l.Close())
-		}
+	port, release, err := claimFreePort()
+	if err != nil {
+		return wire.Target{}, err
 	}
-	return wire.Target{}, fmt.Errorf("cannot find a free port: %w", err)
+	release()
+	return wire.ParseTarget(port + "/sursa")
+}
+
+// claimFreePort picks a port below those that the system hands out, or another
+// program could be given it while the receiver starts.
+func claimFreePort() (port string, release func(), err error) {
+	const lowest, choices, tries = 20000, 10000, 50
+	for range tries {
+		port = strconv.Itoa(lowest + rand.IntN(choices))
+		release, free := claim(port)
+		if !free {
+			continue
+		}
+		var l net.Listener
+		if l, err = net.Listen("tcp", "127.0.0.1:"+port); err == nil {
+			return port, release, l.Close()
+		}
+		release()
+	}
+	return "", nil, fmt.Errorf("cannot find a free port: %w", cmp.Or(err, errors.New("other runs hold them")))
 }
 
 // Listening reports whether the target takes a connection. It sends no request.

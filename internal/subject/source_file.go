@@ -9,6 +9,8 @@ import (
 	"os"
 	"sync"
 	"syscall"
+
+	"github.com/sursa-sim/sursa-sim/internal/subject/process"
 )
 
 // compared is how many bytes of a file's head, and of its end, have to stay the
@@ -179,7 +181,7 @@ func readStream(ctx context.Context, path string, take func(io.Reader, bool) err
 	}()
 	context.AfterFunc(ctx, func() {
 		read.CloseWithError(ctx.Err())
-		if isClosed(opened) {
+		if process.IsClosed(opened) {
 			return
 		}
 		// Opening a FIFO waits for a writer, so be one for a moment.

@@ -74,6 +74,11 @@ type Supervisor interface {
 	// Stop ends processes, named as for Strike, and waits for them. If gently,
 	// SIGTERM comes first. It reports whether they ended.
 	Stop(process string, gently bool) (ended bool)
+	// StartBeside starts new instances and workers beside those that run, which are
+	// called "old receiver #1" and so on from then. New connections go to the new ones.
+	StartBeside(ctx context.Context, l Launch) (up bool, err error)
+	// RetireOld ends the old ones gently, and waits for them.
+	RetireOld()
 	// Running reports whether every process is up.
 	Running() bool
 	// Workers counts the values of --worker.

@@ -40,17 +40,25 @@ const (
 	down
 )
 
-// program is --exec or one --worker.
+// program is one instance of --exec or of a --worker.
 type program struct {
-	name, flag, line string
-	listens          bool
-	// last is its latest run, or nil before the first.
-	last atomic.Pointer[run]
+	// family is the name that it shares with the other instances.
+	name, family string
+	flag, line   string
+	listens      bool
+	// target has the port of its next run, and spare that for a run beside that one.
+	target, spare wire.Target
+	// last is its latest run, or nil before the first. replaced is the run that a
+	// rolling restart last started another beside.
+	last, replaced atomic.Pointer[run]
 }
 
 // run is one start of a program.
 type run struct {
 	*program
+	target wire.Target
+	// old is set once another run is started beside it.
+	old     atomic.Bool
 	state   atomic.Int32
 	began   time.Time
 	group   *process.Group
@@ -70,6 +78,20 @@ type run struct {
 
 func (r *run) is(s state) bool { return r != nil && state(r.state.Load()) == s }
 
+func (r *run) isOld() bool { return r != nil && r.old.Load() }
+
+// change returns a record of what happened to it.
+func (r *run) change(change record.ProcessChange, how string) *record.Process {
+	p := &record.Process{Name: r.name, Change: change, How: how}
+	if r.isOld() {
+		p.Name = "old " + p.Name
+	}
+	if change == record.Died || change == record.NotStarted {
+		p.Output = r.output.String()
+	}
+	return p
+}
+
 func (r *run) owner() process.Owner {
 	return *cmp.Or(r.listener.Load(), new(process.Owner))
 }
@@ -86,10 +108,17 @@ type supervisor struct {
 	target wire.Target
 	dirOf  func(line string) string
 	wait   time.Duration
-	env    func(process string, secrets []string) []string
-	// programs are the receiver and then the workers.
-	programs []*program
-	output   tail
+	env    func(p *program, secrets []string) []string
+	// programs are the receiver's instances and then the workers'.
+	programs  []*program
+	instances int
+	// router is nil if there is one instance.
+	router *router
+	// claims release the ports that other runs of ours have to leave alone.
+	claims []func()
+	output tail
+	// grace is how long a process has to end after SIGTERM.
+	grace time.Duration
 
 	life *lifetime
 	// turn lets one Start or Stop work at a time.
@@ -100,13 +129,35 @@ type supervisor struct {
 	toldSecret sync.Once
 }
 
-func newSupervisor(c Config, life *lifetime, env func(process string, secrets []string) []string) *supervisor {
-	s := &supervisor{target: c.Target, dirOf: c.dirOf, wait: cmp.Or(c.Wait, defaultWait), env: env, life: life}
-	s.programs = []*program{{name: "receiver", flag: "--exec", line: c.Exec, listens: true}}
-	for i, line := range c.Workers {
-		s.programs = append(s.programs, &program{name: Worker(i + 1), flag: "--worker", line: line})
+func newSupervisor(c Config, life *lifetime, env func(*program, []string) []string) (*supervisor, error) {
+	release, free := claim(c.Target.Port)
+	if !free {
+		return nil, fmt.Errorf("port %s is in use by another run of sursa-sim: wait for that one, or choose another port", c.Target.Port)
 	}
-	return s
+	s := &supervisor{
+		target: c.Target, dirOf: c.dirOf, wait: cmp.Or(c.Wait, defaultWait), env: env, life: life,
+		instances: max(c.Instances, 1), claims: []func(){release}, grace: deployGrace,
+	}
+	if s.instances > 1 {
+		s.router = &router{address: c.Target.Addresses()[0], up: s.routable}
+	}
+	err := s.addPrograms(receiverName, "--exec", c.Exec)
+	for i, line := range c.Workers {
+		err = cmp.Or(err, s.addPrograms(Worker(i+1), "--worker", line))
+	}
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// close ends the processes, which have nothing left to finish, and gives up the ports.
+func (s *supervisor) close() {
+	s.Stop(All, true)
+	for _, release := range s.claims {
+		release()
+	}
 }
 
 func (s *supervisor) Watch(watcher func(*record.Process)) {
@@ -125,33 +176,22 @@ func (s *supervisor) tell(change *record.Process) {
 }
 
 func (s *supervisor) tellOfSecret(r *run) {
-	if isClosed(r.secrets.seen) {
-		s.toldSecret.Do(func() { s.tell(&record.Process{Name: r.name, Change: record.PrintedSecret}) })
+	if process.IsClosed(r.secrets.seen) {
+		s.toldSecret.Do(func() { s.tell(r.change(record.PrintedSecret, "")) })
 	}
-}
-
-func (s *supervisor) Workers() int { return len(s.programs) - 1 }
-
-func (s *supervisor) Instances() int { return 1 }
-
-// named returns the programs that a name stands for.
-func (s *supervisor) named(process string) []*program {
-	return slices.DeleteFunc(slices.Clone(s.programs), func(p *program) bool { return process != All && process != p.name })
 }
 
 func (s *supervisor) Running() bool {
 	return !slices.ContainsFunc(s.programs, func(p *program) bool {
 		r := p.last.Load()
 		r.awaitNews()
-		return !r.is(up)
+		return !r.is(up) || r.isOld()
 	})
 }
 
 func (s *supervisor) Output(from, to time.Time) string {
-	for _, p := range s.programs {
-		if r := p.last.Load(); r != nil {
-			r.job.Flush()
-		}
+	for _, r := range s.runs(All) {
+		r.job.Flush()
 	}
 	return s.output.between(from, to)
 }
@@ -162,16 +202,16 @@ func (s *supervisor) spawn(p *program, secrets []string) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &run{program: p, began: time.Now(), group: group, output: &output{shared: &s.output}, secrets: watchFor(secrets), over: make(chan struct{})}
+	r := &run{program: p, target: p.target, began: time.Now(), group: group, output: &output{shared: &s.output}, secrets: watchFor(secrets), over: make(chan struct{})}
 	if last := p.last.Load(); last != nil {
 		r.again, r.previous = true, last.owner().Kind
 	}
-	r.job, err = group.Start(process.Command{Line: p.line, Dir: s.dirOf(p.line), Env: s.env(p.name, secrets), Output: io.MultiWriter(r.output, r.secrets)})
+	r.job, err = group.Start(process.Command{Line: p.line, Dir: s.dirOf(p.line), Env: s.env(p, secrets), Output: io.MultiWriter(r.output, r.secrets)})
 	if err != nil {
 		group.Kill()
 		return nil, fmt.Errorf("%s: %w", p.flag, err)
 	}
 	p.last.Store(r)
-	s.tell(&record.Process{Name: p.name, Change: record.Started})
+	s.tell(r.change(record.Started, ""))
 	return r, nil
 }

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/internal/subject/process"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
@@ -37,13 +39,13 @@ func (s *supervisor) Start(ctx context.Context, l Launch) (bool, error) {
 		switch {
 		case err != nil:
 		case r.listens:
-			failure, err = s.awaitPort(ctx, r, cmp.Or(l.Within, s.wait))
+			failure, err = s.awaitPort(ctx, r, runs, cmp.Or(l.Within, s.wait))
 		default:
 			failure = awaitWorker(ctx, r)
 		}
 		err = cmp.Or(err, context.Cause(ctx))
 		if err == nil && failure == "" {
-			s.bringUp(r)
+			err = s.bringUp(r)
 			continue
 		}
 		allUp = false
@@ -52,7 +54,7 @@ func (s *supervisor) Start(ctx context.Context, l Launch) (bool, error) {
 			err = unrunnable(r.flag, r.job, r.output)
 		}
 		if err == nil {
-			s.tell(&record.Process{Name: r.name, Change: record.NotStarted, How: failure, Output: r.output.String()})
+			s.tell(r.change(record.NotStarted, failure))
 		}
 		r.endAs(down)
 	}
@@ -61,11 +63,14 @@ func (s *supervisor) Start(ctx context.Context, l Launch) (bool, error) {
 
 // spawnMissing starts the programs that are not up, and returns their runs even with an error.
 func (s *supervisor) spawnMissing(ctx context.Context, secrets []string) ([]*run, error) {
+	if s.router != nil && len(s.routable()) == 0 && Listening(ctx, s.target) {
+		return nil, errPortInUse(s.target)
+	}
 	var runs []*run
 	for _, p := range s.programs {
 		last := p.last.Load()
 		last.awaitNews()
-		if last.is(up) {
+		if last.is(up) && !last.isOld() {
 			continue
 		}
 		for _, change := range s.end(last, false) {
@@ -74,9 +79,9 @@ func (s *supervisor) spawnMissing(ctx context.Context, secrets []string) ([]*run
 		if err := context.Cause(ctx); err != nil {
 			return runs, err
 		}
-		if p.listens && Listening(ctx, s.target) {
+		if p.listens && Listening(ctx, p.target) {
 			if !last.is(survived) {
-				return runs, fmt.Errorf("port %s is in use, so --exec would not be testing its own receiver: stop what listens there, or leave out --exec", s.target.Port)
+				return runs, errPortInUse(p.target)
 			}
 			runs = append(runs, adopt(last))
 			continue
@@ -90,46 +95,63 @@ func (s *supervisor) spawnMissing(ctx context.Context, secrets []string) ([]*run
 	return runs, nil
 }
 
+func errPortInUse(target wire.Target) error {
+	return fmt.Errorf("port %s is in use, so --exec would not be testing its own receiver: stop what listens there, or test that with --attach", target.Port)
+}
+
 // adopt makes a run of what has survived another.
 func adopt(last *run) *run {
-	r := &run{program: last.program, group: last.group, job: last.job, output: last.output, secrets: last.secrets, adopted: true, over: make(chan struct{})}
+	r := &run{program: last.program, target: last.target, group: last.group, job: last.job, output: last.output, secrets: last.secrets, adopted: true, over: make(chan struct{})}
 	r.last.Store(r)
 	return r
 }
 
-func (s *supervisor) bringUp(r *run) {
+func (s *supervisor) bringUp(r *run) error {
 	if r.listens {
-		s.tell(&record.Process{Name: r.name, Change: record.Listening})
+		s.tell(r.change(record.Listening, ""))
 	}
 	r.job.Flush()
 	s.tellOfSecret(r)
 	if r.move(starting, up) {
 		go s.watch(r)
 	}
+	if err := s.router.update(); err != nil {
+		return fmt.Errorf("--instances: our router cannot listen at --to, which has to be a free port on this machine: %w", err)
+	}
+	return nil
 }
 
 // awaitPort waits until the receiver listens. If it does not, the failure says why.
-func (s *supervisor) awaitPort(ctx context.Context, r *run, limit time.Duration) (failure string, err error) {
+func (s *supervisor) awaitPort(ctx context.Context, r *run, starting []*run, limit time.Duration) (failure string, err error) {
 	lastSign := time.Now()
 	inTime := poll(ctx, limit, func() bool {
 		accepts, ready := s.knock(ctx, r)
+		err = s.ignoresPort(starting)
 		switch {
-		case ready:
+		case ready, err != nil:
 			return true
 		case r.job.HasExited() && !r.job.Status().Success() && !r.adopted:
 			failure = ending(r.job)
 		case accepts || !r.group.Empty():
 			lastSign = time.Now()
 		case time.Since(lastSign) > r.patience():
-			failure = "the command ended without listening on port " + s.target.Port
+			failure = "the command ended without listening on port " + r.target.Port
 		}
 		return failure != ""
 	})
 	if r.owner().Kind == process.Stranger {
-		return "", fmt.Errorf("port %s was taken by a server that --exec did not start (%s): stop it, or choose another port", s.target.Port, r.owner().Name)
+		return "", fmt.Errorf("port %s was taken by a server that --exec did not start (%s): stop it, or choose another port", r.target.Port, r.owner().Name)
 	}
-	if !inTime {
-		failure = fmt.Sprintf("nothing listened on port %s within %s", s.target.Port, simtime.Format(limit))
+	if inTime {
+		return failure, cmp.Or(err, s.ignoresPort(starting))
+	}
+	failure = fmt.Sprintf("nothing listened on port %s within %s", r.target.Port, simtime.Format(limit))
+	if others := r.group.Ports(); len(others) > 0 {
+		elsewhere := "listens on port " + strings.Join(others, " and ")
+		if s.router != nil && !r.again {
+			return "", s.errIgnoresPort(r, elsewhere, "")
+		}
+		failure += ", but it " + elsewhere
 	}
 	return failure, nil
 }
@@ -144,7 +166,7 @@ func (r *run) patience() time.Duration {
 
 // knock connects to the port. It is ready if a server is behind it, whose owner it notes.
 func (s *supervisor) knock(ctx context.Context, r *run) (accepts, ready bool) {
-	conn, err := dial(ctx, s.target, dialWithin)
+	conn, err := dial(ctx, r.target, dialWithin)
 	if err != nil {
 		return false, false
 	}

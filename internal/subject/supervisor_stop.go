@@ -2,63 +2,71 @@ package subject
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/simtime"
+	"github.com/sursa-sim/sursa-sim/internal/subject/process"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-// stopWithin is how long a process has to end when asked, and a port to close
-// when its processes have gone.
-const stopWithin = 2 * time.Second
+const (
+	// deployGrace is how long a process has to end after SIGTERM: Docker's default,
+	// and the least that a platform gives. Sidekiq and Celery need seconds even when idle.
+	deployGrace = 10 * time.Second
+	// stopWithin is that time at the end of a run, and how long a port has to close
+	// when its processes have gone.
+	stopWithin = 2 * time.Second
+)
 
 func (s *supervisor) Strike(process string) {
-	programs := s.named(process)
-	// All are marked first, or one could be seen to die of another's end.
-	for _, p := range programs {
-		if r := p.last.Load(); r != nil {
-			r.move(up, struck)
-		}
+	runs := s.runs(process)
+	// All are marked and frozen first, or one could be seen to die of another's end.
+	for _, r := range runs {
+		r.move(up, struck)
 	}
-	for _, p := range programs {
-		if r := p.last.Load(); r.is(struck) {
-			r.group.Strike()
-		}
+	runs = slices.DeleteFunc(runs, func(r *run) bool { return !r.is(struck) })
+	for _, r := range runs {
+		r.group.Freeze()
+	}
+	s.leaveRouter()
+	for _, r := range runs {
+		r.group.Strike()
 	}
 }
 
 func (s *supervisor) Stop(process string, gently bool) bool {
 	s.turn.Lock()
 	defer s.turn.Unlock()
-	programs := s.named(process)
-	if len(programs) == 0 {
-		return false
-	}
-	runs := make([]*run, len(programs))
-	for i, p := range programs {
-		runs[i] = p.last.Load()
-		runs[i].awaitNews()
+	return s.stop(s.runs(process), gently)
+}
+
+func (s *supervisor) stop(runs []*run, gently bool) (ended bool) {
+	for _, r := range runs {
+		r.awaitNews()
 	}
 	// All are marked first, as in Strike. One that was struck cannot be asked any more.
 	ask := make([]bool, len(runs))
 	for i, r := range runs {
-		ask[i] = r != nil && r.move(up, struck) && gently
+		ask[i] = r.move(up, struck) && gently && process.HasSIGTERM
 	}
+	for i, r := range runs {
+		if r.is(struck) && !ask[i] {
+			r.group.Freeze()
+		}
+	}
+	s.leaveRouter()
 	changes := make([][]*record.Process, len(runs))
 	var stopping sync.WaitGroup
 	for i, r := range runs {
 		stopping.Go(func() { changes[i] = s.end(r, ask[i]) })
 	}
 	stopping.Wait()
-	ended := true
-	for i, r := range runs {
-		for _, change := range changes[i] {
-			s.tell(change)
-		}
-		ended = ended && !r.is(survived)
+	for _, change := range slices.Concat(changes...) {
+		s.tell(change)
 	}
-	return ended
+	return !slices.ContainsFunc(runs, func(r *run) bool { return r.is(survived) })
 }
 
 // end finishes a run that is no longer up, and returns what is to be told of it.
@@ -69,26 +77,30 @@ func (s *supervisor) end(r *run, gently bool) []*record.Process {
 	if !r.is(struck) {
 		return nil
 	}
-	changes := []*record.Process{{Name: r.name, Change: record.Killed}}
+	changes := []*record.Process{r.change(record.Killed, "")}
 	if gently {
 		changes[0].Change = record.Terminated
-		r.group.Terminate()
-		if !poll(context.Background(), stopWithin, r.group.Empty) {
-			how := "it was still running " + simtime.Format(stopWithin) + " after SIGTERM"
-			changes = append(changes, &record.Process{Name: r.name, Change: record.Killed, How: how})
+		if !s.terminate(r) {
+			changes = append(changes, r.change(record.Killed, "it was still running "+simtime.Format(s.grace)+" after SIGTERM"))
 		}
 	}
 	gone := s.clearUp(r)
 	left := s.remains(r)
 	switch {
 	case left == survived:
-		changes = []*record.Process{{Name: r.name, Change: record.Survived, How: "port " + s.target.Port + " still listens after its command was ended"}}
+		changes = []*record.Process{r.change(record.Survived, "port "+r.target.Port+" still listens after its command was ended")}
 	case !gone:
 		left = survived
-		changes = []*record.Process{{Name: r.name, Change: record.Survived, How: "one of its processes cannot be killed"}}
+		changes = []*record.Process{r.change(record.Survived, "one of its processes cannot be killed")}
 	}
 	r.endAs(left)
 	return changes
+}
+
+// terminate sends SIGTERM, and reports whether the processes ended in time.
+func (s *supervisor) terminate(r *run) bool {
+	hasEnded := r.group.Terminate()
+	return poll(s.life.ctx, s.grace, hasEnded) || s.life.over() && poll(context.Background(), stopWithin, hasEnded)
 }
 
 // clearUp kills what is left of a run and takes the last of its output. It
@@ -114,7 +126,7 @@ func (s *supervisor) remains(r *run) state {
 		limit = 0 // it had that time before
 	}
 	ctx := context.Background()
-	if poll(ctx, limit, func() bool { return !Listening(ctx, s.target) }) {
+	if poll(ctx, limit, func() bool { return !Listening(ctx, r.target) }) {
 		return down
 	}
 	return survived

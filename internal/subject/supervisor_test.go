@@ -280,6 +280,7 @@ func TestWorkers(t *testing.T) {
 
 func TestSIGKILLFollowsSIGTERM(t *testing.T) {
 	w := watch(t, Config{Exec: "trap '' TERM; " + receiver + "; sleep 600"})
+	w.Processes.(*supervisor).grace = 50 * time.Millisecond
 	w.start()
 	if !w.Processes.Stop(All, true) {
 		t.Error("it did not end")

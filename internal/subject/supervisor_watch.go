@@ -26,8 +26,9 @@ func (s *supervisor) watch(r *run) {
 	if how == "" || !r.move(up, dying) {
 		return
 	}
+	s.leaveRouter()
 	s.clearUp(r)
-	s.tell(&record.Process{Name: r.name, Change: record.Died, How: how, Output: r.output.String()})
+	s.tell(r.change(record.Died, how))
 	r.endAs(s.remains(r))
 }
 
@@ -59,7 +60,7 @@ func (s *supervisor) awaitDeath(r *run) string {
 				return "the process that the command had left in the background ended"
 			}
 			if exited != nil && r.outlivedByShell() && s.backgroundEnded(r) {
-				return "the process that listened on port " + s.target.Port + " ended"
+				return "the process that listened on port " + r.target.Port + " ended"
 			}
 			look = time.After(r.lookEvery())
 		}
@@ -95,7 +96,7 @@ func (s *supervisor) backgroundEnded(r *run) bool {
 	if r.owner().Kind == process.Ours && !r.owner().Gone() {
 		return false
 	}
-	conn, err := dial(context.Background(), s.target, dialWithin)
+	conn, err := dial(context.Background(), r.target, dialWithin)
 	if err != nil {
 		return true
 	}

@@ -16,9 +16,12 @@ import (
 // another user, or hangs in the kernel, does not end at all.
 const killWithin = 2 * time.Second
 
+// HasSIGTERM is set on a system where a process can be asked to end.
+const HasSIGTERM = true
+
 var unrunnableCodes = []int{126, 127}
 
-func shell(line string) *exec.Cmd { return exec.Command("/bin/sh", "-c", line) }
+func shell(line string, _ []string) *exec.Cmd { return exec.Command("/bin/sh", "-c", line) }
 
 // Group is a process group whose leader is a watchdog. That reads a pipe from
 // us and kills the members when the pipe closes, so even kill -9 of this process
@@ -39,7 +42,7 @@ type Group struct {
 func NewGroup() (*Group, error) {
 	mark := newMark()
 	members := newMembers(mark)
-	watchdog := shell(`trap '' TERM INT HUP; read _; ` + mark.killScript() + ` kill -9 0`)
+	watchdog := shell(`trap '' TERM INT HUP; read _; `+mark.killScript()+` kill -9 0`, nil)
 	watchdog.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	lifeline, err := watchdog.StdinPipe()
 	if err != nil {
@@ -57,6 +60,7 @@ func (g *Group) start(cmd *exec.Cmd) error {
 	return cmd.Start()
 }
 
+// signal reaches the process group, and the members outside it that were seen.
 func (g *Group) signal(signal syscall.Signal) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -64,22 +68,54 @@ func (g *Group) signal(signal syscall.Signal) {
 		return
 	}
 	_ = syscall.Kill(-g.watchdog.Process.Pid, signal) // fails only if none is left
-	g.members.signalStrays(signal)
+	for _, member := range g.members.lastSeen() {
+		if member.group != g.watchdog.Process.Pid {
+			member.signal(signal)
+		}
+	}
 }
 
-// Terminate asks the members to end.
-func (g *Group) Terminate() {
+// Terminate asks the members to end, and returns what tells whether they have.
+//
+// A server's forked children are left to it, as under Docker: gunicorn, Celery and RQ
+// let theirs finish a job, which our signal would cut short. They are asked once it has gone.
+func (g *Group) Terminate() (hasEnded func() bool) {
+	waiting := g.members.find()
+	if len(waiting) == 0 { // this system may not list them
+		g.signal(syscall.SIGTERM)
+	}
+	ask := func() {
+		var later []status
+		for _, member := range waiting {
+			now, alive := member.current()
+			if alive && now.forked && g.members.has(now.parent) {
+				later = append(later, member)
+			} else {
+				member.signal(syscall.SIGTERM)
+			}
+		}
+		waiting = later
+	}
+	ask()
+	return func() bool {
+		ask()
+		return g.Empty()
+	}
+}
+
+// Freeze stops the members where they are, for a Strike or a Kill to follow.
+func (g *Group) Freeze() { g.signal(syscall.SIGSTOP) }
+
+// Strike kills the members without waiting. It looks for them first, since a child
+// in a process group of its own may not be found once its parent has gone.
+func (g *Group) Strike() {
 	g.Survey()
-	g.signal(syscall.SIGTERM)
+	g.signal(syscall.SIGKILL)
 }
-
-// Strike kills the process group, and the members outside it that were seen, without waiting.
-func (g *Group) Strike() { g.signal(syscall.SIGKILL) }
 
 // Kill ends the members and the group, and reports whether they have gone.
 func (g *Group) Kill() bool {
 	defer g.Release()
-	g.Survey()
 	began := time.Now()
 	for time.Since(began) < killWithin {
 		g.Strike()

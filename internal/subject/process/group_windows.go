@@ -15,9 +15,14 @@ import (
 // killWithin is how long killed processes are waited for.
 const killWithin = 2 * time.Second
 
+// HasSIGTERM is set on a system where a process can be asked to end.
+const HasSIGTERM = false
+
 var unrunnableCodes = []int{9009}
 
-func shell(line string) *exec.Cmd {
+func shell(line string, env []string) *exec.Cmd {
+	// By itself, cmd.exe turns the 9009 of a missing command into 1.
+	line = inPercentSigns(line, env) + " & call exit %^errorlevel%"
 	cmd := exec.Command("cmd.exe")
 	// cmd.exe does not follow the quoting that exec would apply.
 	cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: `cmd.exe /d /s /c "` + line + `"`, CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
@@ -69,7 +74,22 @@ func (g *Group) start(cmd *exec.Cmd) error {
 }
 
 // Terminate kills the members: Windows has no signal that asks.
-func (g *Group) Terminate() { g.Strike() }
+func (g *Group) Terminate() (hasEnded func() bool) {
+	g.Strike()
+	return g.Empty
+}
+
+// Freeze kills the members, since a job object ends all at once.
+func (g *Group) Freeze() { g.Strike() }
+
+// Survey does nothing, since no process leaves a job object.
+func (g *Group) Survey() {}
+
+// Empty reports whether the last job's shell, and all that share its output, have ended.
+func (g *Group) Empty() bool {
+	job := g.last.Load()
+	return job == nil || job.HasExited() && IsClosed(job.output.silent)
+}
 
 // Strike kills the members without waiting.
 func (g *Group) Strike() {

@@ -2,8 +2,8 @@
 // outlives us, and tells whether a listening port is theirs.
 //
 // A command runs as a Job in a Group. On Linux a group holds all that its
-// commands start, daemons too. On other Unix systems it is a process group, and
-// on Windows a job object. Only Linux can tell who owns a port.
+// commands start, daemons too. On macOS it is a process group with its descendants,
+// and on Windows a job object. Only Linux can tell who owns a port.
 package process
 
 import (
@@ -41,7 +41,7 @@ func (g *Group) Start(c Command) (*Job, error) {
 	}
 	defer write.Close()
 	line, marked := g.mark.apply(c.Line)
-	cmd := shell(line)
+	cmd := shell(line, c.Env)
 	cmd.Dir = c.Dir
 	cmd.Env = append([]string{}, slices.Concat(c.Env, marked)...) // nil would mean our own
 	cmd.Stdout, cmd.Stderr = write, write
@@ -62,7 +62,7 @@ func (g *Group) Start(c Command) (*Job, error) {
 }
 
 // HasExited reports whether the shell has ended.
-func (j *Job) HasExited() bool { return isClosed(j.Exited) }
+func (j *Job) HasExited() bool { return IsClosed(j.Exited) }
 
 // Status waits for the shell, and returns how it ended.
 func (j *Job) Status() *os.ProcessState {
@@ -79,7 +79,8 @@ func (j *Job) Flush() { j.output.flush() }
 // Close passes on the rest of the job's output, and stops reading it.
 func (j *Job) Close() { j.output.close() }
 
-func isClosed(c <-chan struct{}) bool {
+// IsClosed reports, without waiting, whether a channel was closed.
+func IsClosed(c <-chan struct{}) bool {
 	select {
 	case <-c:
 		return true

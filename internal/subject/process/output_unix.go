@@ -34,8 +34,8 @@ func copyOutput(file *os.File, to io.Writer) *outputPipe {
 	raw, _ := file.SyscallConn() // fails only for a nil file
 	p := &outputPipe{file: file, raw: raw, to: to, silent: make(chan struct{}), buffer: make([]byte, readBytes)}
 	go func() {
-		for !isClosed(p.silent) {
-			err := raw.Read(func(fd uintptr) bool { return p.copyOnce(fd) || isClosed(p.silent) })
+		for !IsClosed(p.silent) {
+			err := raw.Read(func(fd uintptr) bool { return p.copyOnce(fd) || IsClosed(p.silent) })
 			if err != nil {
 				return
 			}
@@ -48,7 +48,7 @@ func copyOutput(file *os.File, to io.Writer) *outputPipe {
 func (p *outputPipe) copyOnce(fd uintptr) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if isClosed(p.silent) {
+	if IsClosed(p.silent) {
 		return false
 	}
 	n, err := syscall.Read(int(fd), p.buffer)
@@ -85,7 +85,7 @@ func (p *outputPipe) close() {
 func (j *Job) Abandon() {
 	defer j.Close()
 	j.Flush()
-	if isClosed(j.output.silent) {
+	if IsClosed(j.output.silent) {
 		return
 	}
 	var copied int

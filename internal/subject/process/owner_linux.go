@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net"
 	"net/netip"
 	"os"
@@ -101,32 +102,52 @@ func listeners(conn net.Conn) []string {
 	}
 	// The kernel prefers the very address to a wildcard, and IPv4 to IPv6.
 	if host.Is4() {
-		bound := listening("/proc/net/tcp", remote.Port())
-		if sockets := firstOf(bound, host, netip.IPv4Unspecified()); sockets != nil {
+		if sockets := firstOf(listening("/proc/net/tcp"), remote.Port(), host, netip.IPv4Unspecified()); sockets != nil {
 			return sockets
 		}
 	}
-	return firstOf(listening("/proc/net/tcp6", remote.Port()), host, netip.IPv4Unspecified(), netip.IPv6Unspecified())
+	return firstOf(listening("/proc/net/tcp6"), remote.Port(), host, netip.IPv4Unspecified(), netip.IPv6Unspecified())
 }
 
-func firstOf(bound map[netip.Addr][]string, addresses ...netip.Addr) []string {
+func firstOf(bound map[netip.AddrPort][]string, port uint16, addresses ...netip.Addr) []string {
 	for _, address := range addresses {
-		if sockets := bound[address]; sockets != nil {
+		if sockets := bound[netip.AddrPortFrom(address, port)]; sockets != nil {
 			return sockets
 		}
 	}
 	return nil
 }
 
-// listening reads from one of the kernel's tables the sockets that listen on a port, by address.
-func listening(table string, port uint16) map[netip.Addr][]string {
+// Ports returns those on which the members listen.
+func (g *Group) Ports() []string {
+	portOf := map[string]string{}
+	for _, table := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
+		for address, sockets := range listening(table) {
+			for _, socket := range sockets {
+				portOf[socket] = strconv.Itoa(int(address.Port()))
+			}
+		}
+	}
+	var ports []string
+	for _, member := range g.members.find() {
+		held, _ := socketsOf(member.pid, slices.Collect(maps.Keys(portOf))) // another user's cannot be seen
+		for _, socket := range held {
+			ports = append(ports, portOf[socket])
+		}
+	}
+	slices.Sort(ports)
+	return slices.Compact(ports)
+}
+
+// listening reads from one of the kernel's tables the sockets that listen, by address.
+func listening(table string) map[netip.AddrPort][]string {
 	const localField, stateField, inodeField, listenState = 1, 3, 9, "0A"
 	f, err := os.Open(table)
 	if err != nil {
 		return nil
 	}
 	defer f.Close()
-	bound := map[netip.Addr][]string{}
+	bound := map[netip.AddrPort][]string{}
 	// The kernel searches all its connections for as many lines as are asked
 	// for. The listeners come first, so ask for few at a time.
 	lines := bufio.NewScanner(f)
@@ -138,10 +159,9 @@ func listening(table string, port uint16) map[netip.Addr][]string {
 			break
 		}
 		host, hexPort, _ := strings.Cut(fields[localField], ":")
-		if n, _ := strconv.ParseUint(hexPort, 16, 16); uint16(n) == port {
-			address := parseKernelAddress(host)
-			bound[address] = append(bound[address], "socket:["+fields[inodeField]+"]")
-		}
+		port, _ := strconv.ParseUint(hexPort, 16, 16) // the kernel wrote it
+		address := netip.AddrPortFrom(parseKernelAddress(host), uint16(port))
+		bound[address] = append(bound[address], "socket:["+fields[inodeField]+"]")
 	}
 	return bound
 }

@@ -9,14 +9,28 @@ import (
 	"syscall"
 )
 
-// status is what /proc/PID/stat says of a process.
-type status struct {
-	identity
-	name          string
-	parent, group int
-	// ended is set once it holds nothing open, and ending from when it begins to exit.
-	ended, ending bool
+// fewForks cannot have taken process ids once round their range, of 32,768 or more.
+const fewForks = 10000
+
+// candidates returns the processes that may be younger than the leader. Ids are
+// given out in turn, so until they start over most need not be looked at.
+func (m *members) candidates() []status {
+	pids := allPIDs()
+	inTurn := m.forks > 0 && lastPID() >= m.leader.pid && forksSinceBoot()-m.forks < fewForks
+	var all []status
+	for _, pid := range pids {
+		if inTurn && pid < m.leader.pid {
+			continue
+		}
+		if s, found := statusOf(pid); found {
+			all = append(all, s)
+		}
+	}
+	return all
 }
+
+// mayHideMembers is false, since every member bears the mark.
+func (g *Group) mayHideMembers() bool { return false }
 
 func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 
@@ -47,7 +61,7 @@ func allPIDs() []int {
 func statusOf(pid int) (status, bool) {
 	// These count from the field after the name: see proc_pid_stat(5).
 	const state, parent, group, flags, threads, started = 0, 1, 2, 6, 17, 19
-	const exitingFlag = 0x4
+	const exitingFlag, forkedFlag = 0x4, 0x40
 
 	fd, err := syscall.Open(procPath(pid, "stat"), syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	if err != nil {
@@ -71,16 +85,11 @@ func statusOf(pid int) (status, bool) {
 		name:     line[opening+1 : closing],
 		parent:   int(number(parent)),
 		group:    int(number(group)),
+		forked:   number(flags)&forkedFlag != 0,
 		// The first thread shows as a zombie while the others still hold the sockets.
 		ended:  strings.ContainsAny(fields[state], "ZX") && number(threads) <= 1,
 		ending: number(flags)&exitingFlag != 0,
 	}, true
-}
-
-// current returns the status of that very process, unless it has ended.
-func (id identity) current() (status, bool) {
-	s, found := statusOf(id.pid)
-	return s, found && s.identity == id && !s.ended
 }
 
 // lastPID returns the process id that was given out last, or zero if that is not known.

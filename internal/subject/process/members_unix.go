@@ -1,3 +1,5 @@
+//go:build unix
+
 package process
 
 import (
@@ -6,8 +8,28 @@ import (
 	"syscall"
 )
 
-// fewForks cannot have taken process ids once round their range, of 32,768 or more.
-const fewForks = 10000
+// status is what the system says of a process.
+type status struct {
+	identity
+	name          string
+	parent, group int
+	// forked is set if it runs its parent's program, and has started none of its own.
+	forked bool
+	// ended is set once it holds nothing open, and ending from when it begins to exit.
+	ended, ending bool
+}
+
+// current returns the status of that very process, unless it has ended.
+func (id identity) current() (status, bool) {
+	s, found := statusOf(id.pid)
+	return s, found && s.identity == id && !s.ended
+}
+
+func (id identity) signal(signal syscall.Signal) {
+	if _, alive := id.current(); alive {
+		_ = syscall.Kill(id.pid, signal) // Empty tells whether it worked
+	}
+}
 
 // members finds the processes that a group's commands started: those in the
 // process group, those that bear its mark, and the descendants of either.
@@ -28,14 +50,6 @@ func (m *members) setLeader(pid int) {
 	m.leader = identity{pid: pid, started: s.started}
 }
 
-// candidates returns the processes that may be younger than the leader. Ids are
-// given out in turn, so until they start over most need not be looked at.
-func (m *members) candidates() []int {
-	pids := allPIDs()
-	inTurn := m.forks > 0 && lastPID() >= m.leader.pid && forksSinceBoot()-m.forks < fewForks
-	return slices.DeleteFunc(pids, func(pid int) bool { return pid == m.leader.pid || inTurn && pid < m.leader.pid })
-}
-
 func (m *members) lastSeen() []status {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -46,13 +60,12 @@ func (m *members) lastSeen() []status {
 func (m *members) find() []status {
 	seen := m.lastSeen()
 	var found, others []status
-	for _, pid := range m.candidates() {
-		s, ok := statusOf(pid)
-		if !ok || s.ended || s.started < m.leader.started {
+	for _, s := range m.candidates() {
+		if s.pid == m.leader.pid || s.ended || s.started < m.leader.started {
 			continue
 		}
 		wasSeen := slices.ContainsFunc(seen, func(old status) bool { return old.identity == s.identity })
-		if s.group == m.leader.pid || wasSeen || m.mark.isOn(pid) {
+		if s.group == m.leader.pid || wasSeen || m.mark.isOn(s.pid) {
 			found = append(found, s)
 		} else {
 			others = append(others, s)
@@ -71,14 +84,10 @@ func (m *members) find() []status {
 	return found
 }
 
-// signalStrays signals the members that were seen, and are outside the process group.
-func (m *members) signalStrays(signal syscall.Signal) {
-	for _, member := range m.lastSeen() {
-		s, alive := member.current()
-		if alive && s.group != m.leader.pid {
-			_ = syscall.Kill(s.pid, signal) // Empty tells whether it worked
-		}
-	}
+// has reports whether a process is a member that was seen and still lives.
+func (m *members) has(pid int) bool {
+	now, found := statusOf(pid)
+	return found && !now.ended && slices.ContainsFunc(m.lastSeen(), func(s status) bool { return s.identity == now.identity })
 }
 
 // Survey looks for members that have left the process group, so that Strike reaches them.
@@ -94,5 +103,5 @@ func (g *Group) Empty() bool {
 			return false
 		}
 	}
-	return len(g.members.find()) == 0
+	return len(g.members.find()) == 0 && !g.mayHideMembers()
 }
