@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -16,6 +17,7 @@ import (
 	"github.com/sursa-sim/sursa-sim/internal/dotenv"
 	"github.com/sursa-sim/sursa-sim/internal/hide"
 	"github.com/sursa-sim/sursa-sim/internal/report"
+	"github.com/sursa-sim/sursa-sim/internal/subject"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 )
 
@@ -47,6 +49,8 @@ type app struct {
 	project project
 	// hider keeps credentials out of every record and error.
 	hider hide.Hider
+	// receiver is set once a command has opened one.
+	receiver atomic.Pointer[subject.Opened]
 }
 
 // Main runs one command and returns its exit code.
@@ -61,7 +65,16 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	}()
 	root := a.rootCommand()
 	root.SetArgs(args)
-	err := root.ExecuteContext(ctx)
+	a.receiveSignals(ctx)
+	code := a.exitCode(root.ExecuteContext(ctx))
+	if a.warnOfBreakage(a.stderr) && code == exitOK {
+		return exitCannotRun
+	}
+	return code
+}
+
+// exitCode prints an error that has not been reported yet.
+func (a *app) exitCode(err error) int {
 	switch {
 	case err == nil:
 		return exitOK
@@ -70,11 +83,28 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	case errors.Is(err, errFault):
 		return exitFault
 	}
-	// An error may quote what a receiver or a command printed.
-	for _, line := range text.Lines("sursa-sim: " + a.hider.Error(err) + a.project.origins(err.Error())) {
-		fmt.Fprintln(a.stderr, text.Inert(line))
-	}
+	printError(a.stderr, a.hider.Error(err)+a.project.origins(err.Error()))
 	return exitCannotRun
+}
+
+// warnOfBreakage says so if --hook break is still in force, and reports whether it is.
+func (a *app) warnOfBreakage(w io.Writer) bool {
+	receiver := a.receiver.Load()
+	if receiver == nil {
+		return false
+	}
+	message := receiver.Unmended()
+	if message != "" {
+		printError(w, a.hider.Text(message))
+	}
+	return message != ""
+}
+
+// printError keeps a message as text, since it may quote what a receiver or a command printed.
+func printError(w io.Writer, message string) {
+	for _, line := range text.Lines("sursa-sim: " + message) {
+		fmt.Fprintln(w, text.Inert(line))
+	}
 }
 
 // The help lists the commands in the order in which a new user needs them.

@@ -98,7 +98,7 @@ func (a *app) runSuite(cmd *cobra.Command, f *suiteFlags, s suite) (*record.Summ
 	}
 
 	summary, err := a.play(cmd.Context(), session{
-		run:    record.Run{Command: cmd.Name(), URL: o.Subject.Target.URL, Scenarios: len(chosen), LeftOut: leftOut(s.all, chosen), Dependencies: receiver.DependencyRecords()},
+		run:    record.Run{Command: cmd.Name(), URL: o.Subject.Target.URL, Scenarios: len(chosen), LeftOut: leftOut(s.all, chosen), Dependencies: receiver.DependencyRecords(), OutputFiles: receiver.OutputFiles()},
 		config: config, output: f.output, printer: report.Results, summarise: summarise,
 		first: runner.Record, sinks: append(slices.Concat(s.sinks, reports.sinks()), api.Record, failed.Record),
 		job: func(ctx context.Context, engine *sender.Engine) error {
@@ -158,7 +158,7 @@ func (a *app) suiteReceiver(f *suiteFlags) (wire.Target, *signature.Secret, erro
 	if errors.Is(err, errNoTarget) && f.exec != "" {
 		target, err = subject.FreeTarget()
 	}
-	if err = cmp.Or(err, f.sender.checkTarget(target)); err != nil {
+	if err = cmp.Or(f.checkAttach(), err, f.sender.checkTarget(target)); err != nil {
 		return target, nil, err
 	}
 	secret, err := a.secret(f.receiver.secret)
@@ -190,6 +190,8 @@ func (a *app) openSubject(ctx context.Context, f *suiteFlags, c play.Config, api
 		Outbound:     f.outbound,
 		Dir:          a.project.dir,
 		Here:         a.typedCommands(),
+		OutputIn:     os.TempDir(),
+		Hide:         a.hider.Text,
 		CommandLimit: max(f.settle, commandLimit),
 		Variable: func(name string) (string, error) {
 			value, _, err := a.variable(name)
@@ -198,6 +200,7 @@ func (a *app) openSubject(ctx context.Context, f *suiteFlags, c play.Config, api
 	})
 	if err == nil {
 		a.hider.Add(opened.Credentials()...)
+		a.receiver.Store(opened)
 	}
 	return opened, err
 }

@@ -26,6 +26,7 @@ type subjectFlags struct {
 	exec, handled, state, reconcile string
 	workers, env, hooks             []string
 	dependencies, outbound, events  []string
+	attach                          bool
 	allowRemote                     []string
 	wait, settle                    time.Duration
 	once, instances                 int
@@ -38,6 +39,7 @@ func (f *subjectFlags) add(cmd *cobra.Command, fixtureDir *string) {
 	flags.StringVar(&f.exec, "exec", "", "start the receiver with this shell `COMMAND`, and end it afterwards")
 	flags.StringArrayVar(&f.workers, "worker", nil, "start this `COMMAND` too, as a process of the receiver that has no port")
 	valueFlag(cmd, &f.instances, "instances", "", between(1, mostInstances), "run `N` copies of --exec, each on its own $PORT behind --to, and of each --worker (default 1)")
+	flags.BoolVar(&f.attach, attachFlag, false, "test the receiver that is running at --to, without the project file's keys that need exec")
 	flags.StringArrayVar(&f.env, "env", nil, "set `NAME=VALUE` for those; $SURSA_WEBHOOK_SECRET, $SURSA_API_URL, $SURSA_API_KEY and $PORT are filled in")
 	valueFlag(cmd, &f.wait, "wait", "", simtime.Parse, "wait up to `DURATION` for the receiver to be up (with --exec, 60s)")
 	flags.StringSliceVar(&f.dependencies, "dependency", nil, "break the server whose address is in the variable `NAME`, such as DATABASE_URL; or NAME=URL if it is unset; or LISTEN=HOST:PORT")

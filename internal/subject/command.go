@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/simtime"
@@ -104,30 +103,4 @@ func parseHooks(values []string) (map[string]string, error) {
 		return nil, errNoMend
 	}
 	return lines, nil
-}
-
-// mendAtLast makes the hooks break and mend note which ran last. It returns
-// what runs mend, if that was break.
-func mendAtLast(hooks map[string]Command) func() {
-	breakHook, mendHook := hooks["break"], hooks["mend"]
-	if breakHook == nil {
-		return func() {}
-	}
-	var broken atomic.Bool
-	hooks["break"] = func(ctx context.Context) (*record.Process, error) {
-		broken.Store(true)
-		return breakHook(ctx)
-	}
-	hooks["mend"] = func(ctx context.Context) (*record.Process, error) {
-		result, err := mendHook(ctx)
-		if err == nil {
-			broken.Store(false)
-		}
-		return result, err
-	}
-	return func() {
-		if broken.Load() {
-			_, _ = mendHook(context.Background()) // nobody is left to tell
-		}
-	}
 }

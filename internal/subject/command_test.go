@@ -116,3 +116,16 @@ func TestReconcileHasTheSecretThatTheReceiverWasStartedWith(t *testing.T) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
+
+func TestAMendThatFailsIsReported(t *testing.T) {
+	o := open(t, Config{Hooks: []string{"break=true", "mend=echo no docker; exit 3"}})
+	if _, err := o.Hooks["break"](t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	o.Close()
+	for _, words := range []string{"status 3", "\nno docker\n", "still broken", o.config.Dir + " && echo no docker; exit 3"} {
+		if !strings.Contains(o.Unmended(), words) {
+			t.Errorf("no %q in %q", words, o.Unmended())
+		}
+	}
+}

@@ -57,6 +57,10 @@ type Config struct {
 	Dir string
 	// Here holds the commands and the paths that start from the working folder all the same.
 	Here []string
+	// OutputIn is where a folder is made for the processes' output. If it is empty, that is not saved.
+	OutputIn string
+	// Hide takes the credentials out of what is saved there.
+	Hide func(string) string
 	// CommandLimit is how long a hook or Reconcile may run. Zero means two minutes.
 	CommandLimit time.Duration
 }
@@ -75,6 +79,7 @@ type Opened struct {
 	environment *environment
 	credentials []string
 	life        *lifetime
+	breakage    breakage
 	// deployed holds the secrets that the receiver was last started with.
 	deployed atomic.Pointer[[]string]
 	// closers run last to first.
@@ -166,6 +171,7 @@ func (o *Opened) openProcesses(context.Context) error {
 	if err != nil {
 		return err
 	}
+	s.redirected = o.environment.addresses
 	o.Processes, o.closers = s, append(o.closers, s.close)
 	return nil
 }
@@ -186,7 +192,8 @@ func (o *Opened) openCommands(context.Context) error {
 	for name, line := range lines {
 		o.Hooks[name] = command{name: "hook " + name, flag: "--hook " + name, shell: o.tool(line), limit: limit, keepsDaemons: true}.run
 	}
-	o.closers = append(o.closers, mendAtLast(o.Hooks))
+	o.breakage.watch(o.Hooks, lines["mend"], o.config.dirOf(lines["mend"]))
+	o.closers = append(o.closers, o.breakage.mendAtLast)
 	for name, hook := range o.Hooks {
 		o.Hooks[name] = o.untilClose(hook)
 	}

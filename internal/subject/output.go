@@ -12,12 +12,13 @@ import (
 )
 
 const (
-	// longestLine is the most of one line that is kept, and keptBytes of them all.
-	longestLine = 8 << 10
-	keptBytes   = 4 << 20
-	keptLines   = 50_000
-	shownBytes  = 32 << 10
-	shownLines  = 60
+	// longestLine is the most of one line that is saved, and longestShown that is shown.
+	longestLine  = 1 << 20
+	longestShown = 8 << 10
+	keptBytes    = 4 << 20
+	keptLines    = 50_000
+	shownBytes   = 32 << 10
+	shownLines   = 60
 	// shortestSecret keeps a made-up secret such as "x" from being seen everywhere.
 	shortestSecret = 8
 )
@@ -70,6 +71,7 @@ type output struct {
 	own tail
 	// shared, if set, gets the lines too.
 	shared *tail
+	saved  *outputFile
 
 	mu sync.Mutex
 	// line is the unfinished line, and length counts it even when it is too long to keep.
@@ -80,28 +82,35 @@ type output struct {
 func (o *output) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	var whole strings.Builder
 	for piece := range bytes.Lines(p) {
 		o.length += len(piece)
 		if o.length <= longestLine {
 			o.line = append(o.line, piece...)
 		}
 		if piece[len(piece)-1] == '\n' {
-			o.keepLine()
+			whole.WriteString(o.keepLine())
 		}
 	}
+	o.saved.save(whole.String())
 	return len(p), nil
 }
 
-func (o *output) keepLine() {
-	if o.length > longestLine {
-		o.line = fmt.Appendf(o.line[:0], "[a line of %d bytes]\n", o.length)
+// keepLine ends the line, and returns it for the file.
+func (o *output) keepLine() string {
+	upTo := func(limit int) string {
+		if o.length > limit {
+			return fmt.Sprintf("[a line of %d bytes]\n", o.length)
+		}
+		return string(o.line)
 	}
-	line := string(o.line)
-	o.own.add(line)
+	shown, saved := upTo(longestShown), upTo(longestLine)
+	o.own.add(shown)
 	if o.shared != nil {
-		o.shared.add(line)
+		o.shared.add(shown)
 	}
 	o.line, o.length = o.line[:0], 0
+	return saved
 }
 
 // finish keeps a last line that has no line break. It is not for a command that
@@ -111,7 +120,7 @@ func (o *output) finish() {
 	defer o.mu.Unlock()
 	if o.length > 0 {
 		o.line = append(o.line, '\n')
-		o.keepLine()
+		o.saved.save(o.keepLine())
 	}
 }
 

@@ -51,6 +51,7 @@ type program struct {
 	// last is its latest run, or nil before the first. replaced is the run that a
 	// rolling restart last started another beside.
 	last, replaced atomic.Pointer[run]
+	saved          *outputFile
 }
 
 // run is one start of a program.
@@ -109,6 +110,8 @@ type supervisor struct {
 	dirOf  func(line string) string
 	wait   time.Duration
 	env    func(p *program, secrets []string) []string
+	// redirected returns the variables that lead a process to our proxies and stand-ins.
+	redirected func(process string) map[string]string
 	// programs are the receiver's instances and then the workers'.
 	programs  []*program
 	instances int
@@ -149,6 +152,9 @@ func newSupervisor(c Config, life *lifetime, env func(*program, []string) []stri
 		s.close()
 		return nil, err
 	}
+	if c.OutputIn != "" {
+		saveOutput(s.programs, c.OutputIn, c.Hide)
+	}
 	return s, nil
 }
 
@@ -157,6 +163,9 @@ func (s *supervisor) close() {
 	s.Stop(All, true)
 	for _, release := range s.claims {
 		release()
+	}
+	for _, p := range s.programs {
+		p.saved.close()
 	}
 }
 
@@ -202,10 +211,11 @@ func (s *supervisor) spawn(p *program, secrets []string) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &run{program: p, target: p.target, began: time.Now(), group: group, output: &output{shared: &s.output}, secrets: watchFor(secrets), over: make(chan struct{})}
+	r := &run{program: p, target: p.target, began: time.Now(), group: group, output: &output{shared: &s.output, saved: p.saved}, secrets: watchFor(secrets), over: make(chan struct{})}
 	if last := p.last.Load(); last != nil {
 		r.again, r.previous = true, last.owner().Kind
 	}
+	p.saved.save("--- started by sursa-sim ---\n")
 	r.job, err = group.Start(process.Command{Line: p.line, Dir: s.dirOf(p.line), Env: s.env(p, secrets), Output: io.MultiWriter(r.output, r.secrets)})
 	if err != nil {
 		group.Kill()

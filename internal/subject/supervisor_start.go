@@ -43,6 +43,9 @@ func (s *supervisor) Start(ctx context.Context, l Launch) (bool, error) {
 		default:
 			failure = awaitWorker(ctx, r)
 		}
+		if err == nil && !r.again {
+			err = r.checkVariables(s.redirected(r.name))
+		}
 		err = cmp.Or(err, context.Cause(ctx))
 		if err == nil && failure == "" {
 			err = s.bringUp(r)

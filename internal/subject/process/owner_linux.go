@@ -81,6 +81,20 @@ func inContainer(pid int) bool {
 	return err == nil && theirs != ours
 }
 
+// Variables returns those that a process which holds the socket was started with.
+// Some may be missing, since a server may write its title over them.
+func (o Owner) Variables() map[string]string {
+	variables := map[string]string{}
+	for _, holder := range o.holders {
+		text, _ := os.ReadFile(procPath(holder.pid, "environ")) // it may have ended
+		for entry := range strings.SplitSeq(string(text), "\x00") {
+			name, value, _ := strings.Cut(entry, "=")
+			variables[name] = value
+		}
+	}
+	return variables
+}
+
 // Gone reports whether the socket was ours, and all who held it have begun to exit.
 func (o Owner) Gone() bool {
 	for _, holder := range o.holders {
