@@ -69,6 +69,29 @@ interrupt() {
 	fi
 }
 
+# outlives_hang_up SIM... starts a check under nohup, hangs up, and then kills the
+# launcher. The receiver must outlive the first, and not the second.
+outlives_hang_up() {
+	local pid tries=200
+	rm -f receiver.pid
+	set -m
+	"${isolated[@]}" nohup "$@" check --wait 30s --exec 'echo $$ >receiver.pid; exec sleep 60' >"$work/output" 2>&1 </dev/null &
+	pid=$!
+	set +m
+	until [ -s receiver.pid ]; do
+		kill -0 "$pid" 2>/dev/null || fail "$how: check did not start its receiver: $(cat "$work/output")"
+		sleep 0.05
+	done
+	kill -s HUP -- "-$pid"
+	sleep 1
+	kill -0 "$(cat receiver.pid)" || fail "$how: nohup did not hold"
+	kill -s KILL "$pid"
+	while kill -0 "$(cat receiver.pid)" 2>/dev/null; do
+		((tries--)) || fail "$how: the run outlived a SIGKILL of its launcher"
+		sleep 0.05
+	done
+}
+
 # signals SIM... sends each signal to that process alone, as a supervisor does.
 signals() {
 	for signal in INT TERM HUP; do
@@ -126,7 +149,10 @@ grep -q 'is not installed' "$work/output" || fail "$how: the launcher does not n
 begin npx "$work/nothing"
 step 0 npm install --no-save --prefix . "${launcher[@]}" "${program[@]}"
 prove_release npx sursa-sim
-signals node_modules/.bin/sursa-sim
+interrupt INT process node_modules/.bin/sursa-sim
+interrupt TERM process node_modules/.bin/sursa-sim
+outlives_hang_up node_modules/.bin/sursa-sim
+step 0 npx sursa-sim init --dotenv .env.test
 
 begin "npm --global" "$work/global/bin"
 step 0 npm install --global --prefix "$work/global" "${launcher[@]}" "${program[@]}"

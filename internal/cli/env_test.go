@@ -89,3 +89,14 @@ func TestTheLayersForDevelopmentAreReadInTheirOrder(t *testing.T) {
 		}
 	}
 }
+
+func TestAVariableThatIsBuiltFromAChangedOneFollowsIt(t *testing.T) {
+	a := withDotenv(t, "T_PORT=1\nT_HOST=db:$T_PORT\nT_URL=redis://${T_HOST}/0\nT_OTHER=1", "")
+	if err := a.readDotenv(); err != nil {
+		t.Fatal(err)
+	}
+	got := a.dotenv.BuiltFrom(map[string]string{"T_PORT": "2"})
+	if len(got) != 2 || got["T_URL"] != "redis://db:2/0" {
+		t.Error(got)
+	}
+}

@@ -131,8 +131,15 @@ Exit codes: 0 all well, 1 the receiver is at fault, 2 could not run, 130 interru
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(flagError)
 	root.PersistentPreRunE = a.prepare
-	root.PersistentFlags().StringVar(&a.envFile, "env-file", "", "read variables from `FILE`, over the environment (default .env and its layers for development, under it)")
+	root.PersistentFlags().StringVar(&a.envFile, "env-file", "", "read variables from `FILE`, over the environment (default .env and its layers for development, under it); under npx, write --dotenv")
 	setKind(root.PersistentFlags(), pathKind, "env-file")
+	// Node takes --env-file for itself wherever it stands, so under npx it needs another name.
+	root.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if name == "dotenv" {
+			return "env-file"
+		}
+		return pflag.NormalizedName(name)
+	})
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
 		for _, cmd := range commands {

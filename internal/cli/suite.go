@@ -171,14 +171,14 @@ func (a *app) suiteReceiver(f *suiteFlags) (wire.Target, *signature.Secret, erro
 // openSubject sets up the user's commands, sources and proxies. It starts no process.
 func (a *app) openSubject(ctx context.Context, f *suiteFlags, c play.Config, api *embeddedAPI, config sender.Config) (*subject.Opened, error) {
 	target := c.Subject.Target
-	opened, err := subject.Open(ctx, subject.Config{
+	described := subject.Config{
 		Target:       target,
 		TLS:          config.TLS,
 		Exec:         f.exec,
 		Workers:      f.workers,
 		Instances:    f.instances,
 		Wait:         c.Wait,
-		Environment:  append(os.Environ(), "PORT="+target.Port, "SURSA_API_URL="+api.URL, "SURSA_API_KEY="+api.Key),
+		Environment:  []string{"PORT=" + target.Port, "SURSA_API_URL=" + api.URL, "SURSA_API_KEY=" + api.Key},
 		Secret:       c.Secret.Reveal(),
 		Set:          f.env,
 		Handled:      f.handled,
@@ -193,13 +193,13 @@ func (a *app) openSubject(ctx context.Context, f *suiteFlags, c play.Config, api
 		OutputIn:     os.TempDir(),
 		Hide:         a.hider.Text,
 		CommandLimit: max(f.settle, commandLimit),
-		Variable: func(name string) (string, error) {
-			value, _, err := a.variable(name)
-			return value, err
-		},
-	})
+	}
+	if err := a.giveVariables(&described); err != nil {
+		return nil, err
+	}
+	opened, err := subject.Open(ctx, described)
 	if err == nil {
-		a.hider.Add(opened.Credentials()...)
+		a.hider.AddPasswords(opened.Credentials()...)
 		a.receiver.Store(opened)
 	}
 	return opened, err
