@@ -2,13 +2,11 @@ package subject
 
 import (
 	"bufio"
-	"crypto/tls"
-	"encoding/hex"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net"
-	"net/http/httptest"
 	"os"
 	"slices"
 	"strings"
@@ -16,7 +14,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/sursa-sim/sursa-sim/internal/subject/protocol"
+	"github.com/sursa-sim/sursa-sim/internal/testserver"
 )
 
 const eventID = "evt_01HZX4Q7K2M9"
@@ -24,28 +25,25 @@ const eventID = "evt_01HZX4Q7K2M9"
 // database answers each line with "ok", a select with a row, and the end of its input with "bye".
 type database struct {
 	Dependency
-	t             testing.TB
-	direct, front string
-	mu            sync.Mutex
-	heard         []string
+	t     testing.TB
+	front string
+	mu    sync.Mutex
+	heard []string
 }
 
-func newDatabase(t testing.TB, wrap func(net.Conn) net.Conn) *database {
+func newDatabase(t testing.TB) *database {
 	l := listen(t, anyLoopbackPort)
 	front, err := FreeTarget()
 	if err != nil {
 		t.Fatal(err)
 	}
 	o := open(t, Config{Dependencies: []string{front.Port + "=" + l.Addr().String()}})
-	d := &database{Dependency: o.Dependencies[0], t: t, direct: l.Addr().String(), front: "127.0.0.1:" + front.Port}
+	d := &database{Dependency: o.Dependencies[0], t: t, front: "127.0.0.1:" + front.Port}
 	go func() {
 		for {
 			conn, err := l.Accept()
 			if err != nil {
 				return
-			}
-			if wrap != nil {
-				conn = wrap(conn)
 			}
 			go d.serve(conn)
 		}
@@ -97,73 +95,77 @@ func converse(conn net.Conn, lines ...string) int {
 	return len(lines)
 }
 
-func TestThePointsOfAnEvent(t *testing.T) {
-	d := newDatabase(t, nil)
-	web, worker := d.dial(d.front), d.dial(d.front)
-	converse(web, "COMMIT")
-	trace := d.Trace(Aim{Words: []string{eventID, ""}})
-	insert := "insert into seen " + strings.ToUpper(eventID)
-	converse(web, insert, "AUTH hunter2")
-	converse(worker, "poll for work")
-	converse(web, "COMMIT", "something else")
-	converse(worker, "select a job")
-	trace.End()
-	converse(web, insert)
-	want := []Point{
-		{Named: true, Before: insert},
-		{Reply: true, After: insert},
-		{After: insert},
-		{Reply: true, After: insert},
-		{After: insert, Before: "COMMIT"},
-		{Reply: true, After: "COMMIT"},
-		{Reply: true, Named: true, After: "select a job"},
-	}
-	if diff := cmp.Diff(want, trace.Points()); diff != "" || trace.Traffic() != 12 {
-		t.Errorf("%d messages\n%s", trace.Traffic(), diff)
+// listened sets a rule, and returns what tells of its calls so far.
+func listened(d Dependency, rule func(call int) Ruling) func() []string {
+	var mu sync.Mutex
+	var calls []string
+	d.Intercept(func(op *Operation, replied bool) Ruling {
+		mu.Lock()
+		calls = append(calls, fmt.Sprintf("%s: replied=%t failed=%t", op.Shape, replied, op.Failed))
+		n := len(calls)
+		mu.Unlock()
+		return rule(n)
+	})
+	return func() []string {
+		mu.Lock()
+		defer mu.Unlock()
+		return slices.Clone(calls)
 	}
 }
 
-func TestAWordThatIsEncodedOrDivided(t *testing.T) {
-	d := newDatabase(t, nil)
-	for _, spelling := range []string{eventID, strings.ToUpper(hex.EncodeToString([]byte(eventID)))} {
-		conn := d.dial(d.front)
-		trace := d.Trace(Aim{Words: []string{eventID}})
-		fmt.Fprint(conn, "insert "+spelling[:7])
-		eventually(t, "the first piece passes", func() bool { return trace.Traffic() == 1 })
-		converse(conn, spelling[7:], "COMMIT")
-		trace.End()
-		points := trace.Points()
-		if len(points) != 4 || !points[0].Named || points[2].Named {
-			t.Errorf("%s: %+v", spelling, points)
-		}
-	}
+func cutAt(at int) func(int) Ruling {
+	return func(call int) Ruling { return map[bool]Ruling{true: Cut}[call == at] }
 }
 
-func TestAStrikeWithholdsItsMessage(t *testing.T) {
-	lines := []string{"insert " + eventID, "COMMIT"}
-	for at := 1; at <= 4; at++ {
-		d := newDatabase(t, nil)
+func TestACutWithholdsItsMessage(t *testing.T) {
+	for at, want := range map[int]string{1: "a request: replied=true failed=true", 2: "a request: replied=true failed=false"} {
+		d := newDatabase(t)
 		bystander := d.dial(d.front)
-		var struck []Point
-		trace := d.Trace(Aim{Words: []string{eventID}, At: at, Strike: func(p Point) { struck = append(struck, p) }})
-		answered := converse(d.dial(d.front), lines...)
-		if converse(d.dial(d.front), "retry "+eventID) != 1 || converse(bystander, "ping") != 1 {
+		calls := listened(d, cutAt(at))
+		answered := converse(d.dial(d.front), "insert")
+		eventually(t, "the operation ends", func() bool { return len(calls()) == 2 })
+		if answered != 0 || d.hasHeard("insert") != (at == 2) || calls()[1] != want {
+			t.Errorf("at %d: %d answers, and %q", at, answered, calls())
+		}
+		if converse(bystander, "ping") != 1 {
 			t.Errorf("at %d: another connection was cut", at)
 		}
-		trace.End()
-		if answered != (at-1)/2 || d.hasHeard(lines[(at-1)/2]) != (at%2 == 0) || len(struck) != 1 || struck[0] != trace.Points()[at-1] {
-			t.Errorf("at %d: %d answers, and strikes %+v", at, answered, struck)
-		}
 	}
+}
+
+func TestAHoldStopsOnlyItsConnection(t *testing.T) {
+	d := newDatabase(t)
+	held, release := make(chan *Operation), make(chan Ruling)
+	d.Intercept(func(op *Operation, replied bool) Ruling {
+		if op.Process != "worker 1" {
+			return Pass
+		}
+		held <- op
+		return <-release
+	})
+	fmt.Fprintln(d.dial("127.0.0.1:"+d.Dependency.(*proxy).portFor("worker 1")), "select a job")
+	op := <-held
+	if converse(d.dial(d.front), "ping") != 1 || d.hasHeard("select a job") {
+		t.Error("the wrong connection was held")
+	}
+	release <- Pass
+	if <-held != op || !strings.Contains(string(op.Reply), eventID) || op.In != d.Name() || op.Connection == 0 {
+		t.Errorf("%+v", op)
+	}
+	release <- Pass
 }
 
 func TestBreakAndMend(t *testing.T) {
-	d := newDatabase(t, nil)
+	d := newDatabase(t)
 	idle := d.dial(d.front)
 	converse(idle, "ping")
-	trace := d.Trace(Aim{Words: []string{eventID}, At: 1, Strike: func(Point) { d.Break() }})
-	converse(d.dial(d.front), "insert "+eventID)
-	trace.End()
+	listened(d, func(call int) Ruling {
+		if call == 1 {
+			d.Break()
+		}
+		return Pass
+	})
+	converse(d.dial(d.front), "insert")
 	if _, err := idle.Read(make([]byte, 1)); err == nil || errors.Is(err, io.EOF) || errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Errorf("an idle connection was not reset: %v", err)
 	}
@@ -180,25 +182,8 @@ func TestBreakAndMend(t *testing.T) {
 	}
 }
 
-func TestEndWaitsForAStrike(t *testing.T) {
-	d := newDatabase(t, nil)
-	striking := make(chan struct{})
-	finished := false
-	trace := d.Trace(Aim{Words: []string{eventID}, At: 1, Strike: func(Point) {
-		close(striking)
-		time.Sleep(20 * time.Millisecond)
-		finished = true
-	}})
-	fmt.Fprintln(d.dial(d.front), eventID)
-	<-striking
-	trace.End()
-	if !finished {
-		t.Error("End returned during the strike")
-	}
-}
-
 func TestAHalfCloseIsPassedOn(t *testing.T) {
-	d := newDatabase(t, nil)
+	d := newDatabase(t)
 	conn := d.dial(d.front).(*net.TCPConn)
 	fmt.Fprintln(conn, "ping")
 	_ = conn.CloseWrite()
@@ -207,51 +192,67 @@ func TestAHalfCloseIsPassedOn(t *testing.T) {
 	}
 }
 
-func TestUnderTLSEveryMessageCounts(t *testing.T) {
-	certified := httptest.NewTLSServer(nil)
-	defer certified.Close()
-	for _, opening := range []string{"", "\x00\x00\x00\x08\x04\xd2\x16\x2f"} {
-		d := newDatabase(t, func(conn net.Conn) net.Conn {
-			if opening != "" {
-				_, _ = conn.Read(make([]byte, len(opening)))
-				fmt.Fprint(conn, "S")
-			}
-			return tls.Server(conn, certified.TLS)
-		})
-		plain := d.dial(d.front)
-		if opening != "" {
-			fmt.Fprint(plain, opening)
-			_, _ = plain.Read(make([]byte, 1))
+func TestWhenWeStepIntoTLS(t *testing.T) {
+	t.Parallel()
+	server := testserver.Postgres(t)
+	for login, isRead := range map[string]bool{"sursa?sslmode=prefer": true, "sursa?sslmode=require": true, "onlytls?sslmode=require": false} {
+		user, options, _ := strings.Cut(login, "?")
+		url := func(user, address string) string {
+			return fmt.Sprintf("postgres://%s:%s@%s/postgres?%s", user, testserver.Password, address, options)
 		}
-		conn := tls.Client(plain, &tls.Config{InsecureSkipVerify: true})
-		converse(conn, "ping")
-		trace := d.Trace(Aim{Words: []string{eventID}})
-		converse(conn, "BEGIN", "COMMIT")
-		trace.End()
-		sent, reply := Point{Encrypted: true}, Point{Encrypted: true, Reply: true}
-		if diff := cmp.Diff([]Point{sent, reply, sent, reply}, trace.Points()); diff != "" {
-			t.Error(diff)
+		if user != testserver.User {
+			runSQL(t, url(testserver.User, server), "create user onlytls password '"+testserver.Password+"'")
+		}
+		o := open(t, Config{Exec: "true", Dependencies: []string{"DB"}, Set: []string{"DB=" + url(user, server)}})
+		calls := listened(o.Dependencies[0], cutAt(0))
+		runSQL(t, url(user, "127.0.0.1:"+o.Dependencies[0].(*proxy).port()), "select 1")
+		if strings.HasPrefix(calls()[0], "select ?") != isRead || o.tlsFellBack() {
+			t.Errorf("%s: %q", login, calls())
 		}
 	}
 }
 
-// BenchmarkProxy compares round trips through the proxy, while it traces, with direct ones.
+func runSQL(t testing.TB, url, sql string) *pgconn.PgConn {
+	conn, err := pgconn.Connect(t.Context(), url)
+	if err == nil {
+		t.Cleanup(func() { _ = conn.Conn().Close() })
+		err = conn.Exec(t.Context(), sql).Close()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return conn
+}
+
+// BenchmarkProxy compares round trips to PostgreSQL through the proxy with direct ones.
+// Each is decoded, and searched for an event.
 func BenchmarkProxy(b *testing.B) {
-	d := newDatabase(b, nil)
-	direct, proxied := d.dial(d.direct), d.dial(d.front)
-	defer d.Trace(Aim{Words: []string{eventID, "mark4711"}}).End()
-	line := "insert into inbox values " + strings.Repeat("x", 1000)
-	took := map[net.Conn][]time.Duration{}
+	server := testserver.Postgres(b)
+	o := new(Opened)
+	front, err := o.AddDependency("DB", server)
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer o.closers[0]()
+	words := protocol.Spell(eventID, "mark4711")
+	o.Dependencies[0].Intercept(func(op *Operation, _ bool) Ruling { return map[bool]Ruling{true: Cut}[words.In(op.Request, op.Reply)] })
+	connect := func(address string) *pgconn.PgConn {
+		url := fmt.Sprintf("postgres://%s:%s@%s/postgres?sslmode=disable", testserver.User, testserver.Password, address)
+		return runSQL(b, url, "create temporary table inbox (id int, body text)")
+	}
+	direct, proxied := connect(server), connect(front)
+	sql := "insert into inbox (id, body) values (1, '" + strings.Repeat("x", 1000) + "')"
+	took := map[*pgconn.PgConn][]time.Duration{}
 	for b.Loop() {
-		for _, conn := range []net.Conn{direct, proxied} {
+		for _, conn := range []*pgconn.PgConn{direct, proxied} {
 			began := time.Now()
-			if converse(conn, line) != 1 {
-				b.Fatal("no answer")
+			if err := conn.Exec(context.Background(), sql).Close(); err != nil {
+				b.Fatal(err)
 			}
 			took[conn] = append(took[conn], time.Since(began))
 		}
 	}
-	median := func(conn net.Conn) float64 {
+	median := func(conn *pgconn.PgConn) float64 {
 		slices.Sort(took[conn])
 		return float64(took[conn][b.N/2]) / float64(time.Microsecond)
 	}

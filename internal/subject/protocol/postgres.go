@@ -25,6 +25,8 @@ type postgres struct {
 	statements, portals map[string]query
 	// skipping is set from a failed Execute to the next Sync, while the server passes over all.
 	skipping bool
+	// returned counts the rows of the statement that is being answered.
+	returned int
 }
 
 // These are the commands that await a reply.
@@ -275,13 +277,16 @@ func (p *postgres) result(x *exchange, message []byte) {
 	switch kind {
 	case 'G', 'W', 'd': // the client has to see these for a COPY to go on
 		p.replies.pass(nil)
-	case 'C':
+	case 'D':
+		p.returned++
+	case 'C', 's': // complete, or suspended at the client's limit of rows
 		text, _ := pgStrings(message[pgHeader:])
-		x.Rows += int(pgconn.NewCommandTag(text).RowsAffected())
+		x.Rows += max(int(pgconn.NewCommandTag(text).RowsAffected()), p.returned)
+		p.returned = 0
 		// This is how a failed transaction answers COMMIT.
 		x.Failed = x.Failed || x.Commits && text == "ROLLBACK"
 	case 'E':
-		x.Failed = true
+		x.Failed, p.returned = true, 0
 		p.skipping = x.command == pgExecute
 	}
 	// An Execute ends when it is complete, empty, suspended or failed.
