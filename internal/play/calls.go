@@ -24,6 +24,9 @@ func (p *Player) answerCall(service string, c subject.Call) sender.Answer {
 	} else if t := p.armed(); t != nil && t.in == service && slices.Contains(call.EventIDs, t.event.ID) {
 		answer = t.answerCall(answer)
 	}
+	if c.PassOn != nil && answer.Status/100 == 2 {
+		answer.Status = c.PassOn()
+	}
 	call.Status, call.ElapsedS = answer.Status, p.engine.Now().Seconds()
 	p.Emit(call)
 	return answer

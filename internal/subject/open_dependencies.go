@@ -58,6 +58,7 @@ type wanted struct {
 
 // openDependencies reads all the values first, so that nothing is dialled if one is refused.
 func (o *Opened) openDependencies(ctx context.Context) error {
+	o.TLSFellBack = o.tlsFellBack
 	var all []wanted
 	for _, value := range o.config.Dependencies {
 		w, err := o.readDependency(ctx, strings.TrimSpace(value))

@@ -27,6 +27,9 @@ type Subject struct {
 	Hooks          map[string]Command
 	Dependencies   []Dependency
 	Outbound       []Outbound
+	// TLSFellBack reports whether, since the last call, a proxy has failed a client
+	// that needs its server's own TLS. That is mended, so what failed is worth another try.
+	TLSFellBack func() bool
 	// Servers are what the Dependencies stand in front of.
 	Servers []Server
 }
