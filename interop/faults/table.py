@@ -20,7 +20,8 @@ PROGRAMS = {
     "python": Program(f"{PYTHON} python/main.py", f"{PYTHON} python/main.py worker"),
     "django": Program(
         f"{PYTHON} -m gunicorn --chdir python --threads 4 --bind 127.0.0.1:$PORT 'django_app:start()'",
-        f"{PYTHON} -m celery --workdir python --app django_app worker --concurrency 2",
+        f"{PYTHON} -m celery --workdir python --app django_app worker --concurrency 2"
+        " --without-mingle --without-gossip --without-heartbeat",  # with those, Celery 5.2 can stay idle once Redis is back
     ),
     "rails": Program("puma --bind tcp://127.0.0.1:$PORT rails/config.ru", "sidekiq --require ./rails/app.rb"),
     "go": Program("go/receiver", "go/receiver worker"),

@@ -79,6 +79,7 @@ export const libraries = {
       },
       // The runner ends when it cannot record how a job went. On SIGTERM it ends the process itself.
       async work() {
+        process.on("unhandledRejection", log); // it does not wait for the statement that ends a job
         const { run } = await import("graphile-worker");
         for (;;) {
           await run({ taskList: { event: finishRow } }).then((runner) => runner.promise).catch(log);
