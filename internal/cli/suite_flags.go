@@ -12,6 +12,7 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/fixtures"
 	"github.com/sursa-sim/sursa-sim/internal/simtime"
+	"github.com/sursa-sim/sursa-sim/internal/subject/process"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender"
@@ -145,6 +146,9 @@ func (f *suiteFlags) choose(all []*scenarios.Scenario, p *project) (chosen []*sc
 	if err == nil && len(chosen) == 0 && len(all) > 0 {
 		err = errors.New("--skip leaves nothing to run")
 	}
+	if !process.HasSIGTERM && err == nil {
+		chosen, err = withoutSIGTERM(chosen)
+	}
 	return chosen, known, err
 }
 
@@ -157,4 +161,16 @@ func leftOut(all, chosen []*scenarios.Scenario) []string {
 		}
 	}
 	return ids
+}
+
+// withoutSIGTERM leaves out the probes of a deployment, which a kill cannot stand in for.
+func withoutSIGTERM(chosen []*scenarios.Scenario) ([]*scenarios.Scenario, error) {
+	left := slices.DeleteFunc(slices.Clone(chosen), func(sc *scenarios.Scenario) bool {
+		asks := slices.ContainsFunc(sc.Steps, func(s *scenarios.Step) bool { return s.Gently || s.Rolling })
+		return asks && slices.Contains(scenarios.ProbeIDs(), sc.ID)
+	})
+	if len(left) == 0 && len(chosen) > 0 {
+		return nil, fmt.Errorf("%s needs SIGTERM, which Windows does not have", chosen[0].ID)
+	}
+	return left, nil
 }

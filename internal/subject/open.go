@@ -164,14 +164,10 @@ func (o *Opened) openProcesses(context.Context) error {
 	if o.config.Exec == "" {
 		return nil
 	}
-	s, err := newSupervisor(o.config, o.life, func(p *program, secrets []string) []string {
-		o.deployed.Store(&secrets)
-		return o.environment.ofProcess(p, secrets)
-	})
+	s, err := newSupervisor(o.config, o.life, o)
 	if err != nil {
 		return err
 	}
-	s.redirected = o.environment.addresses
 	o.Processes, o.closers = s, append(o.closers, s.close)
 	return nil
 }

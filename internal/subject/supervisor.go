@@ -109,9 +109,7 @@ type supervisor struct {
 	target wire.Target
 	dirOf  func(line string) string
 	wait   time.Duration
-	env    func(p *program, secrets []string) []string
-	// redirected returns the variables that lead a process to our proxies and stand-ins.
-	redirected func(process string) map[string]string
+	around surroundings
 	// programs are the receiver's instances and then the workers'.
 	programs  []*program
 	instances int
@@ -132,13 +130,13 @@ type supervisor struct {
 	toldSecret sync.Once
 }
 
-func newSupervisor(c Config, life *lifetime, env func(*program, []string) []string) (*supervisor, error) {
+func newSupervisor(c Config, life *lifetime, around surroundings) (*supervisor, error) {
 	release, free := claim(c.Target.Port)
 	if !free {
 		return nil, fmt.Errorf("port %s is in use by another run of sursa-sim: wait for that one, or choose another port", c.Target.Port)
 	}
 	s := &supervisor{
-		target: c.Target, dirOf: c.dirOf, wait: cmp.Or(c.Wait, defaultWait), env: env, life: life,
+		target: c.Target, dirOf: c.dirOf, wait: cmp.Or(c.Wait, defaultWait), around: around, life: life,
 		instances: max(c.Instances, 1), claims: []func(){release}, grace: deployGrace,
 	}
 	if s.instances > 1 {
@@ -216,7 +214,7 @@ func (s *supervisor) spawn(p *program, secrets []string) (*run, error) {
 		r.again, r.previous = true, last.owner().Kind
 	}
 	p.saved.save("--- started by sursa-sim ---\n")
-	r.job, err = group.Start(process.Command{Line: p.line, Dir: s.dirOf(p.line), Env: s.env(p, secrets), Output: io.MultiWriter(r.output, r.secrets)})
+	r.job, err = group.Start(process.Command{Line: p.line, Dir: s.dirOf(p.line), Env: s.around.variablesOf(p, secrets), Output: io.MultiWriter(r.output, r.secrets)})
 	if err != nil {
 		group.Kill()
 		return nil, fmt.Errorf("%s: %w", p.flag, err)

@@ -31,9 +31,23 @@ func (s *supervisor) Start(ctx context.Context, l Launch) (bool, error) {
 		return false, err
 	}
 
+	for {
+		failures, err := s.startMissing(ctx, l)
+		// A client that needs its server's own TLS has that now, so its failure was ours.
+		if len(failures) > 0 && err == nil && s.around.tlsFellBack() {
+			continue
+		}
+		for _, failure := range failures {
+			s.tell(failure)
+		}
+		return len(failures) == 0 && err == nil, err
+	}
+}
+
+// startMissing returns a record for each process that did not come up.
+func (s *supervisor) startMissing(ctx context.Context, l Launch) (failures []*record.Process, err error) {
 	// All are started before any is waited for, so that their starts overlap.
 	runs, err := s.spawnMissing(ctx, l.Secrets)
-	allUp := true
 	for _, r := range runs {
 		var failure string
 		switch {
@@ -44,24 +58,26 @@ func (s *supervisor) Start(ctx context.Context, l Launch) (bool, error) {
 			failure = awaitWorker(ctx, r)
 		}
 		if err == nil && !r.again {
-			err = r.checkVariables(s.redirected(r.name))
+			err = s.around.checkVariables(r)
 		}
 		err = cmp.Or(err, context.Cause(ctx))
 		if err == nil && failure == "" {
 			err = s.bringUp(r)
 			continue
 		}
-		allUp = false
 		s.clearUp(r)
 		if err == nil && r.job.HasExited() && r.job.Unrunnable() {
 			err = unrunnable(r.flag, r.job, r.output)
 		}
+		if err == nil && !r.again {
+			failure += s.around.tlsHint()
+		}
 		if err == nil {
-			s.tell(r.change(record.NotStarted, failure))
+			failures = append(failures, r.change(record.NotStarted, failure))
 		}
 		r.endAs(down)
 	}
-	return allUp && err == nil, err
+	return failures, err
 }
 
 // spawnMissing starts the programs that are not up, and returns their runs even with an error.

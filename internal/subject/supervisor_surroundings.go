@@ -1,0 +1,53 @@
+package subject
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// surroundings is what a supervisor needs to know of the proxies and stand-ins
+// around its processes. Opened implements it.
+type surroundings interface {
+	variablesOf(p *program, secrets []string) []string
+	checkVariables(r *run) error
+	tlsFellBack() bool
+	tlsHint() string
+}
+
+func (o *Opened) variablesOf(p *program, secrets []string) []string {
+	o.deployed.Store(&secrets)
+	return o.environment.ofProcess(p, secrets)
+}
+
+// ourPort finds the port in a variable that we have redirected.
+var ourPort = regexp.MustCompile(`\b\d{5}\b`)
+
+// checkVariables returns an error if something between our shell and the server has put
+// its own address in a variable. Events would then reach the real store or service.
+// Only Linux shows a process's variables, and only as they were when it started.
+func (o *Opened) checkVariables(r *run) error {
+	redirected, actual := o.environment.addresses(r.name), r.owner().Variables()
+	for _, name := range slices.Sorted(maps.Keys(redirected)) {
+		value, isSet := actual[name]
+		// The command may add to our value, as in DATABASE_URL=$DATABASE_URL?pool=5.
+		isMissing := func(port string) bool { return !strings.Contains(value, port) }
+		if isSet && slices.ContainsFunc(ourPort.FindAllString(redirected[name], -1), isMissing) {
+			return fmt.Errorf("the %s has not got our %s, so it would go round us to the real server: the command of --exec sets that variable again. "+
+				"honcho, foreman, env-cmd, make and `source .env` put .env over the environment. Start the server itself in --exec, and each worker in a --worker", r.name, name)
+		}
+	}
+	return nil
+}
+
+// tlsHint names a cause of a failed start that is ours and not the receiver's.
+func (o *Opened) tlsHint() string {
+	for _, s := range o.Servers {
+		if s.LosesName() {
+			return fmt.Sprintf(". If it refused the certificate of %s: our proxy is at 127.0.0.1, not at %s, so let the client skip the check of the name", s.Name, s.Host)
+		}
+	}
+	return ""
+}
