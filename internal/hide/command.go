@@ -27,7 +27,7 @@ var (
 // returns it without them. A credential is what the command itself calls one, so
 // any other command comes back as it is, and still runs.
 func (h *Hider) AddCommand(command string) string {
-	spans := h.addEmbedded(command, nil)
+	spans := h.addEmbedded(command)
 	for _, option := range findGroup(passwordOption, command) {
 		found := withoutQuotes(command, option)
 		if password := command[found.start:found.end]; !reference.MatchString(password) {
@@ -40,10 +40,14 @@ func (h *Hider) AddCommand(command string) string {
 
 // addEmbedded hides the named credentials and those of addresses in a text, and
 // returns where they are.
-func (h *Hider) addEmbedded(s string, public map[string]bool) []span {
+func (h *Hider) addEmbedded(s string) []span {
+	for _, names := range accountInURL.FindAllStringSubmatch(s, -1) {
+		h.addAccount(names[1])
+		h.addAccount(names[2])
+	}
 	spans := findLogins(s)
 	for _, found := range spans {
-		h.addCredential("password", s[found.start:found.end], public)
+		h.addCredential("password", s[found.start:found.end])
 	}
 	for _, address := range webAddress.FindAllString(s, -1) {
 		h.Add(serviceTokens(address)...)
@@ -58,7 +62,7 @@ func (h *Hider) addEmbedded(s string, public map[string]bool) []span {
 		// A harmless value may have a credential inside, so the search goes on there.
 		from += match[6]
 		if value := s[found.start:found.end]; isCredential(name, value) && !strings.HasPrefix(value, "--") {
-			h.addCredential(name, value, public)
+			h.addCredential(name, value)
 			spans, from = append(spans, found), found.end
 		}
 	}
@@ -79,7 +83,7 @@ func (h *Hider) AddVariable(name, value string) string {
 	if !isCredential(name, value) {
 		return h.AddCommand(value)
 	}
-	h.addCredential(name, value, nil)
+	h.addCredential(name, value)
 	return record.Hidden
 }
 

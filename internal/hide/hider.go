@@ -39,6 +39,8 @@ type Hider struct {
 	headers []string
 	// secrets holds the text of each secret that was added, since webhooks share them.
 	secrets sync.Map
+	// accounts holds the names of users and databases.
+	accounts sync.Map
 }
 
 // needle is one spelling of something to hide.

@@ -103,6 +103,7 @@ func TestVariablesLoseTheirCredentialsAndNoPlainWords(t *testing.T) {
 		"DATABASE_URL=postgres://postgres:postgres@db/app", "QUEUE_URL=amqp://kb_receiver:kb_receiver@db",
 		"CHAT_URL=http://chat.test/webhooks/notifications", "SESSION_COOKIE=laravel_session", "REDIS_PASSWORD=null",
 	})
+	h.AddPasswords("postgres", "kb_receiver")
 	for _, secret := range []string{"hunter2", "only-in-this-file", "base64:c2VjcmV0IGtleQ==", "$ecret99", "TUlJRXZRSUJB", "0pen-sesame", "x9Kq2mZp7Lr4", "9f8e7d6c5b4a"} {
 		if got := h.Text("saw " + secret + "."); got != "saw [hidden]." {
 			t.Error(got)

@@ -102,7 +102,10 @@ func (h *Hider) findNeedles(s string) []span {
 			continue
 		}
 		for _, n := range h.needles[key] {
-			if n.endsAt(s, end) {
+			if !n.endsAt(s, end) {
+				continue
+			}
+			if _, isAccount := h.accounts.Load(n.text); !n.isWord || !isAccount {
 				spans = append(spans, span{start: end - len(n.text), end: end, added: true, secret: n.secret})
 			}
 		}

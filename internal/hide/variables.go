@@ -1,7 +1,6 @@
 package hide
 
 import (
-	"net/url"
 	"regexp"
 	"strings"
 )
@@ -12,35 +11,39 @@ const maxVariable = 8 << 10
 // AddEnviron hides the credentials among NAME=VALUE variables that a command may
 // print: those that are named as one, and those inside addresses.
 func (h *Hider) AddEnviron(variables []string) {
-	public := map[string]bool{}
 	for _, variable := range variables {
-		name, value, _ := strings.Cut(variable, "=")
-		if accountName.MatchString(name) {
-			public[value] = true
-		} else if address, err := url.Parse(value); err == nil && address.User != nil {
-			public[address.User.Username()] = true
-			public[strings.TrimPrefix(address.Path, "/")] = true
-		}
-	}
-	for _, variable := range variables {
+		// No shell reads the value, so a $ at its start is no reference.
 		switch name, value, _ := strings.Cut(variable, "="); {
-		case isCredential(name, strings.TrimLeft(value, "$`")): // no shell reads it, so it is no reference
-			h.addCredential(name, value, public)
+		case isCredential(name, strings.TrimLeft(value, "$`")):
+			h.addCredential(name, value)
+		case accountVariable.MatchString(name):
+			h.addAccount(value)
 		case len(value) <= maxVariable:
-			h.addEmbedded(value, public)
+			h.addEmbedded(value)
 		}
 	}
 }
 
-// accountName is that of a user or a database. In development, the password is
-// often the same word.
-var accountName = regexp.MustCompile(`(?i)(user|username|database|_db|_name)$`)
+var (
+	// accountVariable names a user or a database, and accountInURL has both.
+	accountVariable = regexp.MustCompile(`(?i)(user|username|_db|db_name|db_database)$`)
+	accountInURL    = regexp.MustCompile(`://([\w-]*):[^/\s]*@[^/\s]*/?([\w-]*)`)
+	accountWords    = regexp.MustCompile(`^[a-z_-]+\d{0,2}$`)
+)
+
+// addAccount notes the name of a user or a database. In development the password
+// is often the same word, and then it is no secret.
+func (h *Hider) addAccount(name string) {
+	if accountWords.MatchString(name) {
+		h.accounts.Store(name, true)
+	}
+}
 
 // AddPasswords hides passwords, unless they are plain words such as "postgres".
 // Those are hidden only where a text calls them a password.
 func (h *Hider) AddPasswords(passwords ...string) {
 	for _, password := range passwords {
-		h.addCredential("password", password, nil)
+		h.addCredential("password", password)
 	}
 }
 
@@ -48,11 +51,11 @@ func (h *Hider) AddPasswords(passwords ...string) {
 var plainWord = regexp.MustCompile(`^([A-Za-z][a-z]{0,8}|\d{0,7}|development|application)$`)
 
 // addCredential hides a value after its name. It hides it everywhere else too,
-// unless it is a plain word, or public because it names an account as well.
-func (h *Hider) addCredential(name, value string, public map[string]bool) {
+// unless it is a plain word, or turns out to name an account as well.
+func (h *Hider) addCredential(name, value string) {
 	h.add(needle{text: value, name: name})
-	if plainWord.MatchString(value) || public[value] && accountWords.MatchString(value) {
-		h.add(needle{text: value, name: "password"})
+	h.add(needle{text: value, name: "password"})
+	if plainWord.MatchString(value) {
 		return
 	}
 	// Output is shown line by line, and a private key has many.
@@ -62,5 +65,3 @@ func (h *Hider) addCredential(name, value string, public map[string]bool) {
 		}
 	}
 }
-
-var accountWords = regexp.MustCompile(`^[a-z_-]+\d{0,2}$`)
