@@ -110,6 +110,7 @@ func Folder(dir string, variables *dotenv.Variables) Project {
 		frameworks[at].read(a)
 	}
 	a.judgeVariables()
+	a.findFixedServices()
 	a.findRoute()
 	a.findEvents()
 	return a.Project

@@ -124,21 +124,38 @@ func (a *app) judge(v *variable) {
 		a.judgeStore(v, value)
 	case sursaName.MatchString(name):
 		a.judgeOurs(v)
-	case notDevelopment.MatchString(name), notCalled.MatchString(name):
+	case notCalled.MatchString(name):
 	case strings.HasPrefix(value, "smtp://"), strings.HasPrefix(value, "smtps://"):
 		a.standIn(v)
 	case mailName.MatchString(v.name) && isUsed && !strings.Contains(value, "@"):
 		prefix := mailName.FindStringSubmatch(v.name)[1]
 		a.mailBy(a.setting(prefix+"HOST", prefix+"ADDRESS", prefix+"SERVER"), a.setting(prefix+"PORT"), "read its host and port from "+prefix+"HOST and "+prefix+"PORT")
 	case serviceKey.MatchString(name) && !ownKey.MatchString(name) && v.value != "":
-		a.Real = append(a.Real, "what "+v.name+" is for")
+		a.Real = append(a.Real, "the service of "+v.name)
 	case !isHTTP && (value != "" || !serviceName.MatchString(name)):
-	case notifyName.MatchString(name) && (isUsed || v.isListed):
+	case notifyName.MatchString(name) && !notDevelopment.MatchString(name) && (isUsed || v.isListed):
 		a.standIn(v)
 	default:
 		a.Outbound.offer(v.name, "if events are sent to it, and it need not answer")
 		if isUsed {
 			a.Real = append(a.Real, v.name)
+		}
+	}
+}
+
+// fixedAddress has the host in fetch("https://host and in API_URL = "https://host.
+var fixedAddress = regexp.MustCompile(`(?i)(?:(?:fetch|post|put|patch|request|urlopen|URI(?:\.\w+)?)\(|(?:url|uri|endpoint)\s*[:=])\s*f?["'` + "`" + `]https?://([\w-]+(?:\.[\w-]+)+)`)
+
+// findFixedServices names those whose addresses stand in the code.
+func (a *app) findFixedServices() {
+	for _, f := range a.code {
+		if !strings.Contains(f.text, "://") {
+			continue
+		}
+		for _, m := range fixedAddress.FindAllStringSubmatch(f.text, -1) {
+			if service := m[1] + " (in " + f.path + ")"; !isLocal(m[1]) && !slices.Contains(a.Real, service) {
+				a.Real = append(a.Real, service)
+			}
 		}
 	}
 }
