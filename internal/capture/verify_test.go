@@ -180,6 +180,7 @@ func TestVerdictsAndTheirCauses(t *testing.T) {
 		{"pretty-printed by a viewer", strings.Replace(good, body, indented(body), 1), 0, record.Fail, "only this copy"},
 		{"through Python", withBody(`{"id": "evt_1", "type": "card.verified", "data": {"card": {"title": "\u0412\u043e\u0437\u0432\u0440\u0430\u0442 a/b", "score": 1.0}}}`), 0, record.Fail, "parsed and re-serialised"},
 		{"through PHP", withBody(`{"id":"evt_1","type":"card.verified","data":{"card":{"title":"\u0412\u043e\u0437\u0432\u0440\u0430\u0442 a\/b","score":1.0}}}`), 0, record.Fail, "parsed and re-serialised"},
+		{"carets of Firefox", strings.Replace(without(signed(`{"a":"b&c|d"}`, secret).HTTP(), "Content-Length"), "b&c|d", "b^&c^|d", 1), 0, record.Fail, "Firefox"},
 		{"byte appended", good + "x", 0, record.Fail, "other text after"},
 		{"length in characters", strings.Replace(good, fmt.Sprint(": ", len(body), "\r"), fmt.Sprint(": ", len([]rune(body)), "\r"), 1), 0, record.Fail, "would not read these bytes"},
 		{"signed with its newlines", signed(lines, secret).HTTP() + "\n", 0, record.Pass, ""},
