@@ -136,7 +136,7 @@ func TestACutWithholdsItsMessage(t *testing.T) {
 func TestAHoldStopsOnlyItsConnection(t *testing.T) {
 	d := newDatabase(t)
 	held, release := make(chan *Operation), make(chan Ruling)
-	d.Intercept(func(op *Operation, replied bool) Ruling {
+	d.Intercept(func(op *Operation, _ bool) Ruling {
 		if op.Process != "worker 1" {
 			return Pass
 		}

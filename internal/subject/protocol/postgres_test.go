@@ -56,7 +56,7 @@ func TestPostgres(t *testing.T) {
 				w := watch(t, server, &protocol.TLS{Wanted: func() bool { return true }})
 				conn, err := pgx.Connect(ctx, postgresURL(testserver.User, w.address, "sslmode=require&default_query_exec_mode="+mode))
 				must(t, err)
-				defer conn.Close(ctx)
+				defer conn.PgConn().Conn().Close()
 				s := postgresSession{w, conn, ctx}
 				must(t, s.run("create temporary table t (id text primary key)"))
 				s.take()
@@ -173,7 +173,7 @@ func postgresSidelines(t *testing.T, s postgresSession) {
 func postgresTLS(t *testing.T, server string) {
 	admin, err := pgx.Connect(t.Context(), postgresURL(testserver.User, server, ""))
 	must(t, err)
-	defer admin.Close(t.Context())
+	defer admin.PgConn().Conn().Close()
 	must(t, second(admin.Exec(t.Context(), "create user onlytls password '"+testserver.Password+"'")))
 	for user, options := range map[string]string{"onlytls": "sslmode=require", testserver.User: "sslmode=verify-full"} {
 		tls := &protocol.TLS{Wanted: func() bool { return true }}
