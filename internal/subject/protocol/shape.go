@@ -72,6 +72,18 @@ func (ts tokens) withoutMadeUpNames() tokens {
 	return ts
 }
 
+var rowLock = regexp.MustCompile(`(?i)^ FOR (NO KEY )?UPDATE( SKIP LOCKED| NOWAIT)?$`)
+
+// wordsOfSQL keeps what says most about a long statement: its table, and its lock.
+func wordsOfSQL(shape string) string {
+	shape = withoutLongColumns(shape)
+	at := max(strings.LastIndex(shape, " FOR "), strings.LastIndex(shape, " for "))
+	if at < 0 || !rowLock.MatchString(shape[at:]) {
+		return Shorten(shape)
+	}
+	return shorten(shape[:at], shownLength-len(shape[at:])) + shape[at:]
+}
+
 // withoutLongColumns leaves out the columns of a SELECT, where they would hide its table.
 func withoutLongColumns(shape string) string {
 	const verb, longest = len("SELECT "), 40
@@ -89,18 +101,20 @@ func withoutLongColumns(shape string) string {
 }
 
 // Shorten returns the start of a shape, fit to be shown. It cuts between words.
-func Shorten(shape string) string {
-	start := shape[:min(len(shape), (shownLength+1)*utf8.UTFMax)]
+func Shorten(shape string) string { return shorten(shape, shownLength) }
+
+func shorten(shape string, length int) string {
+	start := shape[:min(len(shape), (length+1)*utf8.UTFMax)]
 	letters := []rune(strings.Map(func(r rune) rune {
 		if !unicode.IsPrint(r) {
 			return '?'
 		}
 		return r
 	}, start))
-	if len(letters) <= shownLength {
+	if len(letters) <= length {
 		return string(letters)
 	}
-	text := string(letters[:shownLength+1])
+	text := string(letters[:length+1])
 	if at := strings.LastIndexAny(text, " ,("); at > len(text)/2 {
 		text = text[:at]
 	}

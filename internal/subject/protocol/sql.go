@@ -23,7 +23,7 @@ func readSQL(text string, d dialect) query {
 	}
 	// A batch has one statement for each row.
 	q.Shape = strings.Join(slices.Compact(shapes), "; ")
-	q.Words = Shorten(withoutLongColumns(q.Shape))
+	q.Words = wordsOfSQL(q.Shape)
 	return q
 }
 

@@ -78,8 +78,9 @@ func TestWhatAStatementDoes(t *testing.T) {
 func TestWordsAreShortAndShowTheTable(t *testing.T) {
 	for text, want := range map[string]string{
 		`SELECT "card"."id", "card"."title", "card"."status", "card"."version" FROM "card" FOR UPDATE`: `SELECT … FROM "card" FOR UPDATE`,
+		"select a from t where " + strings.Repeat("one or ", 20) + "two for update":                    "select a from t where " + strings.Repeat("one or ", 5) + "… for update",
 		"DELETE FROM t WHERE " + strings.Repeat("one AND ", 20):                                        "DELETE FROM t WHERE " + strings.Repeat("one AND ", 6) + "…",
-		"DELETE FROM \"a\x1b[2J\nb\"":                                                                  `DELETE FROM "a?[2J?b"`,
+		"DELETE FROM \"a\x1b[2J\nb\"": `DELETE FROM "a?[2J?b"`,
 	} {
 		if got := readSQL(text, postgresSQL).Words; got != want {
 			t.Errorf("got %q, want %q", got, want)
