@@ -22,6 +22,12 @@ func Dependency(d record.Dependency) string {
 	if d.Remote {
 		words += ", on another machine"
 	}
+	if d.Written {
+		words += "; times in this run's own data may be moved"
+	}
+	if d.Unread != "" {
+		words += "; cannot be looked into (" + d.Unread + ")"
+	}
 	return words
 }
 

@@ -45,6 +45,8 @@ type Config struct {
 	Dependencies, Outbound []string
 	// AllowRemote names the dependencies that may be on another machine.
 	AllowRemote []string
+	// RealTime leaves the times in the stores as they are.
+	RealTime bool
 	// Resolver looks up their hosts. If it is nil, the system's serves.
 	Resolver address.Resolver
 	// Rebuild returns the variables of .env that are built from those which we change,
@@ -109,7 +111,7 @@ func Open(ctx context.Context, c Config) (*Opened, error) {
 	}
 	o := &Opened{Subject: Subject{Target: c.Target}, config: c, environment: environment, life: newLifetime()}
 	// The proxies come first, since the commands are given their addresses.
-	for _, step := range []func(context.Context) error{o.openDependencies, o.openOutbound, o.openSources, o.openProcesses, o.openCommands} {
+	for _, step := range []func(context.Context) error{o.openFiles, o.openDependencies, o.openOutbound, o.openStores, o.openSources, o.openProcesses, o.openCommands} {
 		if err := step(ctx); err != nil {
 			o.Close()
 			return nil, err
@@ -134,15 +136,6 @@ func (o *Opened) Close() {
 // variables.
 func (o *Opened) Credentials() []string {
 	return slices.Compact(slices.Sorted(slices.Values(o.credentials)))
-}
-
-// DependencyRecords says which server and database each dependency is.
-func (o *Opened) DependencyRecords() []record.Dependency {
-	var all []record.Dependency
-	for _, s := range o.Servers {
-		all = append(all, record.Dependency{Name: s.Name, Type: string(s.Kind), Server: s.Address(), Database: s.Database, Remote: s.Remote})
-	}
-	return all
 }
 
 func (o *Opened) secrets() []string {

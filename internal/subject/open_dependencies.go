@@ -94,7 +94,7 @@ func (o *Opened) readDependency(ctx context.Context, value string) (w wanted, er
 		w.Server.Server, err = address.Find(label, func(name string) (string, error) { return map[string]string{label: cmp.Or(url, "?")}[name], nil })
 	case !variableName.MatchString(name):
 		// The value is not quoted, since it may be the URL itself, with its password.
-		err = errors.New("give the name of a variable, as in DATABASE_URL without a $; or NAME=URL; or LISTEN=HOST:PORT, as in 15432=localhost:5432")
+		err = errors.New("give the name of a variable, as in DATABASE_URL without a $; or NAME=URL; or sqlite:PATH; or LISTEN=HOST:PORT, as in 15432=localhost:5432")
 	case o.config.Exec == "":
 		err = fmt.Errorf("%s can be changed only for a receiver that --exec starts. For one started elsewhere, give LISTEN=HOST:PORT, as in 15432=localhost:5432, and point it at that port", name)
 	default:

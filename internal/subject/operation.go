@@ -32,6 +32,8 @@ const (
 // interception implements Dependency's Intercept.
 type interception struct {
 	rule atomic.Pointer[func(*Operation, bool) Ruling]
+	// witness, if set before the receiver starts, sees each operation first.
+	witness func(op *Operation, replied bool)
 }
 
 func (i *interception) Intercept(rule func(op *Operation, replied bool) Ruling) { i.rule.Store(&rule) }
@@ -52,6 +54,9 @@ func (i *interception) begin(op *Operation) (Ruling, func(protocol.Operation) Ru
 }
 
 func (i *interception) ask(op *Operation, replied bool) Ruling {
+	if i.witness != nil {
+		i.witness(op, replied)
+	}
 	if rule := i.rule.Load(); rule != nil && *rule != nil {
 		return (*rule)(op, replied)
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/subject/address"
+	"github.com/sursa-sim/sursa-sim/internal/subject/stores"
 	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -32,6 +33,9 @@ type Subject struct {
 	TLSFellBack func() bool
 	// Servers are what the Dependencies stand in front of.
 	Servers []Server
+	Files   []*File
+	// Stores looks into the Servers and the Files. It is nil if there are none.
+	Stores *stores.Stores
 }
 
 // Server is the real server of the Dependency of that name, with the receiver's login.

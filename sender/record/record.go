@@ -109,13 +109,17 @@ type Run struct {
 // Dependency says which server a --dependency is.
 type Dependency struct {
 	Name string `json:"name"`
-	// Type is "postgres", "mysql" or "redis", and empty for any other.
+	// Type is "postgres", "mysql", "redis" or "sqlite", and empty for any other.
 	Type string `json:"type,omitempty"`
 	// Server is HOST:PORT.
 	Server   string `json:"server"`
 	Database string `json:"database,omitempty"`
 	// Remote is set if it is on another machine, as --allow-remote lets it be.
 	Remote bool `json:"remote,omitempty"`
+	// Written is set if the times of this run's own rows and keys may be moved there.
+	Written bool `json:"written,omitempty"`
+	// Unread says why we could not log in to it.
+	Unread string `json:"unread,omitempty"`
 }
 
 // Judges reports whether the run is about results rather than deliveries.

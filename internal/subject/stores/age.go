@@ -41,13 +41,7 @@ func (v *Survey) eachMovable(eventIDs []string, visit func(f *found, owners []*e
 	s := v.stores
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var events []*event
-	for _, id := range eventIDs {
-		if e := s.events.get(id); e != nil {
-			events = append(events, e)
-		}
-	}
-	now := time.Now()
+	events, now := s.events.getAll(eventIDs), time.Now()
 	for _, f := range v.items {
 		if f.store.ReadOnly || s.history.state.holds(f) {
 			continue

@@ -105,6 +105,16 @@ func (x *events) get(id string) *event {
 	return x.byID[id]
 }
 
+func (x *events) getAll(ids []string) []*event {
+	var all []*event
+	for _, id := range ids {
+		if e := x.get(id); e != nil {
+			all = append(all, e)
+		}
+	}
+	return all
+}
+
 // words returns the ids of the latest events and of their cards.
 func (x *events) words() []string {
 	x.mu.RLock()

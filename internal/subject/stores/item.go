@@ -60,13 +60,17 @@ func (s hashSet) has(name string) bool {
 	return has
 }
 
-// digest changes whenever the item does.
+// digest changes whenever the item does. Redis gives two of its times only as
+// a distance from now, so those differ a little at each reading.
 func (it *item) digest() uint64 {
 	var h maphash.Hash
 	h.SetSeed(hashSeed)
+	_, _ = h.WriteString(it.name) // a hash takes all that it is given
 	for _, c := range it.cells {
-		_, _ = h.WriteString(c.name) // a hash takes all that it is given
-		_, _ = h.WriteString(c.text)
+		_, _ = h.WriteString(c.name)
+		if c.name != expiryCell && c.name != pendingCell {
+			_, _ = h.WriteString(c.text)
+		}
 	}
 	return h.Sum64()
 }

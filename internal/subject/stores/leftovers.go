@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Stage is how far an event has come, going by what it left.
@@ -40,6 +41,11 @@ type Leftover struct {
 	// Conclusive is set for Nothing and Finished if an event that is still to be
 	// handled is known to look otherwise.
 	Conclusive bool
+	// Leased is set if it is Claimed with a time by which the claim may run out, and
+	// AtWork if it looks just as an event does while it makes its call.
+	Leased, AtWork bool
+	// OnItsWay is set if it has anything that is Claimed, whatever its Stage.
+	OnItsWay bool
 	// Unread names the stores that could not be read.
 	Unread []string
 }
@@ -48,6 +54,7 @@ var (
 	givenUpPlace = regexp.MustCompile(`(?i)(^|[^a-z])(dead|dlq|failed|archived|discarded)([^a-z]|$)`)
 	givenUpStage = regexp.MustCompile(`(?i)^(dead|discarded|cancell?ed|abandoned|gave.up|given.up)`)
 	triesColumn  = regexp.MustCompile(`(?i)^(attempts?|tries|retry_?count|retries)$`)
+	sinceArrival = regexp.MustCompile(`(?i)creat|receiv|insert|arriv`)
 	limitColumn  = regexp.MustCompile(`(?i)^(max_?(attempts|tries|retries)|retry_?limit)$`)
 )
 
@@ -61,6 +68,7 @@ func (v *Survey) Find(eventID string) Leftover {
 	if e == nil {
 		return best
 	}
+	var leased, atWork, onItsWay bool
 	for _, f := range v.items {
 		if !f.mayBelongTo(e) || s.history.state.holds(f) {
 			continue
@@ -68,6 +76,11 @@ func (v *Survey) Find(eventID string) Leftover {
 		left := Leftover{Stage: s.history.stageOf(f, e), Store: f.store.Name, Place: f.place, Nameless: !f.belongsTo(e)}
 		if left.Nameless && left.Stage == Finished {
 			continue
+		}
+		if left.Stage == Claimed {
+			onItsWay = true
+			leased = leased || slices.ContainsFunc(f.times(nil, time.Now()), func(t movable) bool { return !sinceArrival.MatchString(t.name) })
+			atWork = atWork || slices.ContainsFunc(f.habits.calling, f.hasFormOf)
 		}
 		// What may be another's is not quoted.
 		if !left.Nameless {
@@ -79,7 +92,7 @@ func (v *Survey) Find(eventID string) Leftover {
 	}
 	storesBodies := slices.ContainsFunc(slices.Collect(maps.Values(s.history.places)), func(h *habits) bool { return h.holdsBody })
 	best.Conclusive = s.history.telling || best.Stage == Nothing && storesBodies
-	best.Unread = v.unread
+	best.Leased, best.AtWork, best.OnItsWay, best.Unread = leased, atWork, onItsWay, v.unread
 	return best
 }
 
@@ -96,8 +109,7 @@ func (l Leftover) weight() int {
 
 // stageOf holds an item against those that ordinary events left in its place.
 func (h *history) stageOf(f *found, e *event) Stage {
-	form := f.lastOutline.form(f.habits.changing)
-	isSame := func(o outline) bool { return o.form(f.habits.changing) == form }
+	isSame := f.hasFormOf
 	finished := slices.Clone(f.habits.finished)
 	for _, p := range h.items {
 		if p.sampleOf != nil && p.sampleOf != e && p.habits == f.habits {
@@ -115,6 +127,10 @@ func (h *history) stageOf(f *found, e *event) Stage {
 		return GivenUp
 	}
 	return Waiting
+}
+
+func (f *found) hasFormOf(o outline) bool {
+	return o.form(f.habits.changing) == f.lastOutline.form(f.habits.changing)
 }
 
 // isGivenUp goes by the words that queues use. A job that has only "failed" may
@@ -164,4 +180,17 @@ func (v *Survey) Places(eventID string) []Place {
 		}
 	}
 	return places
+}
+
+// Digest changes when the receiver does anything to what the events have left.
+func (v *Survey) Digest(eventIDs []string) (digest uint64) {
+	v.stores.mu.Lock()
+	defer v.stores.mu.Unlock()
+	events := v.stores.events.getAll(eventIDs)
+	for _, f := range v.items {
+		if slices.ContainsFunc(events, f.mayBelongTo) {
+			digest += f.digest()
+		}
+	}
+	return digest
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 )
 
@@ -39,6 +40,10 @@ type table struct {
 	// wordColumn holds the ids of events or cards, and cardColumn those of cards.
 	// The first is in an index, so a large table can be searched by it.
 	wordColumn, cardColumn string
+	// rules, or else unmovable, are what its updates had to heed at rulesRead.
+	rules     columnRules
+	unmovable error
+	rulesRead time.Time
 	// lastRead are the new rows at the last reading.
 	lastRead [][]cell
 }
@@ -301,10 +306,14 @@ func (t *table) update(ctx context.Context, row []cell, changes []change) error 
 	if t.key() == nil || len(key) < len(t.key()) {
 		return errNoKey
 	}
-	rules, err := t.columnRules(ctx, t.name)
-	if err != nil {
-		return err
+	if time.Since(t.rulesRead) > time.Second {
+		t.rules, t.unmovable = t.columnRules(ctx, t.name)
+		t.rulesRead = time.Now()
 	}
+	if t.unmovable != nil {
+		return t.unmovable
+	}
+	rules := t.rules
 	var sets, conditions []string
 	var newValues, oldValues []any
 	for _, c := range changes {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
+
+	"github.com/sursa-sim/sursa-sim/internal/subject/protocol"
 )
 
 func TestSQLStores(t *testing.T) {
@@ -219,6 +221,7 @@ func TestARefusedLoginIsReported(t *testing.T) {
 	if status := s.Status()[0]; status.Reads || !strings.Contains(status.Problem, "password authentication failed") {
 		t.Errorf("%+v", status)
 	}
+	s.Prepare(t.Context(), "DB", &protocol.Operation{})
 	if left := s.Survey(t.Context()).Find(expect(s, "").ID); len(left.Unread) != 1 {
 		t.Errorf("%+v", left)
 	}

@@ -32,6 +32,9 @@ import (
 // be waiting for it, so it is well below Sursa's ten seconds.
 const patience = 6 * time.Second
 
+// SQLite is the Product of a file.
+const SQLite = "SQLite"
+
 // Config describes one dependency. It has either a Server or a File.
 type Config struct {
 	Name   string
@@ -80,6 +83,8 @@ type store struct {
 	// databases holds nil for one that could not be opened.
 	databases map[string]database
 	problem   error
+	// refused is set if the first login failed, and used once the receiver has sent it a command.
+	refused, used bool
 }
 
 // Stores is all the stores of a receiver. It is safe for concurrent use.
@@ -110,11 +115,11 @@ func newStore(c Config) *store {
 	st := &store{Config: c, databases: map[string]database{}}
 	switch {
 	case c.File != "":
-		st.product = "SQLite"
+		st.product = SQLite
 		st.connect = func(ctx context.Context, _ string) (database, error) { return openSQLite(ctx, c.File) }
 	case c.Server.Kind == address.Postgres:
 		st.product = "PostgreSQL"
-		st.Server.Database = cmp.Or(c.Server.Database, c.Server.User)
+		st.Server.Database = cmp.Or(c.Server.Database, "postgres")
 		st.connect = func(ctx context.Context, name string) (database, error) { return openPostgres(ctx, c.Server, name) }
 	case c.Server.Kind == address.MySQL:
 		st.product = "MySQL"
@@ -137,7 +142,7 @@ func (st *store) database(ctx context.Context, name string) database {
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	db, tried := st.databases[name]
-	if tried {
+	if tried || st.refused {
 		return db
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
@@ -145,6 +150,7 @@ func (st *store) database(ctx context.Context, name string) database {
 	db, err := st.connect(ctx, name)
 	if err != nil {
 		db, st.problem = nil, cmp.Or(st.problem, err)
+		st.refused = len(st.databases) == 0
 	}
 	st.databases[name] = db
 	return db
@@ -159,7 +165,7 @@ func (st *store) opened() (opened []database, all bool) {
 			opened = append(opened, db)
 		}
 	}
-	return opened, len(opened) == len(st.databases)
+	return opened, len(opened) == len(st.databases) || !st.used
 }
 
 // complain keeps a store's first problem.
@@ -186,12 +192,26 @@ func (s *Stores) Status() []Status {
 	return all
 }
 
+// CanAge reports whether time can pass in any store.
+func (s *Stores) CanAge() bool {
+	return s != nil && slices.ContainsFunc(s.Status(), func(st Status) bool { return st.Writes })
+}
+
+// CanRead reports whether any store can be looked into.
+func (s *Stores) CanRead() bool {
+	return s != nil && slices.ContainsFunc(s.Status(), func(st Status) bool { return st.Reads })
+}
+
 func (s *Stores) databaseOf(ctx context.Context, dependency string, op *protocol.Operation) database {
 	at := slices.IndexFunc(s.stores, func(st *store) bool { return st.Name == dependency })
 	if at < 0 {
 		return nil
 	}
-	return s.stores[at].database(ctx, op.Database)
+	st := s.stores[at]
+	st.mu.Lock()
+	st.used = true
+	st.mu.Unlock()
+	return st.database(ctx, op.Database)
 }
 
 // Prepare must be called before a command of the receiver's goes to its server.

@@ -2,7 +2,9 @@ package stores
 
 import (
 	"context"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,6 +18,9 @@ type study struct {
 	// inHand is the event that is being watched, and answered is set once it has had its 2xx.
 	inHand   *event
 	answered bool
+	// taken is set once it has been worked on since then.
+	taken bool
+	pace  Pace
 	// lastWork is when a command last came that idling does not have.
 	lastWork time.Time
 	shapes   map[string]*shape
@@ -27,6 +32,9 @@ type shape struct {
 	idle bool
 	// seenWith are the watched events during which it came.
 	seenWith []*event
+	// tidies are the places from which it deletes, for no event, and tidied is when it last did.
+	tidies []string
+	tidied time.Time
 }
 
 // isOnPath asks for two events, since a timer may fire during one.
@@ -48,7 +56,7 @@ func (s *Stores) Study(eventID string) (end func()) {
 	set := func(e *event) {
 		s.study.mu.Lock()
 		defer s.study.mu.Unlock()
-		s.study.inHand, s.study.answered = e, false
+		s.study.inHand, s.study.answered, s.study.taken = e, false, false
 	}
 	set(s.events.get(eventID))
 	return func() { set(nil) }
@@ -58,7 +66,7 @@ func (s *Stores) Study(eventID string) (end func()) {
 func (s *Stores) Answered(ctx context.Context) {
 	s.study.mu.Lock()
 	e := s.study.inHand
-	s.study.answered = true
+	s.study.answered, s.study.lastWork = true, time.Now()
 	s.study.mu.Unlock()
 	s.sample(ctx, e, false)
 }
@@ -67,9 +75,14 @@ func (s *Stores) Answered(ctx context.Context) {
 func (s *Stores) Calling(ctx context.Context) {
 	s.study.mu.Lock()
 	e := s.study.inHand
-	s.study.lastWork = time.Now()
+	s.study.noteWork()
 	s.study.mu.Unlock()
-	s.sample(ctx, e, true)
+	sampled := s.sample(ctx, e, true)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, f := range sampled {
+		f.habits.calling = append(f.habits.calling, f.outline())
+	}
 }
 
 // Quiet returns for how long the receiver has done nothing but idle.
@@ -77,6 +90,52 @@ func (s *Stores) Quiet() time.Duration {
 	s.study.mu.Lock()
 	defer s.study.mu.Unlock()
 	return time.Since(s.study.lastWork)
+}
+
+// noteWork notes a command or a call that idling does not have.
+func (st *study) noteWork() {
+	now := time.Now()
+	switch {
+	case st.inHand == nil || !st.answered:
+	case st.taken:
+		st.pace.Pause = max(st.pace.Pause, now.Sub(st.lastWork))
+	default:
+		st.taken = true
+		st.pace.Pickup = max(st.pace.Pickup, now.Sub(st.lastWork))
+	}
+	st.lastWork = now
+}
+
+// Pace is how long ordinary events lay still.
+type Pace struct {
+	// Pickup is the longest from a 2xx until a worker came, and Pause the longest in the midst of its work.
+	Pickup, Pause time.Duration
+}
+
+// Pace returns what the events under study have shown.
+func (s *Stores) Pace() Pace {
+	s.study.mu.Lock()
+	defer s.study.mu.Unlock()
+	return s.study.pace
+}
+
+// deletes matches a command that may clear away what has grown old.
+var deletes = regexp.MustCompile(`(?i)^(with .*)?(delete|zremrange|xtrim)`)
+
+// HasTidied reports whether each command that the receiver has been seen to tidy
+// the places with has come again since a time.
+func (s *Stores) HasTidied(places []Place, since time.Time) bool {
+	s.study.mu.Lock()
+	defer s.study.mu.Unlock()
+	for _, sh := range s.study.shapes {
+		tidies := func(p Place) bool {
+			return slices.ContainsFunc(sh.tidies, func(name string) bool { return strings.HasSuffix("."+name, "."+p.Name) })
+		}
+		if sh.tidied.Before(since) && slices.ContainsFunc(places, tidies) {
+			return false
+		}
+	}
+	return true
 }
 
 func (st *study) shapeOf(op *protocol.Operation) *shape {
@@ -110,12 +169,17 @@ func (st *study) before(op *protocol.Operation, beforeEvents bool) (e *event, at
 func (st *study) after(op *protocol.Operation, named *event, beforeEvents bool) cause {
 	st.mu.Lock()
 	defer st.mu.Unlock()
+	if named == nil && deletes.MatchString(op.Shape) && !st.shapeOf(op).isOnPath() {
+		st.shapeOf(op).tidies, st.shapeOf(op).tidied = op.Touches, time.Now()
+	}
 	switch {
 	case beforeEvents:
 		return starting
 	case named != nil && (op.Writes || op.Locks), op.Writes && op.Rows > 0 && st.shapeOf(op).isOnPath():
-		st.lastWork = time.Now()
+		st.noteWork()
 		return forEvent
+	case named != nil && st.inHand == named:
+		st.noteWork()
 	case op.Writes && st.shapeOf(op).isOnPath():
 		return forEvent
 	}
@@ -123,9 +187,9 @@ func (st *study) after(op *protocol.Operation, named *event, beforeEvents bool) 
 }
 
 // sample notes how an ordinary event looks on its way.
-func (s *Stores) sample(ctx context.Context, e *event, atWork bool) {
+func (s *Stores) sample(ctx context.Context, e *event, atWork bool) (sampled []*found) {
 	if e == nil {
-		return
+		return nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -134,13 +198,14 @@ func (s *Stores) sample(ctx context.Context, e *event, atWork bool) {
 		if !f.mayBelongTo(e) && !isNameless {
 			continue
 		}
-		f.sampleOf = e
+		f.sampleOf, sampled = e, append(sampled, f)
 		f.habits.nameless = f.habits.nameless || isNameless
 		if atWork {
 			f.atWork = true
 			f.habits.holdsBody = f.habits.holdsBody || slices.Contains(f.marked, e)
 		}
 	}
+	return sampled
 }
 
 // Finished says that the event under study has been handled, and returns the stores as it left them.
