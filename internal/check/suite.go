@@ -63,6 +63,7 @@ func New(o Options) (*Suite, error) {
 		scenarios.NeedHandled:    len(settings.Sources) > 0,
 		scenarios.NeedState:      s.State != nil,
 		scenarios.NeedExec:       s.Processes != nil,
+		scenarios.NeedInstances:  s.Processes != nil && s.Processes.Instances() > 1,
 		scenarios.NeedWorker:     s.Processes != nil && s.Processes.Workers() > 0,
 		scenarios.NeedReconcile:  s.Reconcile != nil,
 		scenarios.NeedDependency: len(s.Dependencies) > 0,
@@ -159,6 +160,8 @@ func (s *Suite) unplayable(sc *scenarios.Scenario) *play.Trial {
 		return s.leaveOut(sc, "", "It runs only with --payload thin.")
 	case sc.OnlyWith == "full" && s.Player.Thin:
 		return s.leaveOut(sc, "", "It tests the data of an event, which a thin payload does not have.")
+	case sc.OnlyWith == "instances" && !s.judge().Has(scenarios.NeedInstances):
+		return s.leaveOut(sc, "", "It runs only with --instances 2 or more.")
 	case len(s.judge().Lacks(sc.Needs)) > 0:
 		return s.Player.LeaveOut(sc, record.Progress{Stage: record.Unequipped})
 	}

@@ -74,6 +74,12 @@ const (
 	EndsOnError    Problem = "ends-on-error"
 	RepeatsOnFault Problem = "repeats-after-fault"
 	WaitsForCall   Problem = "waits-for-call"
+
+	AnswersEarly     Problem = "answers-early"
+	QueuedEarly      Problem = "queued-before-commit"
+	LostInRace       Problem = "lost-in-race"
+	PassesOnRefusal  Problem = "passes-on-refusal"
+	BlockedByRefusal Problem = "blocked-by-refusal"
 )
 
 // Reasons for having no verdict.

@@ -215,6 +215,31 @@ var explanations = map[Problem]explanation{
 		Cause: "The answer to Sursa waits for the call to {}.",
 		Fix:   "Store the event, answer, and make the call from a worker.",
 	}},
+	AnswersEarly: {reach: Shared, Advice: Advice{
+		Cause: "The receiver answers before the event is safe: the 2xx came while its first write or COMMIT was still waiting.",
+		Fix:   "Wait for the write and its COMMIT, and only then answer.",
+		Cost:  "Every crash, deployment or failed write loses the events in hand, and Sursa never sends them again.",
+	}},
+	QueuedEarly: {reach: Shared, Advice: Advice{
+		Cause: "The job is queued before COMMIT. A worker took it up while the transaction was still open, did not find the event, and never came back to it.",
+		Fix:   "Queue the job after the commit (on_commit in Django, after_commit in Rails), or in the same transaction if the queue is in that database.",
+		Cost:  "Whenever a commit is slower than the worker, the event is lost, while Sursa counts it as delivered.",
+	}},
+	LostInRace: {Advice: Advice{
+		Cause: "Two handlings overlapped, and the event was dropped: one most likely failed on the other's row or lock, and was not tried again.",
+		Fix:   "Write with an upsert (INSERT ... ON CONFLICT), and try a job again after a conflict or a deadlock.",
+		Cost:  costLost,
+	}},
+	PassesOnRefusal: {Advice: Advice{
+		Cause: "When {} refuses a call, the receiver refuses the delivery.",
+		Fix:   "Store the event, answer 2xx, and make the call from a worker.",
+		Cost:  costBlocked,
+	}},
+	BlockedByRefusal: {Advice: Advice{
+		Cause: "A call that {} refuses for good is tried again and again, and every later event waits behind it.",
+		Fix:   "Set a job aside after a 4xx other than 408 and 429, or put it back with a delay and go on to the next.",
+		Cost:  "One message that the service will never take stops the work on all later events.",
+	}},
 
 	LacksFlag: {Advice: Advice{Cause: "Part of it cannot be observed without {}.", Fix: "Run it with {}."}},
 	Blind: {reach: Shared, Advice: Advice{
@@ -235,16 +260,16 @@ var explanations = map[Problem]explanation{
 	}},
 	Unobserved: {reach: Shared, Advice: Advice{Cause: "{}", Fix: "Mend that, and run this again."}},
 	NoTraffic: {reach: Shared, Advice: Advice{
-		Cause: "An ordinary event caused no traffic through {}, so breaking it would show nothing.",
+		Cause: "The receiver has sent nothing through {}, so breaking it would show nothing.",
 		Fix:   "Check that the receiver reads {} from its environment, and neither loads its own .env over it nor caches its configuration. If only some types of event use it, put one of them first in --events.",
 	}},
 	NoPoints: {reach: Shared, Advice: Advice{
-		Cause: "No message through {} held the event's id or title, so there was no point to aim at.",
+		Cause: "An event causes no operation in {} that idling does not, so there was no point to aim at.",
 		Fix:   "Leave it out of --dependency if events are not stored there.",
 	}},
 	NeverFired: {Advice: Advice{
 		Cause: "The event's handling never came to the point of the fault, so nothing was tried.",
-		Fix:   "Points change with the receiver's code. Use at: every to try them all.",
+		Fix:   "sursa-sim trace lists the points. Use at: every to try them all.",
 	}},
 	OutOfReach: {reach: Shared, Advice: Advice{
 		Cause: "The receiver runs out of our reach, as in a container, so it cannot be crashed.",
@@ -269,6 +294,18 @@ var Rewound = Advice{
 	Cause: "The card does not hold its newest event: an older one, or a duplicate of one, has overwritten it, or the newest was dropped.",
 	Fix:   "Store each card's sequence or created_at with the card, and with an archived card's tombstone. Apply an event only if it is not older.",
 	Cost:  "A card stays wrong, or comes back from the archive, and nothing tells you.",
+}
+
+// CheckThenAct is the advice for an event that was handled twice when a copy came during a hold.
+var CheckThenAct = Advice{
+	Cause: "A copy that came while the event was in hand was handled too: the receiver looks for the id and records it in two steps, keeps ids or locks in one process only, or has no check.",
+	Fix:   "Let the database decide, with a unique key and one INSERT ... ON CONFLICT DO NOTHING, and do the work only if that adds a row.",
+}
+
+// Overtaken is the advice for a card whose older event was held, and then overwrote the newer.
+var Overtaken = Advice{
+	Cause: "Two workers had the card at once, with no lock between them: the older event passed its check of age, the newer one was saved, and the older then overwrote it.",
+	Fix:   "Compare and write in one statement (UPDATE ... WHERE sequence <= ?), or lock the card in the database from the read until the write.",
 }
 
 // OrAPage goes with a forgery whose 2xx is a web page, and so may not be the handler's.

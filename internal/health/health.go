@@ -23,6 +23,8 @@ type State struct {
 	// Disturbed is the latest thing that may have interrupted its work: a fault, a
 	// kill, its own death, a hook, or a scripted error of the API.
 	Disturbed Moment
+	// Held is the latest harmless hold. It interrupts nothing, but may put work off until a retry.
+	Held Moment
 
 	// Last is its latest answer, and Delivery the latest attempt of a queued delivery.
 	Last, Delivery *record.Attempt
@@ -162,6 +164,10 @@ func (s *State) addProcess(p *record.Process) {
 }
 
 func (s *State) addFault(f *record.Fault) {
+	if f.Harmless {
+		s.Held = s.Now
+		return
+	}
 	switch f.Change {
 	case record.Fired:
 		s.Disturbed = s.Now

@@ -182,7 +182,7 @@ func (j *Judge) conclude(t *trial, as *assertion, waitedS float64) {
 		if as.condition.test(j, e) == Met && !j.isNoteworthy(as, e) {
 			continue
 		}
-		f := as.condition.explain(j, as, e, waited)
+		f := j.withHold(as.condition.explain(j, as, e, waited), e)
 		seen[f.problem]++
 		if seen[f.problem] == 1 {
 			found = append(found, f)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
 	"github.com/sursa-sim/sursa-sim/scenarios"
@@ -20,6 +21,8 @@ type faults struct {
 	inHand []*event
 	// judged counts the events that were judged after a fault.
 	judged int
+	// path is the latest that was learnt.
+	path *record.Path
 	// fired and missed count the cases of sweeps.
 	fired, missed int
 }
@@ -27,9 +30,11 @@ type faults struct {
 // firing is a fault that was aimed at an event.
 type firing struct {
 	*record.Fault
-	// afterAnswer is set if the event had its 2xx by then, or would have, and answeredInside if it
-	// got that before the fault was mended.
-	afterAnswer, answeredInside bool
+	// afterAnswer is set if the event had its 2xx by then, or would have.
+	afterAnswer bool
+	// unanswered and blocking are set if Sursa had no 2xx, or a later event was not
+	// handled, for as long as its calls were rejected.
+	unanswered, blocking bool
 }
 
 // disturb notes that the events in the receiver's hands may have been hit.
@@ -44,34 +49,50 @@ func (j *Judge) disturb() {
 }
 
 func (j *Judge) addFault(f *record.Fault) {
-	t, e := j.current, j.events[f.EventID]
+	t := j.current
 	if t == nil {
 		return
 	}
 	t.inHand.faults = append(t.inHand.faults, f)
-	switch f.Change {
-	case record.Fired:
-		j.faults.latest = f
-		if f.Do != scenarios.FaultKill {
-			j.faults.trial = t
-		}
-		if e != nil {
-			j.faults.fired++
-			e.fault, e.disturbed = &firing{Fault: f, afterAnswer: e.accepted > 0 || f.Background}, true
-		}
-	case record.Mended:
-		if e != nil && e.fault != nil {
-			e.fault.answeredInside = e.accepted > 0
-		}
-	case record.Missed:
+	switch e := j.events[f.EventID]; {
+	case f.Change == record.Fired:
+		j.fire(t, f)
+	case f.Change == record.Missed:
 		j.faults.missed++
-	case record.Encrypted:
-		j.note("The traffic through " + f.In + " is encrypted, so its points have numbers and no words. Without TLS, as with sslmode=disable, findings quote your own commands.")
+	case f.Change == record.Mended && e != nil && e.fault != nil:
+		e.fault.Fault = f
+		e.disturbed = e.disturbed || !f.Harmless
+		if f.Do == scenarios.FaultReject {
+			e.fault.unanswered, e.fault.blocking = e.accepted == 0, f.Later != "" && !j.Handled(f.Later)
+			e.judged = true // a call that is refused for good need not be made
+		}
 	}
 }
 
-// judgeFaults judges the deliveries of a step with a fault, and what it could not try.
-func (j *Judge) judgeFaults(t *trial, index int) {
+func (j *Judge) fire(t *trial, f *record.Fault) {
+	j.faults.latest = f
+	if f.Do != scenarios.FaultKill && !f.Harmless {
+		j.faults.trial = t
+	}
+	if f.EventID != "" {
+		j.faults.fired++
+	}
+	for _, id := range append([]string{f.EventID}, f.Crowd...) {
+		if e := j.events[id]; e != nil {
+			e.fault = &firing{Fault: f, afterAnswer: e.accepted > 0 || f.Background}
+			e.disturbed = e.disturbed || !f.Harmless
+		}
+	}
+}
+
+// HasWork reports whether the receiver must handle a type of event, or was seen to.
+func (j *Judge) HasWork(eventType string) bool {
+	return slices.Contains(j.settings.Handles, eventType) || j.sources.handledTypes[eventType]
+}
+
+// judgeFaults judges the deliveries of a step with a fault, and reports whether
+// it has sent any event for its expectations to be about.
+func (j *Judge) judgeFaults(t *trial, index int) bool {
 	step, sent := t.scenario.Steps[index], &t.steps[index]
 	for _, d := range sent.deliveries {
 		if f, bad := j.judgeFaulted(d); bad {
@@ -80,27 +101,58 @@ func (j *Judge) judgeFaults(t *trial, index int) {
 			t.over = t.over || d.state != record.Succeeded
 		}
 	}
-	explained := false
-	for _, r := range sent.faults {
-		var f finding
-		switch r.Change {
-		case record.Unused:
-			f = newFinding(record.Unverified, diagnosis.NoTraffic, r.In, "traffic through "+r.In, "none came")
-		case record.Pointless:
-			f = untried(diagnosis.NoPoints, r.In, "the event's id in the traffic through "+r.In, "it never showed")
-		default:
-			continue
+	// Where a step stands for every point, a path may rightly have none for it.
+	standsForAll := step.Fault.At == scenarios.AtEvery || step.Fault.At == ""
+	explained := slices.ContainsFunc(sent.faults, func(f *record.Fault) bool { return f.Change != record.Missed })
+	if !explained && !t.over && (len(sent.events) > 0 || !standsForAll) {
+		f := newFinding(record.Unverified, diagnosis.NeverFired, "", "a fault that fires", "none did"+j.pointNames())
+		f.Line = step.Line
+		t.stop(f)
+	}
+	return len(sent.events) > 0
+}
+
+func (j *Judge) pointNames() string {
+	if j.faults.path == nil {
+		return ""
+	}
+	var names []string
+	for _, point := range j.faults.path.Points {
+		if point.At != "" {
+			names = append(names, point.At)
 		}
-		f.Line, explained = step.Line, true
-		t.add(f)
 	}
-	if slices.ContainsFunc(sent.events, func(e *event) bool { return e.fault != nil }) || t.over {
-		return
+	if len(names) == 0 {
+		return ""
 	}
-	if !explained {
-		t.add(newFinding(record.Unverified, diagnosis.NeverFired, "", "a fault that fires", "none did"))
+	return "; the points are " + strings.Join(names, ", ")
+}
+
+// judgeCoverage notes what a trial's faults were meant to break, and did not.
+func (j *Judge) judgeCoverage(t *trial) {
+	var all []*record.Fault
+	for _, sent := range t.steps {
+		all = append(all, sent.faults...)
 	}
-	t.over = true
+	firedIn := func(in string) bool {
+		return slices.ContainsFunc(all, func(f *record.Fault) bool { return f.Change == record.Fired && f.In == in })
+	}
+	for _, r := range all {
+		switch {
+		case r.Change == record.Unused:
+			t.add(newFinding(record.Unverified, diagnosis.NoTraffic, r.In, "traffic through "+r.In, "none came"))
+		case r.Change == record.Pointless && !firedIn(r.In):
+			t.add(untried(diagnosis.NoPoints, r.In, "an event's operations in "+r.In, "it had none"))
+		case r.Change == record.Missed && r.Certain && !t.over:
+			f := untried(diagnosis.NeverFired, "", "a fault at "+r.At, "no event came to that point")
+			f.In, f.At = r.In, r.At
+			t.add(f)
+		}
+	}
+	breaksCalls := slices.ContainsFunc(t.scenario.Steps, func(s *scenarios.Step) bool { return s.Fault != nil && s.Fault.At == "" })
+	if breaksCalls && len(all) == 0 && len(t.findings) == 0 {
+		t.add(untried(diagnosis.PassedOver, "No event calls an outside service.", "a call to break", "none came"))
+	}
 }
 
 func (j *Judge) judgeFaulted(d *delivery) (f finding, bad bool) {
@@ -108,7 +160,7 @@ func (j *Judge) judgeFaulted(d *delivery) (f finding, bad bool) {
 	if len(d.attempts) == 0 {
 		return f, false
 	}
-	last := d.attempts[len(d.attempts)-1]
+	first, last := d.attempts[0], d.attempts[len(d.attempts)-1]
 	fault := j.faults.latest
 	if e.fault != nil {
 		fault = e.fault.Fault
@@ -130,8 +182,14 @@ func (j *Judge) judgeFaulted(d *delivery) (f finding, bad bool) {
 		j.sources.stall("The receiver has refused everything since the fault in " + e.trial.scenario.ID + ".")
 	case d.state != record.Succeeded:
 		f = failing(diagnosis.RefusedForGood)
-	case e.fault != nil && e.fault.Do == scenarios.FaultHold && !e.fault.answeredInside:
-		first := d.attempts[0]
+	case e.fault == nil:
+		return f, false
+	case e.fault.unanswered:
+		f = newFinding(record.Fail, diagnosis.PassesOnRefusal, fault.In, "2xx, whatever the service answers", answerOf(first))
+		f.Attempt = first
+	case e.fault.blocking:
+		f = newFinding(record.Fail, diagnosis.BlockedByRefusal, fault.In, "later events are still handled", "the next one was not, for as long as the call was refused")
+	case j.isSlowCall(fault) && !fault.Answered:
 		f = newFinding(record.Fail, diagnosis.WaitsForCall, fault.In, "an answer that does not wait", first.Answer()+" only after the call had ended, in "+record.Latency(first.DurationMS))
 	default:
 		return f, false
@@ -140,31 +198,6 @@ func (j *Judge) judgeFaulted(d *delivery) (f finding, bad bool) {
 	return withFault(f, e.trial, fault), true
 }
 
-// killRepeats is how often a scenario repeats a kill that races with the receiver.
-const killRepeats = 5
-
-// withFault adds a fault's words to a finding, with a scenario that repeats that one case.
-func withFault(f finding, t *trial, fault *record.Fault) finding {
-	if fault == nil {
-		return f
-	}
-	f.Fault = fault.Words
-	// A user's scenario that has just the one case is its own reproduction.
-	if fault.EventID == "" || t.scenario.File != "" && fault.Cases == 1 && len(t.scenario.Steps) == 1 {
-		return f
-	}
-	step := &scenarios.Step{
-		Action: scenarios.Send,
-		Events: []string{"default"},
-		Fault:  &scenarios.Fault{Do: []string{fault.Do}, In: fault.In, At: fault.At},
-		Expect: []*scenarios.Expectation{{Handled: new(1)}},
-	}
-	if fault.Do == scenarios.FaultKill && fault.In == "" {
-		step.Count = killRepeats
-	}
-	if i := slices.IndexFunc(t.events, func(e *event) bool { return e.EventID == fault.EventID }); i >= 0 {
-		step.Events = t.events[i].step().Events
-	}
-	f.reproduce = string((&scenarios.Scenario{Plain: t.scenario.Plain, Steps: []*scenarios.Step{step}}).YAML())
-	return f
+func (j *Judge) isSlowCall(f *record.Fault) bool {
+	return f.Do == scenarios.FaultHold && f.Meanwhile == "" && slices.Contains(j.settings.Sources, f.In)
 }

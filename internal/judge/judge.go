@@ -61,6 +61,8 @@ func (j *Judge) Add(r record.Record) {
 		j.addReading(r)
 	case *record.Call:
 		j.addCall(r)
+	case *record.Path:
+		j.faults.path = r
 	case *record.Fault:
 		j.addFault(r)
 	case *record.Process:
@@ -121,8 +123,8 @@ func (j *Judge) played(t *trial, index int) {
 	t.assign(index)
 	j.judgeProcesses(t, index)
 	j.judgeInjections(t, step, index)
-	if step.Fault != nil {
-		j.judgeFaults(t, index)
+	if step.Fault != nil && !j.judgeFaults(t, index) {
+		return
 	}
 	if step.Action == scenarios.Delete {
 		for _, e := range t.steps[index].events {
@@ -178,5 +180,6 @@ func (j *Judge) ended(t *trial) {
 			j.judgeDeliveries(t, step, x)
 		}
 	}
+	j.judgeCoverage(t)
 	j.addImpliedAssertions(t)
 }

@@ -34,7 +34,7 @@ type Wait struct {
 func (j *Judge) WaitState(w Wait) WaitState {
 	t := j.trials[w.Trial]
 	var o WaitState
-	faulted := j.Receiver.Disturbed > t.began
+	faulted := max(j.Receiver.Disturbed, j.Receiver.Held) > t.began
 	for _, as := range t.concerned(w.Step) {
 		due := t.isDue(as, w.Step)
 		if !due && (w.Trusting || as.queued()) {

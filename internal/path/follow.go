@@ -45,8 +45,8 @@ type Follower struct {
 	own map[*Operation]*Point
 	// elsewhere holds the connections that were last seen to work on another event.
 	elsewhere map[int]bool
-	// left counts the lasting points that have not had their reply.
-	left int
+	// last is the last lasting point, until it has had its reply.
+	last *Point
 }
 
 // Follow returns a Follower for a new event.
@@ -64,7 +64,7 @@ func (p *Path) Follow() *Follower {
 		}
 		f.waiting[point.key] = append(f.waiting[point.key], point)
 		if point.isLasting() {
-			f.left++
+			f.last = point
 		}
 	}
 	return f
@@ -114,17 +114,20 @@ func (f *Follower) Reply(op *Operation) (point *Point, own bool) {
 	case op.Failed:
 		// It will come to this point again, if it is tried again.
 		f.waiting[point.key] = slices.Insert(f.waiting[point.key], 0, point)
-	case point.isLasting():
-		f.left--
+	case point == f.last:
+		f.last = nil
 	}
 	return point, own
 }
 
-// Holds reports whether an operation is in a transaction of the event's.
-func (f *Follower) Holds(op *Operation) bool { return f.claims.covers(op) }
+// Holds reports whether an operation, or its transaction, has been taken for the event's.
+func (f *Follower) Holds(op *Operation) bool {
+	_, own := f.own[op]
+	return own || !op.Opaque && f.claims.covers(op)
+}
 
-// Finished reports whether the event has passed every point that lasts.
-func (f *Follower) Finished() bool { return f.left == 0 }
+// Finished reports whether the event has passed the last point that lasts.
+func (f *Follower) Finished() bool { return f.last == nil }
 
 // Waits reports whether one of the event's operations has had no reply.
 func (f *Follower) Waits() bool { return len(f.own) > 0 }

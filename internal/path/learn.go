@@ -37,7 +37,11 @@ func kindOf(op *Operation) kind {
 func emptyKindOf(op *Operation) kind { return kind{in: op.In, shape: op.Shape} }
 
 // Learner learns the paths of one receiver. Its zero value has seen nothing.
-type Learner struct{ idle map[kind]bool }
+type Learner struct {
+	idle map[kind]bool
+	// known holds the keys of the points of all paths so far.
+	known []string
+}
 
 // Idle takes what the receiver did while it had no event in hand.
 func (l *Learner) Idle(operations []*Operation) {
@@ -68,6 +72,32 @@ func isWork(idle map[kind]bool, op *Operation) bool {
 	return !idle[kindOf(op)]
 }
 
+// IsWork reports whether an operation that has ended is more than an idle receiver does.
+func (p *Path) IsWork(op *Operation) bool { return isWork(p.idle, op) }
+
+// IsLike reports whether two operations that have ended are of one kind.
+func (op *Operation) IsLike(other *Operation) bool { return kindOf(op) == kindOf(other) }
+
+// Knows reports whether a sample has only operations that an earlier path has too.
+func (l *Learner) Knows(s Sample) bool {
+	return len(l.known) > 0 && !slices.ContainsFunc(l.pointsOf(s), func(point *Point) bool { return !slices.Contains(l.known, point.key) })
+}
+
+// Covers reports whether a sample has had each lasting operation of an earlier one.
+func (l *Learner) Covers(s, earlier Sample) bool {
+	left := map[string]int{}
+	for _, point := range l.pointsOf(s) {
+		left[point.key]++
+	}
+	for _, point := range l.pointsOf(earlier) {
+		left[point.key]--
+		if left[point.key] < 0 && point.isLasting() && point.IsCertain() {
+			return false
+		}
+	}
+	return true
+}
+
 // Learn returns the path of two events of one type. An operation that only one of
 // them had is left out: it was a heartbeat, or a first use.
 func (l *Learner) Learn(first, second Sample) *Path {
@@ -77,7 +107,7 @@ func (l *Learner) Learn(first, second Sample) *Path {
 	for _, point := range l.pointsOf(first) {
 		earlier[point.key] = append(earlier[point.key], point)
 	}
-	p := &Path{EventID: second.EventID, Began: second.Began, Answered: second.Answered, idle: l.idle}
+	p := &Path{EventID: second.EventID, Began: second.Began, Answered: second.Answered, finished: second.Finished, idle: l.idle}
 	opaque := map[string]int{}
 	for _, point := range l.pointsOf(second) {
 		twins := earlier[point.key]
@@ -86,7 +116,7 @@ func (l *Learner) Learn(first, second Sample) *Path {
 		}
 		earlier[point.key] = twins[1:]
 		point.AfterAnswer = point.AfterAnswer || twins[0].AfterAnswer
-		p.Points = append(p.Points, point)
+		p.Points, l.known = append(p.Points, point), append(l.known, point.key)
 		if point.Opaque {
 			opaque[point.In]++
 		}

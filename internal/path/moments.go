@@ -71,6 +71,30 @@ func (p *Path) ForRaces() []Moment {
 	return p.moments(func(m Moment) bool { return !m.Replied && m.changes() && (m.Writes || m.isLasting()) })
 }
 
+// ForLateRaces leaves out those of ForRaces that the answer surely waits for, since
+// Sursa sends no newer event before that.
+func (p *Path) ForLateRaces() []Moment {
+	answering := ""
+	if first := p.FirstLasting(); first != nil && !first.AfterAnswer {
+		answering = first.Process
+	}
+	hasWorker := slices.ContainsFunc(p.Points, func(point *Point) bool { return point.Process != answering })
+	return slices.DeleteFunc(p.ForRaces(), func(m Moment) bool {
+		isEarly := !p.HasLastingBefore(m.Point) && !m.Call || hasWorker && m.Process == answering
+		return isEarly && !m.AfterAnswer
+	})
+}
+
+// Numbered returns the nth message in a dependency, or in each if that is empty.
+// A command is one message, and its reply the next.
+func (p *Path) Numbered(in string, n int) []Moment {
+	counts := map[string]int{}
+	return p.moments(func(m Moment) bool {
+		counts[m.In]++
+		return counts[m.In] == n && (m.In == in || in == "" && !m.Call)
+	})
+}
+
 // ForKills returns one moment for each state that a kill can leave. Two kills of a
 // process are the same if nothing lasting, and no answer to Sursa, lies between them.
 func (p *Path) ForKills() []Moment {
@@ -101,6 +125,17 @@ func (p *Path) FirstLasting() *Point {
 		return p.Points[i]
 	}
 	return nil
+}
+
+// HasLastingBefore reports whether the event has left anything lasting when it comes to a point.
+func (p *Path) HasLastingBefore(point *Point) bool {
+	return slices.ContainsFunc(p.Points[:slices.Index(p.Points, point)], (*Point).isLasting)
+}
+
+// IsAfterAnswer reports whether the answer to Sursa needs nothing of a dependency that the event uses.
+func (p *Path) IsAfterAnswer(in string) bool {
+	points := p.In(in)
+	return len(points) > 0 && points[0].AfterAnswer
 }
 
 // Before returns the point before one on its connection, or nil.

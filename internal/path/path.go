@@ -58,6 +58,7 @@ type Path struct {
 	Began, Answered time.Time
 	// LongestPause is the most that an event can wait between two points, as for a worker's next poll.
 	LongestPause time.Duration
+	finished     time.Time
 	idle         map[kind]bool
 }
 
@@ -95,9 +96,18 @@ const (
 // isLasting reports whether a kill cannot undo it.
 func (p *Point) isLasting() bool { return p.Durable || p.Call }
 
-// Took is the time from the request until the last point or the answer.
+// IsCertain reports whether the point names the event, or shares a transaction with one
+// that is the event's. Any other may be a heartbeat that came during both samples.
+func (p *Point) IsCertain() bool {
+	return !p.Opaque && (p.InRequest || p.InReply || p.Call || p.recognised == byTransaction)
+}
+
+// Took is the time from the request until the last point, the answer, or the work's showing.
 func (p *Path) Took() time.Duration {
 	end := p.Answered
+	if len(p.Points) == 0 {
+		end = p.finished
+	}
 	for _, point := range p.Points {
 		if point.Ended.After(end) {
 			end = point.Ended

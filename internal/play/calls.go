@@ -19,12 +19,13 @@ func (p *Player) answerCall(service string, c subject.Call) sender.Answer {
 	call := &record.Call{Service: service, Method: c.Method, Key: digest(c.IdempotencyKey), Digest: digest(c.Address + c.Body)}
 	call.EventIDs, call.Excerpt = p.index().Find(c.Body + "\n" + c.Address + "\n" + c.Headers)
 	answer := sender.Answer{Status: http.StatusOK}
-	if c.Broken {
-		answer.Status = http.StatusServiceUnavailable
-	} else if t := p.armed(); t != nil && t.in == service && slices.Contains(call.EventIDs, t.event.ID) {
-		answer = t.answerCall(answer)
+	if t := p.traffic.trap(); t != nil {
+		p.traffic.with(func() { answer = t.answerCall(service, call.EventIDs, answer) })
 	}
-	if c.PassOn != nil && answer.Status/100 == 2 {
+	switch {
+	case c.Broken:
+		answer = sender.Answer{Status: http.StatusServiceUnavailable}
+	case answer.Status/100 == 2 && c.PassOn != nil:
 		answer.Status = c.PassOn()
 	}
 	call.Status, call.ElapsedS = answer.Status, p.engine.Now().Seconds()

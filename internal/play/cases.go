@@ -1,156 +1,175 @@
 package play
 
 import (
-	"cmp"
+	"context"
+	"fmt"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
-	"github.com/sursa-sim/sursa-sim/internal/simtime"
+	"github.com/sursa-sim/sursa-sim/internal/path"
 	"github.com/sursa-sim/sursa-sim/internal/subject"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-// faultCase is one fault at one point.
+// faultCase is one fault, done to one fresh event.
 type faultCase struct {
-	do, in, at string
-	target     breakable
-	// share is how far through the request a kill by time is meant to come, and
-	// aims how many more times it may be aimed there.
-	share float64
-	aims  int
+	do    string
+	fault fault
+	// story is the event, after the one that opens its card if it has one.
+	story []scenarios.Draft
+	path  *path.Path
+	// target and at are as in the record. moment is set if at names a point.
+	target breakable
+	at     string
+	moment path.Moment
+	// play sends the event into the fault, and returns once that is mended.
+	play func(*Player, context.Context, *trap) error
 }
 
-// cases lists what the step's fault stands for, the most telling first.
-func (p *Player) cases(step activeStep) ([]faultCase, error) {
-	f := step.Fault
-	var cases []faultCase
-	for _, do := range f.Do {
-		_, isNumber := messageNumber(f.At)
-		if do == scenarios.FaultKill && f.At != scenarios.AtEvery && !isNumber {
-			cases = append(cases, faultCase{do: do, at: f.At})
-			continue
-		}
-		targets, err := p.targets(step, do)
-		if err != nil {
+// cases lists what the step's fault stands for.
+func (p *Player) cases(ctx context.Context, step activeStep) ([]faultCase, error) {
+	var named breakable
+	if step.Fault.In != "" {
+		var err error
+		if named, err = p.find(step, step.Fault.In); err != nil {
 			return nil, err
 		}
-		var ofDo []faultCase
-		for _, target := range targets {
-			for _, at := range p.pointsOf(step, target, do) {
-				ofDo = append(ofDo, faultCase{do: do, in: target.Name(), at: at, target: target})
+	}
+	var cases []faultCase
+	for _, story := range step.Stories {
+		template := story[len(story)-1].Template
+		if len(step.Stories) > 1 && !p.Judge().HasWork(template.Type()) {
+			continue
+		}
+		on := new(path.Path)
+		if timing := step.Fault.Timing(); timing != scenarios.AfterAnswer && timing != scenarios.AfterDelay {
+			learnt, err := p.LearnPath(ctx, template, len(story) > 1)
+			if err != nil {
+				return nil, err
 			}
+			if learnt == nil {
+				// The event shows why the receiver takes none.
+				return []faultCase{{story: story, path: on, play: (*Player).sendUnharmed}}, nil
+			}
+			on = learnt
 		}
-		if do == scenarios.FaultKill && f.At == scenarios.AtEvery && f.In == "" && len(p.Subject.Dependencies) == 0 {
-			ofDo = append(ofDo, p.timedKills(step)...)
+		for _, do := range step.Fault.Do {
+			c := faultCase{do: do, fault: faultOf(do, step.Fault.Meanwhile), story: story, path: on, target: named, at: step.Fault.At}
+			cases = append(cases, p.casesOf(step, c)...)
 		}
-		cases = append(cases, ofDo...)
 	}
 	return cases, nil
 }
 
-// targets returns where a fault is done.
-func (p *Player) targets(step activeStep, do string) ([]breakable, error) {
-	if step.Fault.In != "" {
-		target, err := p.find(step, step.Fault.In)
-		return []breakable{target}, err
+// casesOf returns a case for each place and point of one fault.
+func (p *Player) casesOf(step activeStep, c faultCase) []faultCase {
+	switch step.Fault.Timing() {
+	case scenarios.AfterAnswer:
+		c.play = (*Player).killAtAnswer
+		return []faultCase{c}
+	case scenarios.AfterDelay:
+		c.play = (*Player).killAfterDelay
+		return []faultCase{c}
+	case scenarios.BeforeRequest:
+		return p.casesAtStart(step, c)
 	}
-	services := p.Subject.Dependencies
-	switch {
-	case step.Fault.Outbound():
-		services = p.services()[len(services):]
-	case do == scenarios.FaultKill:
-		services = p.services()
-	}
-	var targets []breakable
-	for _, d := range services {
-		targets = append(targets, proxied{d})
-	}
-	if step.Fault.At == scenarios.AtStart && p.Subject.Hooks[scenarios.HookBreak] != nil {
-		targets = append(targets, hookPair{p})
-	}
-	return targets, nil
-}
-
-// pointsOf returns the points at which the step's fault is done to a target, and
-// records why if there are none.
-func (p *Player) pointsOf(step activeStep, target breakable, do string) []string {
-	_, isProxied := target.(proxied)
-	name, s := target.Name(), p.baseline
-	if !isProxied || s == nil {
-		if step.Fault.At == scenarios.AtEvery {
-			return []string{scenarios.AtStart} // to show why the receiver takes no event
+	var cases []faultCase
+	for _, m := range c.moments(step.Fault) {
+		// A second type, or a known card, mostly runs code that has been tried.
+		tried := fmt.Sprint(c.do, step.Fault.Meanwhile, m.Replied, c.path.Signature(m.Point))
+		if step.After != "" && step.trial.tried[tried] && c.at == scenarios.AtEvery && step.Fault.Meanwhile != scenarios.MeanwhileNewer {
+			continue
 		}
-		return []string{step.Fault.At}
+		step.trial.tried[tried] = true
+		atPoint := c
+		atPoint.at, atPoint.moment, atPoint.play = m.Name, m, (*Player).strikeAtMoment
+		atPoint.target, _ = p.find(step, m.In) // the path has only their operations
+		cases = append(cases, atPoint)
 	}
-	points := s.points[name]
-	note := record.Fault{Scenario: step.trial.Scenario.ID, Do: do, In: name}
-	switch {
-	case s.traffic[name] == 0:
-		p.emitFault(note, record.Unused)
-		return nil
-	case len(points) == 0 && step.Fault.At != scenarios.AtStart:
-		p.emitFault(note, record.Pointless)
-		return nil
-	case step.Fault.At != scenarios.AtEvery:
-		return []string{step.Fault.At}
-	case points[0].Encrypted:
-		p.emitFault(note, record.Encrypted)
+	if c.at == scenarios.AtEvery && c.do == scenarios.FaultKill && c.target == nil && step.After == "" && len(c.path.In("")) == len(c.path.BeforeCalls()) {
+		c.play = (*Player).killInCrowd
+		cases = append(cases, slices.Repeat([]faultCase{c}, p.killsForLuck(crowdKills))...)
 	}
-	// A withheld reply tells most: the write has happened, and the receiver cannot know.
-	var replies, commands []string
-	for i, point := range points[:min(len(points), mostPoints)] {
-		switch {
-		case opensTransaction(point):
-		case point.Reply:
-			replies = append(replies, strconv.Itoa(i+1))
-		default:
-			commands = append(commands, strconv.Itoa(i+1))
+	p.noteUntouched(step, c)
+	return cases
+}
+
+// killsForLuck returns how many of so many like kills to make.
+func (p *Player) killsForLuck(wanted int) int {
+	if p.slowestStart > quickStart {
+		return 1
+	}
+	return wanted
+}
+
+// moments returns those of the path that a fault's "at" stands for.
+func (c faultCase) moments(f *scenarios.Fault) []path.Moment {
+	in := ""
+	if c.target != nil {
+		in = c.target.Name()
+	}
+	all := c.fault.moments(c.path)
+	if f.Timing() == scenarios.AtCalls {
+		all = c.path.BeforeCalls()
+	}
+	all = slices.DeleteFunc(all, func(m path.Moment) bool { return in != "" && m.In != in })
+	if n, isNumber := f.Message(); isNumber {
+		return c.path.Numbered(in, n)
+	}
+	if f.At == "" || f.At == scenarios.AtEvery {
+		return all
+	}
+	point := c.path.Find(in, f.At)
+	all = slices.DeleteFunc(all, func(m path.Moment) bool { return m.Point != point })
+	if len(all) == 0 && point != nil {
+		// The user may know better than we where a fault matters.
+		all = point.Moments()
+		return all[:min(len(all), 1)]
+	}
+	return all
+}
+
+// casesAtStart returns a case for each dependency, and for the hooks.
+func (p *Player) casesAtStart(step activeStep, c faultCase) []faultCase {
+	c.play = (*Player).strikeAtStart
+	targets := []breakable{c.target}
+	if c.target == nil {
+		targets = nil
+		for _, d := range p.Subject.Dependencies {
+			targets = append(targets, proxied{d})
+		}
+		if p.Subject.Hooks[scenarios.HookBreak] != nil {
+			targets = append(targets, hookPair{p})
 		}
 	}
-	if do == scenarios.FaultKill {
-		return append(replies, commands...)
+	var cases []faultCase
+	for _, c.target = range targets {
+		if !p.noteUnused(step, c.target) {
+			cases = append(cases, c)
+		}
 	}
-	return append(commands, replies...)
+	return cases
 }
 
-// opensTransaction reports whether a point is only a BEGIN, at which nothing has
-// happened that the point before it does not show.
-func opensTransaction(point subject.Point) bool {
-	command := point.Before
-	if point.Reply {
-		command = point.After
+// noteUntouched records each dependency that has no point for a fault to come at.
+func (p *Player) noteUntouched(step activeStep, c faultCase) {
+	if step.Fault.Timing() != scenarios.AtPoints || step.Fault.Meanwhile != "" {
+		return
 	}
-	return strings.EqualFold(command, "begin")
-}
-
-// timedKills spreads kills over an event's handling, for want of messages to aim at.
-func (p *Player) timedKills(step activeStep) []faultCase {
-	s := cmp.Or(p.baseline, &baseline{})
-	kill := faultCase{do: scenarios.FaultKill, aims: mostAims}
-	cases := []faultCase{
-		kill.aimedInto(s.latency, 0.5),
-		kill.aimedInto(s.latency, 0.8),
-		{do: scenarios.FaultKill, at: wholeMilliseconds(s.latency + min(s.took-s.latency, latestTimedKill)/2)},
+	for _, d := range p.Subject.Dependencies {
+		concerned := c.target == nil || c.target.Name() == d.Name()
+		if concerned && len(c.path.In(d.Name())) == 0 && !p.noteUnused(step, proxied{d}) {
+			p.emitFault(record.Fault{Scenario: step.trial.Scenario.ID, Do: c.do, In: d.Name()}, record.Pointless)
+		}
 	}
-	return slices.CompactFunc(cases, func(a, b faultCase) bool { return a.at == b.at })
 }
 
-// aimedInto returns the case timed for a share of a request that takes latency.
-func (c faultCase) aimedInto(latency time.Duration, share float64) faultCase {
-	c.at = wholeMilliseconds(time.Duration(float64(latency) * share))
-	c.share = share
-	c.aims--
-	return c
-}
-
-func wholeMilliseconds(d time.Duration) string {
-	return simtime.Format(max(d.Round(time.Millisecond), time.Millisecond))
-}
-
-func messageNumber(at string) (int, bool) {
-	n, err := strconv.Atoi(at)
-	return n, err == nil
+// noteUnused records, and reports, that the receiver goes round our proxy.
+func (p *Player) noteUnused(step activeStep, target breakable) bool {
+	isProxy := slices.ContainsFunc(p.Subject.Dependencies, func(d subject.Dependency) bool { return d.Name() == target.Name() })
+	unused := isProxy && p.traffic.holds(func() bool { return !p.traffic.used[target.Name()] })
+	if unused {
+		p.emitFault(record.Fault{Scenario: step.trial.Scenario.ID, Do: step.Fault.Do[0], In: target.Name()}, record.Unused)
+	}
+	return unused
 }

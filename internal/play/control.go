@@ -21,6 +21,10 @@ type Experiment struct {
 	Tamper func(*sender.Request)
 	// Forged is set if no receiver may act on it.
 	Forged bool
+	// Template, Card and CreatedAt, if set, replace the control's type, a new card, and the next free second.
+	Template  *fixtures.Template
+	Card      string
+	CreatedAt time.Time
 	// hasty takes a Retry-After as the answer.
 	hasty bool
 	// before is given the event before it is sent.
@@ -36,12 +40,15 @@ func (p *Player) Control(ctx context.Context, x Experiment) (id string, a *recor
 	if err != nil {
 		return "", nil, err
 	}
-	template = template.Plain()
+	template = cmp.Or(x.Template, template).Plain()
 	marked, err := p.marked([]scenarios.Draft{{Template: template, TitlePath: scenarios.TitlePath(template)}})
 	if err != nil {
 		return "", nil, err
 	}
-	e := newEvent(marked[0], fixtures.NewObjectID(template.ObjectType()), p.calendar.take(1, time.Now()))
+	if x.CreatedAt.IsZero() {
+		x.CreatedAt = p.calendar.take(1, time.Now())
+	}
+	e := newEvent(marked[0], cmp.Or(x.Card, fixtures.NewObjectID(template.ObjectType())), x.CreatedAt)
 	p.announce(e, &record.Event{}, false, true)
 	if x.before != nil {
 		x.before(e)

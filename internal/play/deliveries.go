@@ -60,11 +60,8 @@ func (p *Player) attemptWhatIsDue(ctx context.Context) (*record.Attempt, error) 
 // awaitRetry gives the receiver real time before the attempt after failed, and
 // reports whether it did.
 func (p *Player) awaitRetry(ctx context.Context, failed *record.Attempt) (bool, error) {
-	if err := p.undoFault(ctx); err != nil {
-		return false, err
-	}
 	r := p.receiver()
-	if !r.Faulted && !r.Recovering && p.armed() == nil {
+	if !r.Faulted && !r.Recovering && p.traffic.trap() == nil {
 		// Only a 502 is surely a proxy's, where a scenario may expect the receiver's own 503.
 		limit := p.patienceFor(failed)
 		if limit == 0 || !p.focused() && failed.Status != http.StatusBadGateway {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/internal/health"
 	"github.com/sursa-sim/sursa-sim/internal/judge"
+	"github.com/sursa-sim/sursa-sim/internal/path"
 	"github.com/sursa-sim/sursa-sim/internal/sighting"
 	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/internal/subject"
@@ -86,8 +87,9 @@ type Player struct {
 	numbering
 	calendar calendar
 	launches
-	watch    watch
-	baseline *baseline
+	watch   watch
+	traffic *traffic
+	paths   paths
 	// spareSecrets are those that trials rotate to.
 	spareSecrets []*signature.Secret
 	// broken holds what a step has broken and none has mended, each with its remedy.
@@ -96,8 +98,6 @@ type Player struct {
 	// mu guards what records and calls bring in from other goroutines.
 	mu    sync.Mutex
 	inbox []record.Record
-	// trap is the fault that is waiting for its point.
-	trap *trap
 	// apiErrors are the scripted answers that no call has met yet.
 	apiErrors []sender.Answer
 }
@@ -107,6 +107,7 @@ func New(c Config) *Player {
 	p := &Player{Config: c, judge: judge.New(), broken: map[string]func(context.Context) error{}}
 	p.secrets = []*signature.Secret{c.Secret}
 	p.watch = newWatch(c.Subject)
+	p.traffic, p.paths.learnt = newTraffic(), map[pathKey]*path.Path{}
 	return p
 }
 
@@ -121,6 +122,9 @@ func (p *Player) Attach(engine *sender.Engine) {
 	if processes := p.Subject.Processes; processes != nil {
 		processes.Watch(p.emitProcess)
 	}
+	for _, d := range p.services() {
+		d.Intercept(p.traffic.intercept)
+	}
 	for _, service := range p.Subject.Outbound {
 		service.Serve(func(c subject.Call) sender.Answer { return p.answerCall(service.Name(), c) })
 	}
@@ -131,7 +135,7 @@ func (p *Player) Record(r record.Record) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if a, ok := r.(*record.Attempt); ok {
-		p.trap.noteAttempt(a)
+		p.traffic.attempt(a)
 	}
 	p.inbox = append(p.inbox, r)
 	return nil

@@ -65,7 +65,7 @@ func (p *Player) RestartWith(ctx context.Context, secret string) (bool, error) {
 	if p.Subject.Processes == nil {
 		return true, nil
 	}
-	p.stop(ctx, 0, false)
+	p.stop(ctx, subject.All, false)
 	p.setSecretless(false)
 	return p.start(ctx, subject.Launch{Secrets: []string{secret}})
 }
@@ -80,7 +80,11 @@ func (p *Player) restart(ctx context.Context, step activeStep) error {
 	if !ok {
 		return sender.ErrNoWebhook
 	}
-	if p.stop(ctx, step.Worker, step.Gently) && step.Worker == 0 {
+	if step.Rolling {
+		p.secrets = w.Secrets(p.engine.Now())
+		return p.roll(ctx)
+	}
+	if p.stop(ctx, subject.Worker(step.Worker), step.Gently) && step.Worker == 0 {
 		p.secrets = w.Secrets(p.engine.Now())
 		p.setSecretless(step.Secret != "")
 	}
@@ -116,8 +120,8 @@ func (p *Player) launch() subject.Launch {
 }
 
 // stop ends processes, and reports whether that could be done.
-func (p *Player) stop(ctx context.Context, worker int, gently bool) bool {
-	ended := p.Subject.Processes.Stop(subject.Worker(worker), gently)
+func (p *Player) stop(ctx context.Context, process string, gently bool) bool {
+	ended := p.Subject.Processes.Stop(process, gently)
 	if p.receiver().Served() {
 		p.readAcrossRestart(ctx, false)
 	}

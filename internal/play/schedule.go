@@ -32,6 +32,8 @@ type trial struct {
 	// trusted counts the steps in a row before which nothing had to be waited for.
 	trusted   int
 	rotations int
+	// tried holds the points at which each fault has been done.
+	tried map[string]bool
 }
 
 // Round is some scenarios that share their waits.
@@ -142,7 +144,7 @@ func (p *Player) LeaveOut(sc *scenarios.Scenario, why record.Progress) *Trial {
 }
 
 func (p *Player) begin(ctx context.Context, sc *scenarios.Scenario) (*trial, error) {
-	t := &trial{Trial: p.newTrial(sc), webhooks: map[string]string{}}
+	t := &trial{Trial: p.newTrial(sc), webhooks: map[string]string{}, tried: map[string]bool{}}
 	p.Emit(&record.Step{Scenario: sc.ID})
 	p.mark(t, record.Began)
 	t.trialEvents, p.current = p.newTrialEvents(sc), t

@@ -5,39 +5,37 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/fixtures"
+	"github.com/sursa-sim/sursa-sim/internal/subject"
 	"github.com/sursa-sim/sursa-sim/scenarios"
+	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-const (
-	// quietFor is how long after its last message an event's handling is taken to be over.
-	quietFor = 30 * time.Millisecond
-	// mostPoints bounds those of one dependency, since under TLS every message counts.
-	mostPoints = 40
-	// latestTimedKill is how far past its answer an event is followed, where no message shows its work.
-	latestTimedKill = 200 * time.Millisecond
-	// mostAims bounds the events on which a kill by time is tried, to come before an answer.
-	mostAims = 8
-)
+// tries is on how many events a case is tried. The first may fail before its point,
+// on a connection that an earlier case has left dead.
+const tries = 3
 
 // sweep plays a send with a fault: a fresh event for each of its cases.
 func (p *Player) sweep(ctx context.Context, step activeStep) error {
-	if step.Fault.At != scenarios.AtAnswer && !p.receiver().Unrecovered {
-		limit := p.settle(false)
-		if len(p.services()) == 0 && step.Fault.At != scenarios.AtStart {
-			limit = latestTimedKill
-		}
-		if err := p.learnPoints(ctx, limit); err != nil {
-			return err
-		}
-	}
-	cases, err := p.cases(step)
+	cases, err := p.cases(ctx, step)
 	if err != nil {
 		return err
 	}
-	cases = slices.Repeat(cases, step.Count)
+	count := step.Count
+	if step.Fault.Timing() == scenarios.AfterAnswer && p.focused() {
+		count = p.killsForLuck(count)
+		// The events of the kills that are left out are in hand at the one that is made.
+		if err := p.sendPlain(ctx, step, step.Count-count); err != nil {
+			return err
+		}
+	}
+	cases = slices.Repeat(cases, count)
 	for i, c := range cases {
-		fault := record.Fault{Scenario: step.trial.Scenario.ID, Do: c.do, In: c.in, At: c.at, Case: i + 1, Cases: len(cases)}
+		fault := record.Fault{Scenario: step.trial.Scenario.ID, Do: c.do, At: c.at, Meanwhile: step.Fault.Meanwhile, Case: i + 1, Cases: len(cases)}
+		if c.target != nil {
+			fault.In = c.target.Name()
+		}
 		if goOn, err := p.playCase(ctx, step, c, fault); err != nil || !goOn {
 			return err
 		}
@@ -45,61 +43,215 @@ func (p *Player) sweep(ctx context.Context, step activeStep) error {
 	return nil
 }
 
+func (p *Player) sendPlain(ctx context.Context, step activeStep, count int) error {
+	events, err := p.makeEvents(ctx, step, count)
+	if err != nil {
+		return err
+	}
+	if err := p.publish(step, events); err != nil {
+		return err
+	}
+	return p.drain(ctx)
+}
+
 // playCase sends a fresh event into a fault, mends that, and retries as Sursa would.
 // It reports whether another case could still show anything.
 func (p *Player) playCase(ctx context.Context, step activeStep, c faultCase, fault record.Fault) (goOn bool, err error) {
-	events, err := p.makeEvents(ctx, step, 1)
-	if err != nil {
-		return false, err
+	for try := 1; ; try++ {
+		t, err := p.arm(ctx, step, c, fault)
+		if err != nil {
+			return false, err
+		}
+		goOn, err = p.spring(ctx, t)
+		if err != nil || !goOn || !t.missed {
+			return goOn, err
+		}
+		if try == tries {
+			t.record.Certain = c.moment.IsCertain()
+			p.emitFault(t.record, record.Missed)
+			return true, nil
+		}
 	}
-	e := events[0]
-	fault.EventID = e.ID
-	t, err := p.arm(ctx, e, c, fault)
-	if err != nil {
-		return false, err
+}
+
+// arm makes the case's event, with its card opened first if the story says so.
+func (p *Player) arm(ctx context.Context, step activeStep, c faultCase, fault record.Fault) (*trap, error) {
+	story := c.story
+	if step.Fault.Meanwhile == scenarios.MeanwhileNewer {
+		story = append(slices.Clone(story), story[len(story)-1])
 	}
-	defer p.disarm(t)
-	if err := p.publish(step, events); err != nil {
+	t := &trap{faultCase: c, step: step, record: fault, nextEvent: p.newCard(step, story)}
+	for range c.story {
+		if t.event != nil {
+			if err := p.openCard(ctx, t); err != nil {
+				return nil, err
+			}
+		}
+		var err error
+		if t.event, err = t.nextEvent(ctx); err != nil {
+			return nil, err
+		}
+		t.first = newFlight(t.event, record.RaceFirst, c.path)
+	}
+	t.record.EventID, t.record.KnownCard = t.event.ID, len(c.story) > 1
+	return t, nil
+}
+
+// openCard delivers the trap's present event with no fault, and waits for its work.
+func (p *Player) openCard(ctx context.Context, t *trap) error {
+	s := &sampler{reader: readerOf(t.event), learner: &p.paths.learner}
+	p.traffic.show(s)
+	defer p.traffic.show(nil)
+	if err := p.sendUnharmed(ctx, t); err != nil {
+		return err
+	}
+	if err := p.drain(ctx); err != nil {
+		return err
+	}
+	return p.awaitWork(ctx, t.event.ID, s)
+}
+
+func (p *Player) sendUnharmed(_ context.Context, t *trap) error {
+	return p.publish(t.step, []*event{t.event})
+}
+
+// newCard returns what makes the events of a story in turn, all about one new card.
+func (p *Player) newCard(step activeStep, story []scenarios.Draft) func(context.Context) (*event, error) {
+	alone := *step.Step
+	alone.Stories = [][]scenarios.Draft{story}
+	times := p.stepTimes(activeStep{&alone, step.trial, step.webhooks})
+	card := fixtures.NewObjectID(story[0].Template.ObjectType())
+	made := 0
+	return func(ctx context.Context) (*event, error) {
+		templates, err := p.marked(story)
+		if err != nil {
+			return nil, err
+		}
+		if err := p.renumber(step, step.webhooks, step.Gap); err != nil {
+			return nil, err
+		}
+		at, err := p.date(ctx, step, templates[made], card, times[made])
+		if err != nil {
+			return nil, err
+		}
+		e := p.makeEvent(step, templates[made], story[made], card, at)
+		made++
+		if step.As != "" {
+			step.trial.named[step.As] = append(step.trial.named[step.As], e)
+		}
+		return e, nil
+	}
+}
+
+// spring plays a case, and reports whether another could still show anything.
+func (p *Player) spring(ctx context.Context, t *trap) (goOn bool, err error) {
+	p.traffic.show(t)
+	defer func() {
+		p.release(t, subject.Pass)
+		p.traffic.show(nil)
+	}()
+	if err := t.play(p, ctx, t); err != nil {
 		return false, err
 	}
 	if err := p.drain(ctx); err != nil {
 		return false, err
 	}
 	a := p.receiver().Delivery
-	delivered := a != nil && a.EventID == e.ID && a.Accepted()
-	if delivered && c.aims > 0 {
-		// One slow request misleads the timing, and a kill after the answer tests something else.
-		if t.release(); !t.hasFired() {
-			c = c.aimedInto(time.Duration(a.DurationMS*float64(time.Millisecond)), c.share)
-			fault.At = c.at
-			return p.playCase(ctx, step, c, fault)
-		}
+	if a == nil || !a.Accepted() || t.isStuck || t.outOfReach || t.worksAlone || p.isHalting() {
+		return false, nil
 	}
-	if delivered {
-		if goOn, err = p.awaitFiring(ctx, step, t); err != nil {
-			return false, err
-		}
-	}
-	t.release()
-	if !t.hasFired() {
-		p.emitFault(fault, record.Missed)
-	}
-	if err := p.undoFault(ctx); err != nil || !goOn || t.outOfReach || p.isHalting() {
-		return false, err
-	}
-	// Do not wait for this event: the next kill tests the same thing.
-	if c.in == "" && a.Attempt == 1 {
+	// Do not wait for an event that was killed at its answer: the next kill tests the same thing.
+	if t.moment.Point == nil && t.do == scenarios.FaultKill {
 		return true, nil
 	}
-	return true, p.awaitTurn(ctx, step, e.ID)
+	return true, p.awaitTurn(ctx, t)
+}
+
+// strikeAtMoment sends the event, and strikes once it has come to the case's moment.
+func (p *Player) strikeAtMoment(ctx context.Context, t *trap) error {
+	t.record.Words, t.record.Background = t.describe(), t.moment.AfterAnswer
+	p.traffic.with(func() { t.armed = true })
+	if err := p.sendUnharmed(ctx, t); err != nil {
+		return err
+	}
+	reached, err := p.awaitMoment(ctx, t)
+	if err != nil || !reached {
+		t.missed = true
+		p.release(t, subject.Pass)
+		return err
+	}
+	return t.fault.strike(p, ctx, t)
+}
+
+// awaitMoment reports whether the event comes to the trap's moment.
+func (p *Player) awaitMoment(ctx context.Context, t *trap) (bool, error) {
+	// A paused webhook makes no attempt.
+	if w, _ := p.engine.Webhook(t.step.webhooks[0]); w.State != record.Active {
+		return false, nil
+	}
+	p.traffic.awaitUpTo(ctx, sender.DefaultTimeout+time.Second, func() bool { return t.isReached() || t.first.isAnswered() })
+	isOver := func() bool { return t.isReached() || !t.first.isAccepted() }
+	// It nearly always comes within the usual time, and reading a slow source would keep it waiting.
+	if p.traffic.awaitUpTo(ctx, workTime(t.path), isOver) {
+		return p.traffic.holds(t.isReached), nil
+	}
+	began, limit := time.Now(), p.settle(p.receiver().Disturbed > 0)
+	if err := p.awaitHandled(ctx, t.event.ID, limit, func() bool { return p.traffic.holds(isOver) || p.isHalting() }); err != nil {
+		return false, err
+	}
+	// The last operations, such as COMMIT, come after the work has shown.
+	if p.traffic.awaitUpTo(ctx, patience(t.path), t.isReached) {
+		return true, nil
+	}
+	if t.isStuck = time.Since(began) >= limit; t.isStuck {
+		p.watch.inVain = limit
+	}
+	return false, context.Cause(ctx)
+}
+
+// strikeAtStart takes the target down before the request. A cut brings it back at
+// once; an outage lasts until the attempt has ended, and a worker has had its turn.
+func (p *Player) strikeAtStart(ctx context.Context, t *trap) error {
+	name := t.target.Name()
+	t.record.Words = nameOf(name) + " was down when the event arrived"
+	if t.do == scenarios.FaultCut {
+		t.record.Words = nameOf(name) + " had been down for a moment before the event arrived"
+	}
+	t.record.Background = t.path.IsAfterAnswer(name)
+	if err := p.takeDown(ctx, t.target, t.record); err != nil {
+		return err
+	}
+	if t.do == scenarios.FaultCut {
+		if err := p.mend(ctx, name); err != nil {
+			return err
+		}
+	}
+	if err := p.sendUnharmed(ctx, t); err != nil {
+		return err
+	}
+	if err := p.engine.Settle(ctx); err != nil {
+		return err
+	}
+	if p.broken[name] != nil && p.traffic.holds(t.first.isAccepted) {
+		if err := sleep(ctx, workTime(t.path)); err != nil {
+			return err
+		}
+	}
+	return p.mend(ctx, name)
 }
 
 // awaitTurn waits until the receiver has had its turn at an event, so that the next
 // case's fault cannot be taken for this one's. The event may be lost, or put off, so
 // a later one that is handled does as well.
-func (p *Player) awaitTurn(ctx context.Context, step activeStep, eventID string) error {
-	handled := func() bool { return p.Judge().Handled(eventID) }
-	if err := p.awaitHandled(ctx, eventID, p.workTime(), p.isHalting); err != nil || handled() {
+func (p *Player) awaitTurn(ctx context.Context, t *trap) error {
+	isFinished := func() bool { return p.traffic.holds(t.first.follower.Finished) }
+	if t.record.Race == nil {
+		p.awaitEnd(ctx, t) // a hold has done so
+	}
+	if isFinished() && t.path.FirstLasting() != nil {
+		return nil
+	}
+	if err := p.awaitHandled(ctx, t.event.ID, shortPause, p.isHalting); err != nil || p.Judge().Handled(t.event.ID) {
 		return err
 	}
 	later, err := p.AwaitServing(ctx, 0)
@@ -107,32 +259,11 @@ func (p *Player) awaitTurn(ctx context.Context, step activeStep, eventID string)
 		return err
 	}
 	// A connection that the fault left dead may cost that one too, so it is not waited for long.
-	return p.awaitHandled(ctx, later, min(p.settle(false)/4, 20*p.workTime()), func() bool { return handled() || p.isHalting() })
+	limit := max(min(p.settle(false)/4, 20*workTime(t.path)), 2*p.slowestStart)
+	err = p.awaitHandled(ctx, later, limit, p.isHalting)
+	p.awaitPause(ctx, t, func() time.Duration { return quietFor })
+	return err
 }
 
 // isHalting reports whether a process has died that no fault explains.
 func (p *Player) isHalting() bool { return p.hasDied() && !p.receiver().Faulted }
-
-// awaitFiring waits until a worker comes to the trap's point, or has handled the
-// event without. It reports false if neither happened.
-func (p *Player) awaitFiring(ctx context.Context, step activeStep, t *trap) (bool, error) {
-	began := time.Now()
-	// It nearly always fires within the usual time, and a slow source would hold up the mending.
-	t.awaitFired(ctx, p.workTime())
-	limit := p.settle(p.receiver().Faulted || t.do == scenarios.FaultKill)
-	over := func() bool { return t.hasFired() || p.isHalting() }
-	if err := p.awaitHandled(ctx, t.event.ID, limit, over); err != nil {
-		return false, err
-	}
-	if !t.hasFired() && time.Since(began) >= limit {
-		p.watch.inVain = limit
-		return false, nil
-	}
-	// The last messages, such as COMMIT's reply, come after the work has shown.
-	linger := quietFor + t.delay
-	if !p.Judge().Has(scenarios.NeedHandled) {
-		linger += p.workTime()
-	}
-	t.awaitFired(ctx, linger)
-	return true, context.Cause(ctx)
-}

@@ -2,293 +2,188 @@ package play
 
 import (
 	"context"
-	"fmt"
-	"net/http"
-	"sync"
+	"slices"
 	"time"
 
-	"github.com/sursa-sim/sursa-sim/internal/simtime"
+	"github.com/sursa-sim/sursa-sim/internal/path"
 	"github.com/sursa-sim/sursa-sim/internal/subject"
-	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-const (
-	// withholdFor lets an answer that does not depend on a withheld message get out first.
-	withholdFor = 15 * time.Millisecond
-	// An outage at a message lasts until the attempt has ended, within these bounds.
-	shortestOutage, longestOutage = 20 * time.Millisecond, 300 * time.Millisecond
-	// holdFor is how much longer than an answer usually takes a call is held.
-	holdFor = time.Second
-)
+// mostInRace bounds the operations that the record of a race lists.
+const mostInRace = 40
 
-// trap is a fault that waits for a point in one event's handling. It fires on
-// whichever goroutine sees that point, and the Player's own puts things right.
+// trap is the observer of one case. It follows the event, and holds it at the case's
+// moment until the Player's own goroutine has struck. The lock of traffic guards it.
 type trap struct {
 	faultCase
-	player *Player
+	step   activeStep
+	record record.Fault
 	event  *event
-	fault  record.Fault
-	// delay is the time after the request at which it fires, if it goes by time.
-	delay time.Duration
-	// answered closes when the first attempt has ended, and fired when it has fired.
-	answered, fired chan struct{}
-	answer          sync.Once
-	// firing is held while it fires, so that nobody sees its effect and takes it for unfired.
-	firing sync.Mutex
-	// released is set once it may no longer fire.
-	released bool
-	// undo ends what was set up to fire it.
-	undo func()
-	// mend puts things right, once it has fired.
-	mend       func(context.Context) error
-	outOfReach bool
+	// nextEvent makes the next event of the card.
+	nextEvent func(context.Context) (*event, error)
+	// onAccepted, if set, runs in the engine's sink, which is the soonest that a 2xx is known.
+	onAccepted func()
+
+	first, rival *flight
+	// awaitRival, if set, waits for the rival's request to end.
+	awaitRival func() error
+	// missed is set if the event never came to the moment, and isStuck if it was not handled either.
+	missed, isStuck bool
+	// worksAlone is set if no newer event can overtake this one, and outOfReach if a kill did not end the receiver.
+	worksAlone, outOfReach bool
+
+	armed bool
+	// process made the operation that is held.
+	process string
+	// held is where the operation waits for its ruling, from when it is reached until release.
+	held chan subject.Ruling
+	// nextAnswer is for the event's next call, and for all its calls if keepsAnswer is set.
+	nextAnswer  *sender.Answer
+	keepsAnswer bool
+
+	log      []logged
+	lastWork time.Time
 }
 
-func (p *Player) armed() *trap {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.trap
+// flight is one event, or one copy of it, on its way along the path.
+type flight struct {
+	reader
+	role     string
+	eventID  string
+	follower *path.Follower
+	began    time.Time
+	// answer is that of its latest attempt.
+	answer *record.Attempt
+	// wrote is set once it has changed anything.
+	wrote bool
 }
 
-func (p *Player) setTrap(t *trap) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.trap = t
+func newFlight(e *event, role string, on *path.Path) *flight {
+	return &flight{reader: readerOf(e), role: role, eventID: e.ID, follower: on.Follow(), began: time.Now()}
 }
 
-// disarm ends a case on every way out of it.
-func (p *Player) disarm(t *trap) {
-	t.release()
-	p.setTrap(nil)
+func (f *flight) isAnswered() bool { return f.answer != nil }
+func (f *flight) isAccepted() bool { return f.answer != nil && f.answer.Accepted() }
+
+// logged is an operation of a flight. Its point may be nil.
+type logged struct {
+	by    *flight
+	op    *path.Operation
+	point *path.Point
 }
 
-// arm sets the trap for a case.
-func (p *Player) arm(ctx context.Context, e *event, c faultCase, fault record.Fault) (*trap, error) {
-	t := &trap{faultCase: c, player: p, event: e, fault: fault, undo: func() {}}
-	t.answered, t.fired = make(chan struct{}), make(chan struct{})
-	t.mend = func(context.Context) error { return nil }
-	if c.do == scenarios.FaultKill && c.at != scenarios.AtStart {
-		t.mend = t.restart
+func (t *trap) isReached() bool { return t.held != nil }
+
+func (p *Player) addRival(t *trap, e *event, role string) *flight {
+	rival := newFlight(e, role, t.path)
+	p.traffic.with(func() { t.rival = rival })
+	return rival
+}
+
+// release disarms a trap, and lets the operation that it holds go with a ruling.
+func (p *Player) release(t *trap, ruling subject.Ruling) {
+	p.traffic.with(func() {
+		if t.held != nil {
+			t.held <- ruling
+		}
+		t.armed, t.held, t.lastWork = false, nil, time.Now()
+	})
+}
+
+func (t *trap) operation(raw *subject.Operation, replied bool) <-chan subject.Ruling {
+	f, op := t.readAsOwner(raw, replied)
+	follow := f.follower.Command
+	if replied {
+		follow = f.follower.Reply
 	}
-	var err error
-	switch n, isMessage := messageNumber(c.at); {
-	case c.at == scenarios.AtStart:
-		err = t.fireAtStart(ctx)
-	case isMessage:
-		t.aimAtMessage(n)
-	case c.at == scenarios.AtAnswer:
-		t.fault.Words = "killed right after its answer"
-	case c.do == scenarios.FaultKill:
-		err = t.aimAtTime()
+	point, own := follow(op)
+	if own || replied && t.path.IsWork(op) {
+		t.lastWork = time.Now()
 	}
-	p.setTrap(t)
-	return t, err
-}
-
-// fire does the fault, unless it has been done or called off.
-func (t *trap) fire(do func()) {
-	t.firing.Lock()
-	defer t.firing.Unlock()
-	if !t.released {
-		t.released = true
-		do()
-		close(t.fired)
+	if own && replied {
+		f.wrote = f.wrote || op.Writes && op.Rows > 0
+		t.log = append(t.log, logged{f, op, point})
 	}
-}
-
-// release stops it from firing.
-func (t *trap) release() {
-	t.undo() // first, so that a message which is being withheld still counts
-	t.firing.Lock()
-	defer t.firing.Unlock()
-	t.released = true
-}
-
-func (t *trap) hasFired() bool {
-	t.firing.Lock()
-	defer t.firing.Unlock()
-	select {
-	case <-t.fired:
-		return true
-	default:
-		return false
-	}
-}
-
-// undoFault puts right what the trap has done, if it has fired.
-func (p *Player) undoFault(ctx context.Context) error {
-	t := p.armed()
-	if t == nil || t.mend == nil || !t.hasFired() {
+	if !t.armed || t.isReached() || f != t.first || replied && op.Failed || (path.Moment{Point: point, Replied: replied}) != t.moment {
 		return nil
 	}
-	mend := t.mend
-	t.mend = nil
-	if t.do != scenarios.FaultKill {
-		p.revivals = 0
-	}
-	return mend(ctx)
+	t.process, t.held = op.Process, make(chan subject.Ruling, 1)
+	return t.held
 }
 
-// noteAttempt runs in the engine's sink, which is the soonest that an answer is known.
-func (t *trap) noteAttempt(a *record.Attempt) {
-	if t == nil || a.EventID != t.event.ID {
+// readAsOwner returns the flight that an operation is most likely part of. A copy has the
+// same id as its event, so all that happens while the event is held is taken for the rival's.
+func (t *trap) readAsOwner(raw *subject.Operation, replied bool) (*flight, *path.Operation) {
+	op := t.first.read(raw, replied)
+	if t.rival == nil {
+		return t.first, op
+	}
+	rivals := t.rival.read(raw, replied)
+	switch {
+	case t.first.follower.Holds(op):
+		return t.first, op
+	case t.rival.follower.Holds(rivals), t.isReached():
+		return t.rival, rivals
+	case t.rival.eventID != t.first.eventID && newReader(t.rival.eventID).words.In(raw.Request, raw.Reply):
+		return t.rival, rivals
+	}
+	return t.first, op
+}
+
+func (t *trap) attempt(a *record.Attempt) {
+	f := t.first
+	if t.rival != nil && a.EventID == t.rival.eventID && a.Extra() == (t.rival.role == record.RaceCopy) {
+		f = t.rival
+	}
+	if a.EventID != f.eventID {
 		return
 	}
-	if t.at == scenarios.AtAnswer && a.Accepted() {
-		t.fire(func() { t.player.Subject.Processes.Strike(subject.All) })
-	}
-	t.answer.Do(func() { close(t.answered) })
-}
-
-func (t *trap) awaitAnswer(limit time.Duration) {
-	select {
-	case <-t.answered:
-	case <-time.After(limit):
+	f.answer, t.lastWork = a, time.Now()
+	if a.Accepted() && t.onAccepted != nil {
+		t.onAccepted()
+		t.onAccepted = nil
 	}
 }
 
-func (t *trap) awaitFired(ctx context.Context, limit time.Duration) {
-	select {
-	case <-t.fired:
-	case <-time.After(limit):
-	case <-ctx.Done():
-	}
-}
-
-// fireAtStart takes the target down before the request. A cut brings it back at
-// once; an outage lasts until the attempt has ended, and a worker has had its turn.
-func (t *trap) fireAtStart(ctx context.Context) error {
-	p := t.player
-	t.fault.Words = nameOf(t.in) + " was down when the event arrived"
-	if t.do == scenarios.FaultCut {
-		t.fault.Words = nameOf(t.in) + " had been down for a moment before the event arrived"
-	}
-	t.fault.Background = p.baseline != nil && p.baseline.background[t.in]
-	t.fire(func() {})
-	if err := p.takeDown(ctx, t.target, t.fault); err != nil {
-		return err
-	}
-	if t.do == scenarios.FaultCut {
-		return p.mend(ctx, t.in)
-	}
-	t.mend = func(ctx context.Context) error {
-		if p.receiver().Delivery.Accepted() {
-			if err := sleep(ctx, p.workTime()); err != nil {
-				return err
-			}
-		}
-		return p.mend(ctx, t.in)
-	}
-	return nil
-}
-
-func (t *trap) aimAtMessage(n int) {
-	d, isProxied := t.target.(proxied)
-	if !isProxied {
-		return
-	}
-	p := t.player
-	var outage sync.WaitGroup
-	strike := func(point subject.Point) {
-		t.awaitAnswer(withholdFor)
-		t.fault.Words = pointWords(t.faultCase, point)
-		p.emitFault(t.fault, record.Fired)
-		switch t.do {
-		case scenarios.FaultKill:
-			p.Subject.Processes.Strike(subject.All)
-		case scenarios.FaultDown:
-			d.Break()
-			outage.Go(func() {
-				time.Sleep(shortestOutage)
-				t.awaitAnswer(longestOutage)
-				d.Mend()
-			})
-		}
-	}
-	trace := d.Trace(subject.Aim{Words: t.event.words(), At: n, Strike: func(point subject.Point) {
-		t.fire(func() { strike(point) })
-	}})
-	t.undo = func() {
-		trace.End()
-		outage.Wait()
-	}
-	if t.do != scenarios.FaultKill {
-		t.mend = func(context.Context) error {
-			t.release()
-			p.emitFault(t.fault, record.Mended)
-			return nil
-		}
-	}
-}
-
-func (t *trap) aimAtTime() (err error) {
-	if t.delay, err = simtime.Parse(t.at); err != nil {
-		return err
-	}
-	t.fault.Words = "killed " + t.at + " after the request began"
-	timer := time.AfterFunc(t.delay, func() {
-		t.fire(func() {
-			t.player.emitFault(t.fault, record.Fired)
-			t.player.Subject.Processes.Strike(subject.All)
-		})
-	})
-	t.undo = func() { timer.Stop() }
-	return nil
-}
-
-// restart follows a kill.
-func (t *trap) restart(ctx context.Context) error {
-	p := t.player
-	if t.at == scenarios.AtAnswer {
-		p.emitFault(t.fault, record.Fired) // a sink cannot emit
-	}
-	t.outOfReach = !p.stop(ctx, 0, false)
-	_, err := p.start(ctx, p.launch())
-	p.emitFault(t.fault, record.Mended)
-	return err
-}
-
-// answerCall gives the first call for the trap's event the answer of its fault.
-func (t *trap) answerCall(usual sender.Answer) sender.Answer {
-	if t.at != "" {
+// answerCall returns the fault's answer to a call, or else the usual one.
+func (t *trap) answerCall(service string, eventIDs []string, usual sender.Answer) sender.Answer {
+	answer := t.nextAnswer
+	isOwn := slices.Contains(eventIDs, t.event.ID) || len(eventIDs) == 0 && !t.keepsAnswer
+	if answer == nil || service != t.moment.In || !isOwn {
 		return usual
 	}
-	answer := usual
-	t.fire(func() {
-		switch t.do {
-		case scenarios.FaultHold:
-			t.fault.Words = t.in + " held the call"
-		case scenarios.FaultClose:
-			answer, t.fault.Words = sender.Answer{}, t.in+" closed the connection of the call"
-		default:
-			answer, _ = sender.ParseAnswer(t.do) // the scenario's parser has checked it
-			t.fault.Words = fmt.Sprintf("%s answered the call with %d %s", t.in, answer.Status, http.StatusText(answer.Status))
-		}
-		t.player.emitFault(t.fault, record.Fired)
-		if t.do == scenarios.FaultHold {
-			t.awaitAnswer(holdFor + 2*t.player.workTime())
-		}
-		t.player.emitFault(t.fault, record.Mended)
-	})
-	return answer
+	if !t.keepsAnswer {
+		t.nextAnswer = nil
+	}
+	return *answer
 }
 
-// pointWords names a fault at a message in the user's terms.
-func pointWords(c faultCase, point subject.Point) string {
-	words := map[string]string{
-		scenarios.FaultCut:  "the connection to " + c.in + " was cut",
-		scenarios.FaultDown: c.in + " went down",
-		scenarios.FaultKill: "killed",
-	}[c.do]
-	switch {
-	case point.Reply && point.After != "":
-		return words + " after `" + point.After + "` had run, before its reply"
-	case point.After != "" && point.Before != "" && point.After != point.Before:
-		return words + " after `" + point.After + "`, before `" + point.Before + "`"
-	case point.Before != "":
-		return words + " before `" + point.Before + "`"
+// interleaving returns the operations of a hold in the order in which they ended.
+func (t *trap) interleaving() []record.Point {
+	var points []record.Point
+	for _, l := range t.log[:min(len(t.log), mostInRace)] {
+		described := l.op.Describe(t.first.began)
+		described.Event = l.by.role
+		if l.point != nil {
+			described.At = l.point.Name
+		}
+		points = append(points, described)
 	}
-	return words + " at message " + c.at + " of the event's traffic through " + c.in
+	return points
+}
+
+// awaitEnd waits until the trap's events have passed their last points, or have stopped short.
+func (p *Player) awaitEnd(ctx context.Context, t *trap) {
+	p.awaitPause(ctx, t, func() time.Duration {
+		switch {
+		case !t.first.follower.Finished():
+		case t.rival == nil, t.rival.follower.Finished():
+			return 0
+		case t.rival.role == record.RaceCopy && !t.rival.wrote:
+			return 0
+		}
+		return patience(t.path)
+	})
 }

@@ -163,12 +163,26 @@ type Fault struct {
 	Do string `json:"do"`
 	In string `json:"in,omitempty"`
 	At string `json:"at,omitempty"`
-	// EventID is the event whose handling it was aimed at, if any.
-	EventID string `json:"event_id,omitempty"`
+	// Meanwhile is what was sent during a hold.
+	Meanwhile string `json:"meanwhile,omitempty"`
+	// EventID is the event whose handling it was aimed at, if any. KnownCard is set if
+	// another had opened its card, and Crowd lists others that it was aimed at too.
+	EventID   string   `json:"event_id,omitempty"`
+	KnownCard bool     `json:"known_card,omitempty"`
+	Crowd     []string `json:"crowd,omitempty"`
 	// Words tell all this in the user's terms, with their own SQL or command.
 	Words string `json:"words,omitempty"`
 	// Background is set if an ordinary event goes there only after its answer.
 	Background bool `json:"background,omitempty"`
+	// Harmless is set for a short hold, which interrupts nothing and so excuses no repeat.
+	Harmless bool `json:"harmless,omitempty"`
+	// With Mended: Answered is set if the event had its 2xx while it was held, Race holds
+	// the operations around that hold, and Later is an event sent while calls were rejected.
+	Answered bool    `json:"answered,omitempty"`
+	Race     []Point `json:"race,omitempty"`
+	Later    string  `json:"later,omitempty"`
+	// Certain is set with Missed, if the point is surely part of an ordinary event's handling.
+	Certain bool `json:"certain,omitempty"`
 	// Case and Cases give the progress of a sweep.
 	Case  int `json:"case,omitempty"`
 	Cases int `json:"cases,omitempty"`
@@ -183,14 +197,13 @@ const (
 	Mended FaultChange = "mended"
 	// Missed: the event's handling never came to the point.
 	Missed FaultChange = "missed"
-	// Unused: an ordinary event caused no traffic there, so nothing was tried.
+	// Unused: the receiver has sent nothing there, so nothing was tried.
 	Unused FaultChange = "unused"
-	// Pointless: there was traffic, and none of it held the event's id or mark.
+	// Pointless: there is traffic, and none of it is on an event's path.
 	Pointless FaultChange = "pointless"
-	// Encrypted: the traffic there shows no ids, so its points have no words.
+	// Encrypted and LeftOut stand only in journals that earlier releases wrote.
 	Encrypted FaultChange = "encrypted"
-	// LeftOut: Cases kills were not tried, since restarts are slow.
-	LeftOut FaultChange = "left-out"
+	LeftOut   FaultChange = "left-out"
 )
 
 // ServiceAPI is the Service of a call to Sursa's own API.

@@ -29,9 +29,16 @@ type Point struct {
 	// AtMS is the real time since the request began, and TookMS the time until its reply.
 	AtMS   float64 `json:"at_ms"`
 	TookMS float64 `json:"took_ms,omitempty"`
-	// Event is set in a race, to "first", and to "copy" or "newer".
+	// Event is set in a race, to one of the Race constants.
 	Event string `json:"event,omitempty"`
 }
+
+// The events of a race: the one that is held, and its rival.
+const (
+	RaceFirst = "first"
+	RaceCopy  = "copy"
+	RaceNewer = "newer"
+)
 
 // PointKind says what an operation does.
 type PointKind string

@@ -12,7 +12,6 @@ order: 50
 steps:
   - send: default
     fault: { do: kill, at: every }
-  - send: default
-    count: 20
-    cause: A crash in the midst of a backlog loses events that had been accepted.
-  - restart: true
+  - send: every   # only the points that those of a new card did not cover
+    after: default
+    fault: { do: kill, at: every }

@@ -11,3 +11,6 @@ order: 30
 steps:
   - send: default
     fault: { do: [cut, down], at: every }
+  - send: every   # only the points that those of a new card did not cover
+    after: default
+    fault: { do: [cut, down], at: every }

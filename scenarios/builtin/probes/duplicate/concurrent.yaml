@@ -1,4 +1,4 @@
-name: Eight copies at once are handled once
+name: Copies that overlap are handled once
 rule: >-
   One event can arrive more than once: keep its id and skip those already seen (guide §6).
 cost: When a retry overlaps a slow handler, the work is done twice.
@@ -6,9 +6,13 @@ plain: true
 invariants: true
 follows: [duplicate/retry]
 focused: true
-stage: 1
-order: 80
+stage: 2
+order: 2
 steps:
+  - send: default
+    needs: [handled, service]
+    fault: { do: hold, meanwhile: copy }
+    expect: { handled: 1 }
   - request: default
     copies: 8
     cause: >-

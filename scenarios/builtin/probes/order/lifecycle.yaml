@@ -8,8 +8,8 @@ invariants: true
 follows: [order/older-after-newer, order/race, order/update-first, delivery/every-type]
 requires: [order/gap]
 focused: true
-stage: 1
-order: 160
+stage: 2
+order: 6
 steps:
   - request: [card.published, card.updated, card.verified, card.archived]
     count: 24

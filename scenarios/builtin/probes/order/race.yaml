@@ -1,4 +1,4 @@
-name: Two events for one card, back to back, end in the newer
+name: Two events for one card, handled side by side, end in the newer
 rule: >-
   Compare created_at or sequence with what you hold for the same object, and skip an older event
   (guide §6).
@@ -8,9 +8,16 @@ invariants: true
 needs: [state]
 follows: [order/older-after-newer, order/same-second]
 focused: true
-stage: 1
-order: 150
+stage: 2
+order: 4
 steps:
+  - send: default
+    needs: service
+    fault: { do: hold, meanwhile: newer }
+  - send: default
+    after: default
+    needs: service
+    fault: { do: hold, meanwhile: newer }
   - request: [default, default]
     count: 30
   - expect: { state: newest }

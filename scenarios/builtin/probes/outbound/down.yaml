@@ -6,8 +6,12 @@ plain: true
 invariants: true
 needs: [outbound]
 focused: true
+optional: true
 stage: 3
 order: 10
 steps:
   - send: default
+    fault: { do: [503, 429:1s, close] }
+  - send: every   # only the points that those of a new card did not cover
+    after: default
     fault: { do: [503, 429:1s, close] }

@@ -7,8 +7,12 @@ plain: true
 invariants: true
 needs: [outbound]
 focused: true
+optional: true
 stage: 3
 order: 20
 steps:
   - send: default
+    fault: { do: hold }
+  - send: every   # only the points that those of a new card did not cover
+    after: default
     fault: { do: hold }

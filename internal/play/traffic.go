@@ -1,0 +1,144 @@
+package play
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/internal/path"
+	"github.com/sursa-sim/sursa-sim/internal/subject"
+	"github.com/sursa-sim/sursa-sim/internal/subject/protocol"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+// traffic shows the receiver's operations and answers to one observer at a time.
+// They come on many goroutines, and the Player's own waits for them with await.
+type traffic struct {
+	// mu also guards the observer's fields.
+	mu       sync.Mutex
+	observer observer
+	// used holds the dependencies and services that have had any operation.
+	used    map[string]bool
+	changed chan struct{}
+}
+
+// observer is a sampler, or a trap. Its methods run under the lock, and must not block.
+type observer interface {
+	// operation may return a channel, and the operation then waits for a ruling from it.
+	operation(op *subject.Operation, replied bool) <-chan subject.Ruling
+	attempt(*record.Attempt)
+}
+
+func newTraffic() *traffic {
+	return &traffic{used: map[string]bool{}, changed: make(chan struct{}, 1)}
+}
+
+// with runs change under the lock, and wakes a wait.
+func (t *traffic) with(change func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	change()
+	select {
+	case t.changed <- struct{}{}:
+	default:
+	}
+}
+
+// show sets the observer, which may be nil.
+func (t *traffic) show(to observer) { t.with(func() { t.observer = to }) }
+
+// trap returns the observer if that is a trap, or nil.
+func (t *traffic) trap() *trap {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	current, _ := t.observer.(*trap)
+	return current
+}
+
+// intercept is given to each dependency and service.
+func (t *traffic) intercept(op *subject.Operation, replied bool) subject.Ruling {
+	var ruling <-chan subject.Ruling
+	t.with(func() {
+		t.used[op.In] = true
+		if t.observer != nil {
+			ruling = t.observer.operation(op, replied)
+		}
+	})
+	if ruling == nil {
+		return subject.Pass
+	}
+	return <-ruling
+}
+
+func (t *traffic) attempt(a *record.Attempt) {
+	t.with(func() {
+		if t.observer != nil {
+			t.observer.attempt(a)
+		}
+	})
+}
+
+// holds evaluates a condition under the lock.
+func (t *traffic) holds(condition func() bool) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return condition()
+}
+
+// await waits for as long as left, which it asks under the lock after each change, is above zero.
+func (t *traffic) await(ctx context.Context, left func() time.Duration) {
+	for {
+		t.mu.Lock()
+		wait := left()
+		t.mu.Unlock()
+		if wait <= 0 {
+			return
+		}
+		select {
+		case <-t.changed:
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// awaitUpTo waits until a condition holds, and reports whether it did within limit.
+func (t *traffic) awaitUpTo(ctx context.Context, limit time.Duration, condition func() bool) bool {
+	deadline := time.Now().Add(limit)
+	t.await(ctx, func() time.Duration {
+		if condition() {
+			return 0
+		}
+		return time.Until(deadline)
+	})
+	return t.holds(condition)
+}
+
+// reader looks for one event in the operations that it is shown.
+type reader struct {
+	words protocol.Words
+	open  map[*subject.Operation]*path.Operation
+}
+
+func newReader(words ...string) reader {
+	return reader{words: protocol.Spell(words...), open: map[*subject.Operation]*path.Operation{}}
+}
+
+func readerOf(e *event) reader { return newReader(e.ID, e.mark, e.Object.ID) }
+
+// read returns the same Operation for a command and for its reply.
+func (r reader) read(raw *subject.Operation, replied bool) *path.Operation {
+	op := r.open[raw]
+	if op == nil {
+		op = &path.Operation{InRequest: r.words.In(raw.Request)}
+	}
+	op.Operation = *raw
+	if !replied {
+		op.Began, r.open[raw] = time.Now(), op
+		return op
+	}
+	delete(r.open, raw)
+	op.Ended, op.InReply = time.Now(), r.words.In(raw.Reply)
+	return op
+}
