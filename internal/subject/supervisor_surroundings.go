@@ -3,6 +3,7 @@ package subject
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,7 +20,13 @@ type surroundings interface {
 
 func (o *Opened) variablesOf(p *program, secrets []string) []string {
 	o.deployed.Store(&secrets)
-	return o.environment.ofProcess(p, secrets)
+	variables := o.environment.ofProcess(p, secrets)
+	if o.config.Instances > 1 && p.saved != nil {
+		// Rails does not start while another server's pid file is there. The user's own value comes later, and wins.
+		pidFile := filepath.Join(filepath.Dir(p.saved.path), p.target.Port+".pid")
+		variables = slices.Insert(variables, 0, "PIDFILE="+pidFile)
+	}
+	return variables
 }
 
 // ourPort finds the port in a variable that we have redirected.

@@ -116,13 +116,14 @@ func (g *Group) Strike() {
 // Kill ends the members and the group, and reports whether they have gone.
 func (g *Group) Kill() bool {
 	defer g.Release()
+	g.Strike()
 	began := time.Now()
 	for time.Since(began) < killWithin {
-		g.Strike()
 		if g.Empty() {
 			return true
 		}
 		time.Sleep(100*time.Microsecond + time.Since(began)/10)
+		g.signal(syscall.SIGKILL) // Empty may have found more
 	}
 	return false
 }
