@@ -35,6 +35,7 @@ type Hider struct {
 	// bit for each key of the index.
 	needles map[uint16][]needle
 	ends    [1 << 16 / 64]uint64
+	added   map[needle]bool
 	// headers names the request headers whose values are hidden.
 	headers []string
 	// secrets holds the text of each secret that was added, since webhooks share them.
@@ -70,7 +71,7 @@ func (h *Hider) add(n needle) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.needles == nil {
-		h.needles = map[uint16][]needle{}
+		h.needles, h.added = map[uint16][]needle{}, map[needle]bool{}
 	}
 	// The prefix of a secret stays, to tell the reader what stood there.
 	if key, isSecret := strings.CutPrefix(n.text, signature.Prefix); isSecret {
@@ -87,7 +88,8 @@ func (h *Hider) add(n needle) {
 		}
 		n.text = text
 		key := indexKey(text)
-		if !slices.Contains(h.needles[key], n) {
+		if !h.added[n] {
+			h.added[n] = true
 			h.needles[key] = append(h.needles[key], n)
 			h.ends[key/64] |= 1 << (key % 64)
 		}
