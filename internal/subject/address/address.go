@@ -199,7 +199,16 @@ func (v *variables) read(name, value string) (place, error) {
 	}
 	p.Port = cmp.Or(p.Port, p.usualPort)
 	p.Kind = cmp.Or(p.Kind, p.guessKind(name))
-	return p, cmp.Or(err, p.check())
+	return p, cmp.Or(err, p.check(), p.checkRedirect())
+}
+
+// checkRedirect refuses a value so odd that it would not lead to us once we had changed it.
+func (p place) checkRedirect() error {
+	again, err := parse(p.with(route{host: loopback, port: "1"}))
+	if err != nil || again.Host != loopback || again.Port != "1" {
+		return errNoAddress
+	}
+	return nil
 }
 
 func (s Server) check() error {

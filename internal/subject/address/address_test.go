@@ -42,6 +42,7 @@ func TestForms(t *testing.T) {
 		{"Host=db:5433;Database=app", "db:5433", "Host=127.0.0.1:9;Database=app", ""},
 		{"Password=YWJj==;Host=db", "db:5432", "Password=YWJj==;Host=127.0.0.1;port=9", "YWJj=="},
 		{`Password="a;Host=x""";Host=db;`, "db:5432", `Password="a;Host=x""";Host=127.0.0.1;port=9`, `a;Host=x"`},
+		{"host=db password=", "db:5432", "host=127.0.0.1 password='' port=9", ""},
 		{"host=db password=a;b=c", "db:5432", "host=127.0.0.1 password=a;b=c port=9", "a;b=c"},
 		{"password='a;b=c' host=db", "db:5432", "password='a;b=c' host=127.0.0.1 port=9", "a;b=c"},
 		{"host=name hostaddr=10.0.0.1", "10.0.0.1:5432", "host=127.0.0.1 hostaddr=127.0.0.1 port=9", ""},
@@ -117,4 +118,24 @@ func TestRefusals(t *testing.T) {
 			}
 		}
 	}
+}
+
+// What we hand to the client must lead to us, and to nothing else.
+func FuzzRedirect(f *testing.F) {
+	for _, value := range []string{
+		"postgres://me:pw@db:1/app?host=a&port=2", "host=db port=1 password='a b'", "Server=db,1;Pwd={a}", "me:pw@tcp(db:1)/app?a=b",
+		"jdbc:sqlserver://db;port=1", "jdbc:oracle:thin:me/pw@//db:1/app", "db:1,password=a",
+	} {
+		f.Add(value)
+	}
+	f.Fuzz(func(t *testing.T, value string) {
+		s, err := find("DB", map[string]string{"DB": value})
+		if err != nil {
+			return
+		}
+		redirected := s.Redirect("9")
+		if again, err := find("DB", redirected); err == nil && (again.Port != "9" || again.Host != loopback && !again.PortOnly && s.TLS.Mode == "") {
+			t.Errorf("%q became %q, which leads to %s", value, redirected, again.Address())
+		}
+	})
 }

@@ -55,6 +55,9 @@ func parseKeywords(value string) (place, error) {
 			hostValue += joint + r.port
 		}
 		text := all.reroute(value, hostValue, r.port)
+		if last := len(all) - 1; separator == " " && last >= 0 && all[last].written == "" {
+			text += "''" // or libpq would take what we add for that value
+		}
 		add := func(option string) { text = strings.TrimSuffix(text, separator) + separator + option }
 		if host == "" {
 			add("host=" + r.host)

@@ -50,6 +50,7 @@ func TestLogins(t *testing.T) {
 		{"DB=postgres://me:pw@other/app", "DB=redis://db", "redis :@db:6379/", ""},
 		{"DB_PORT=mysql://me:pw@db/app", "DB_PORT=1", "mysql me:pw@db:1/app", "map[DB_HOST:127.0.0.1 DB_PORT:9]"},
 		{"DB_PORT=mysql://me:pw@db/app", "", "mysql me:pw@db:3306/app", "map[DB_HOST:127.0.0.1 DB_PORT:9]"},
+		{"TRANSPORT=redis://db", "", "redis :@db:6379/", "map[TRANSPORT:redis://127.0.0.1:9]"},
 		{"DB=redis://$H", "", "DB is given a URL with $H in it, which is not set", ""},
 		{"DB_PORT", "DB_CONNECTION=sqlite DB_PORT=3306", "DB_PORT is not used", ""},
 		{"REDIS_PORT", "", "REDIS_PORT is not set", ""},

@@ -34,7 +34,11 @@ func familyOf(name string, endings ...string) family {
 	return nil
 }
 
-var hostEndings = []string{"HOST", "HOSTNAME", "SERVER"}
+var (
+	hostEndings = []string{"HOST", "HOSTNAME", "SERVER"}
+	// portName leaves out a word such as TRANSPORT.
+	portName = regexp.MustCompile(`(?i)(_|pg|db|mysql|redis)port$`)
+)
 
 // pair names a host and a port that have a variable each. The host may have none.
 type pair struct {
@@ -46,7 +50,7 @@ type pair struct {
 func (v *variables) pairOf(name, value string) (pair, bool) {
 	ofPort, ofHost := familyOf(name, "PORT"), familyOf(name, hostEndings...)
 	switch {
-	case ofPort != nil && (value == "" || digits.MatchString(value)):
+	case ofPort != nil && (value == "" && portName.MatchString(name) || digits.MatchString(value)):
 		host, _ := v.first(ofPort(hostEndings...)...)
 		return pair{host: cmp.Or(host, ofPort("HOST")[0]), port: name, family: ofPort}, true
 	case digits.MatchString(value):
@@ -107,8 +111,10 @@ func (v *variables) findPair(names pair, url string) (Server, error) {
 		}
 		return variables
 	}
-	p.Variables = map[string]string{names.host: p.Host, names.port: p.Port}
-	delete(p.Variables, "")
+	p.Variables = map[string]string{names.port: p.Port}
+	if names.host != "" && host+url != "" {
+		p.Variables[names.host] = p.Host
+	}
 	return p.Server, nil
 }
 
