@@ -171,8 +171,8 @@ var restartKeys = keys[*Step]{
 		aWorker, func(s *Step) *int { return &s.Worker }),
 	field("signal", "What ends the process; kill by default.",
 		aSignal, func(s *Step) *bool { return &s.Gently }),
-	field("secret", "Start it without a secret.",
-		aWord("unset", "empty"), func(s *Step) *string { return &s.Secret }),
+	field("secret", "Start it without a secret, or with one that has - and _ if its own has neither.",
+		aWord("unset", "empty", SecretURLSafe), func(s *Step) *string { return &s.Secret }),
 }
 
 var restartSettings = settings{

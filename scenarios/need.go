@@ -20,18 +20,23 @@ const (
 	NeedHook      Need = "hook"
 	NeedWorker    Need = "worker"
 	NeedInstances Need = "instances"
+	// NeedURLSafe is met by a secret that has - or _, or by --exec, which can set one.
+	NeedURLSafe Need = "base64url"
 	// NeedService is met by whatever a step can break: those, or an outbound service.
 	NeedService Need = "service"
 )
 
 var allNeeds = []Need{
-	NeedHandled, NeedState, NeedExec, NeedReconcile, NeedDependency, NeedBreakable, NeedOutbound, NeedHook, NeedWorker, NeedInstances, NeedService,
+	NeedHandled, NeedState, NeedExec, NeedReconcile, NeedDependency, NeedBreakable, NeedOutbound, NeedHook, NeedWorker, NeedInstances, NeedService, NeedURLSafe,
 }
 
 // Flag returns the flag that meets the need.
 func (n Need) Flag() string {
 	if n == NeedBreakable || n == NeedService {
 		return NeedDependency.Flag()
+	}
+	if n == NeedURLSafe {
+		return NeedExec.Flag()
 	}
 	return "--" + string(n)
 }
@@ -56,6 +61,9 @@ func (sc *Scenario) Uses() []Need {
 
 // ActionNeeds lists what a run must have to act on the step at all.
 func (s *Step) ActionNeeds() []Need {
+	if s.Secret == SecretURLSafe {
+		return []Need{NeedURLSafe}
+	}
 	var used []Need
 	if need := effects[s.Action].need; need != "" {
 		used = append(used, need)

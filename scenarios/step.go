@@ -98,11 +98,14 @@ type Step struct {
 	Gently bool
 	// Rolling starts the new processes before the old ones get SIGTERM.
 	Rolling bool
-	// Secret is "unset" or "empty" for a restart without one.
+	// Secret is "unset" or "empty" for a restart without one, or SecretURLSafe.
 	Secret string
 
 	Expect []*Expectation
 }
+
+// SecretURLSafe is the secret of a restart that takes place only if the run's own has no - or _.
+const SecretURLSafe = "base64url"
 
 // NewCard is the card of a step that wants one which no other step is about.
 const NewCard = "new"

@@ -1,8 +1,10 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
@@ -18,7 +20,7 @@ type checkup struct {
 	player *play.Player
 	// blocked, once set, says why no more probes can be played.
 	blocked string
-	// reported holds the probes that have their results.
+	// reported holds the probes that have their results, or are held.
 	reported map[*scenarios.Scenario]bool
 }
 
@@ -27,11 +29,8 @@ type checkup struct {
 func (s *Suite) Check(ctx context.Context, all, chosen []*scenarios.Scenario) error {
 	c := &checkup{suite: s, player: s.Player, reported: map[*scenarios.Scenario]bool{}}
 	c.player.Backdate(chosen)
-	if !c.player.Secret.URLSafe() {
-		c.player.Emit(&record.Note{Text: diagnosis.PlainSecret})
-	}
 	control := all[slices.IndexFunc(all, func(sc *scenarios.Scenario) bool { return sc.Control })]
-	t, err := c.playControl(ctx, control)
+	t, err := c.playControl(ctx, control, all)
 	if err != nil {
 		return err
 	}
@@ -45,9 +44,12 @@ func (s *Suite) Check(ctx context.Context, all, chosen []*scenarios.Scenario) er
 		return nil
 	}
 	for _, stage := range stages(probes) {
-		if err := c.playStage(ctx, stage); err != nil {
-			return err
+		if err = c.playStage(ctx, stage); err != nil {
+			break
 		}
+	}
+	if err := cmp.Or(err, c.reportHeld(ctx)); err != nil {
+		return err
 	}
 	for _, sc := range all {
 		if sc.Reviews() && slices.Contains(probes, sc) || sc.Reviews(scenarios.KeptServing) && s.judge().Troubled() {
@@ -56,13 +58,39 @@ func (s *Suite) Check(ctx context.Context, all, chosen []*scenarios.Scenario) er
 			}
 		}
 	}
+	if err := c.reportHeld(ctx); err != nil {
+		return err
+	}
 	c.player.Announce(record.Completed)
 	return nil
 }
 
 func (c *checkup) report(t *play.Trial) {
 	c.reported[t.Scenario] = true
-	c.suite.report(t.Scenario, c.suite.resultOf(t))
+	c.suite.report(t)
+}
+
+// reportHeld reports the probes that had passed for now, however the run ends.
+func (c *checkup) reportHeld(ctx context.Context) error {
+	held, err := c.suite.release(ctx)
+	for _, t := range held {
+		c.report(t)
+	}
+	return err
+}
+
+// reportFailed reports at once the failures that nothing in the rest of their round could change.
+func (c *checkup) reportFailed(trials []*play.Trial) {
+	j := c.suite.judge()
+	for _, t := range trials {
+		// It may follow from a probe whose verdict is yet to come.
+		awaits := func(other *play.Trial) bool {
+			return slices.Contains(t.Scenario.Follows, other.Scenario.ID) && !c.reported[other.Scenario]
+		}
+		if !c.reported[t.Scenario] && j.HasFailed(t.Number) && !slices.ContainsFunc(trials, awaits) {
+			c.report(t)
+		}
+	}
 }
 
 // stages groups the probes by stage, and leaves out those that review the whole run.
@@ -82,7 +110,7 @@ func stages(probes []*scenarios.Scenario) [][]*scenarios.Scenario {
 // found and reported, and the others are played again without it.
 func (c *checkup) playStage(ctx context.Context, probes []*scenarios.Scenario) error {
 	for len(probes) > 0 {
-		trials, err := c.player.Play(ctx, play.Round{Scenarios: probes, Admit: c.admit})
+		trials, err := c.suite.playAndConfirm(ctx, play.Round{Scenarios: probes, Admit: c.admit, Ended: c.reportFailed})
 		if err == nil {
 			err = c.learnFormat(ctx, trials)
 		}
@@ -116,15 +144,23 @@ func (c *checkup) reportConcluded(trials []*play.Trial, all bool) {
 				report(other)
 			}
 		}
-		c.report(t)
+		if open, _ := c.suite.judge().Open(t.Number); open {
+			c.suite.held = append(c.suite.held, t)
+		} else {
+			c.report(t)
+		}
 	}
 	for _, t := range trials {
 		report(t)
 	}
 }
 
-// admit reports whether to play a probe now. If not, it gives the probe its result.
+// admit reports whether to play a probe now. One that can never be played gets its result.
 func (c *checkup) admit(sc *scenarios.Scenario) bool {
+	// What it requires may have failed by chance, so it waits for the next round.
+	if slices.ContainsFunc(slices.Concat(sc.Requires, sc.Follows), c.isUnconfirmed) {
+		return false
+	}
 	t := c.suite.unplayable(sc)
 	if gap, why := c.obstacle(sc); t == nil && why != "" {
 		t = c.suite.leaveOut(sc, gap, why)
@@ -133,6 +169,12 @@ func (c *checkup) admit(sc *scenarios.Scenario) bool {
 		c.report(t)
 	}
 	return t == nil
+}
+
+func (c *checkup) isUnconfirmed(id string) bool {
+	j := c.suite.judge()
+	reported := slices.ContainsFunc(slices.Collect(maps.Keys(c.reported)), func(sc *scenarios.Scenario) bool { return sc.ID == id })
+	return !reported && j.Latest(id) > 0 && j.Unconfirmed(j.Latest(id))
 }
 
 // obstacle says why a probe could show nothing after what has failed already, if that is so.

@@ -111,12 +111,18 @@ func TestWithoutExecADeadReceiverSkipsTheRest(t *testing.T) {
 	}
 }
 
-func TestASecretWithoutDashesIsNoted(t *testing.T) {
+func TestASecretWithoutDashesNeedsAStartWithAnother(t *testing.T) {
 	r := newRig(t)
 	r.Secret, _ = signature.Parse("whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw")
-	r.Subject.Processes = subject.InProcess(r.receiver.SetSecrets)
-	if r.check(controlID); r.summary.Verdict != record.VerdictPassed || !strings.Contains(r.summary.Notes[0], "no - or _") {
+	if err := r.receiver.SetSecrets([]string{r.Secret.Reveal()}); err != nil {
+		t.Fatal(err)
+	}
+	if r.check(controlID, "secret/base64url"); r.summary.Verdict != record.VerdictPartly || !slices.Equal(r.summary.Needs, []string{"--exec"}) {
 		t.Errorf("%+v", r.summary)
+	}
+	r.Subject.Processes = subject.InProcess(r.receiver.SetSecrets)
+	if r.check(controlID, "secret/base64url"); r.summary.Verdict != record.VerdictPassed {
+		t.Errorf("%s", r)
 	}
 }
 

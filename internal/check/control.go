@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
@@ -18,7 +19,7 @@ import (
 const experimentsFor = 10 * time.Second
 
 // playControl plays the control and, if it fails, finds out why.
-func (c *checkup) playControl(ctx context.Context, sc *scenarios.Scenario) (*play.Trial, error) {
+func (c *checkup) playControl(ctx context.Context, sc *scenarios.Scenario, all []*scenarios.Scenario) (*play.Trial, error) {
 	up, err := c.player.Ready(ctx)
 	if err != nil {
 		return nil, err
@@ -28,8 +29,26 @@ func (c *checkup) playControl(ctx context.Context, sc *scenarios.Scenario) (*pla
 		return t, c.explain(ctx, t)
 	}
 	t, err := c.playAlone(ctx, sc)
+	// Its port may have opened long before its app was loaded.
+	if r := &c.suite.judge().Receiver; err == nil && r.Started > 0 && !r.Ready() {
+		if err = c.player.AwaitReady(ctx); err == nil && c.suite.judge().Receiver.Ready() {
+			t, err = c.playAlone(ctx, sc)
+		}
+	}
+	// We declined TLS on its way to a database, which a client that insists on it does not survive.
+	if fellBack := c.player.Subject.TLSFellBack; err == nil && !c.suite.judge().Passes(t.Number) && fellBack != nil && fellBack() {
+		t, err = c.playAlone(ctx, sc)
+	}
 	if err == nil && c.player.Thin && c.suite.judge().Problem(sc.ID) == diagnosis.TurnedAway {
 		t, err = c.tryFullPayload(ctx, t)
+	}
+	if err == nil && !c.suite.judge().WasRefused(t.Number) && c.suite.judge().Receiver.JustServed() {
+		var changed bool
+		if changed, err = c.learnWork(ctx, c.suite.judge().Passes(t.Number)); changed {
+			if err = c.reread(all); err == nil {
+				t, err = c.playAlone(ctx, sc)
+			}
+		}
 	}
 	if err == nil && !c.suite.judge().Passes(t.Number) {
 		err = c.explain(ctx, t)
@@ -61,7 +80,7 @@ func (c *checkup) tryFullPayload(ctx context.Context, thin *play.Trial) (*play.T
 		c.player.Thin = true
 		return thin, err
 	}
-	c.player.Emit(&record.Note{Text: "The receiver refused a thin delivery, so the other probes used full payloads."})
+	c.note("The receiver refused a thin delivery, so the other probes used full payloads.")
 	return full, nil
 }
 
@@ -78,9 +97,25 @@ func (c *checkup) explain(ctx context.Context, t *play.Trial) (err error) {
 	case diagnosis.TurnedAway, diagnosis.Hangs, diagnosis.Gone:
 		output = c.player.Output(ctx, time.Time{})
 		advice, err = c.diagnose(ctx, first.Attempt, output)
+		if service := c.calledService(); service != "" && first.Attempt.Status/100 == 5 {
+			advice = advice.Then(diagnosis.OrTheStandIn(service))
+		}
+	case diagnosis.Lost:
+		output = c.player.Output(ctx, time.Time{}) // a worker that cannot work says so as it starts
 	}
 	c.player.Emit(&record.Diagnosis{Trial: t.Number, Cause: advice.Cause, Fix: advice.Fix, Output: output})
 	return err
+}
+
+// calledService returns an outbound service that has answered a call for one of our events, or "".
+func (c *checkup) calledService() string {
+	silent := c.suite.judge().Silent()
+	for _, service := range c.player.Subject.Outbound {
+		if !slices.Contains(silent, service.Name()) {
+			return service.Name()
+		}
+	}
+	return ""
 }
 
 // diagnose finds out why a genuine request was refused, by copying one mistake at a

@@ -16,6 +16,9 @@ import (
 // comeBackWithin is how long a receiver is given to serve again, under a supervisor of its own.
 const comeBackWithin = 2 * time.Second
 
+// A receiver that dies again is started this often, and more often within a time.
+const leastStarts, mostStarts = 3, 50
+
 const (
 	stayedDown = "The receiver stopped serving, and stayed so. With --exec it would be started again."
 	notRevived = "The receiver stopped serving, and a restart did not mend it."
@@ -71,16 +74,22 @@ func (c *checkup) guess(ctx context.Context, inHand *play.Trial, problem diagnos
 }
 
 // revive starts the receiver afresh, and reports whether it serves, and goes on doing so.
+// Its queue may hold many events that each kill it once, so it gets many starts.
 func (c *checkup) revive(ctx context.Context) (bool, error) {
-	up, err := c.player.Restart(ctx)
-	if err != nil || !up {
-		return false, err
+	began := time.Now()
+	for starts := 0; starts < mostStarts && (starts < leastStarts || time.Since(began) < 3*c.player.Patience()); starts++ {
+		up, err := c.player.Restart(ctx)
+		if err == nil && up {
+			err = c.player.Survives(ctx)
+		}
+		if err == nil && up || err != nil && !errors.Is(err, play.ErrHalted) {
+			return err == nil, err
+		}
+		if r := &c.suite.judge().Receiver; r.Death == nil && r.NotStarted == nil {
+			break // it lives and refuses, which another start would not change
+		}
 	}
-	err = c.player.Survives(ctx)
-	if errors.Is(err, play.ErrHalted) {
-		return false, nil
-	}
-	return err == nil, err
+	return false, nil
 }
 
 // findCulprit looks for a probe that breaks a fresh receiver by itself, where as many
@@ -106,7 +115,8 @@ func (c *checkup) findCulprit(ctx context.Context, inHand *play.Trial, trials []
 	if err == nil && !found {
 		found, err = shrink.One(suspects, breaks)
 	}
-	if err != nil || !found {
+	// A probe that has its result already cannot be given another.
+	if err != nil || !found || c.reported[culprit.Scenario] {
 		return nil, err
 	}
 	if worn, err := c.wearsOut(ctx, c.suite.judge().Breakdown().Requests+1); err != nil || worn {
@@ -118,7 +128,7 @@ func (c *checkup) findCulprit(ctx context.Context, inHand *play.Trial, trials []
 
 // breaks plays probes on a fresh receiver. If it stops serving, it returns the last trial.
 func (c *checkup) breaks(ctx context.Context, probes ...*scenarios.Scenario) (*play.Trial, error) {
-	if up, err := c.player.Restart(ctx); err != nil || !up {
+	if serving, err := c.revive(ctx); err != nil || !serving {
 		return nil, err
 	}
 	trials, err := c.player.Play(ctx, play.Round{Scenarios: probes, Rehearsal: true})
@@ -130,8 +140,8 @@ func (c *checkup) breaks(ctx context.Context, probes ...*scenarios.Scenario) (*p
 
 // wearsOut reports whether so many ordinary deliveries stop a fresh receiver from serving.
 func (c *checkup) wearsOut(ctx context.Context, requests int) (bool, error) {
-	up, err := c.player.Restart(ctx)
-	if err != nil || !up {
+	serving, err := c.revive(ctx)
+	if err != nil || !serving {
 		return true, err
 	}
 	for i := 0; i < requests && err == nil; i++ {

@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -256,34 +258,44 @@ func TestAttemptsSpentOnAProxyAtTheStartAreNotHeldAgainstTheReceiver(t *testing.
 	}
 }
 
-// talker is a receiver that says at each start whether it has a secret.
+// talker is a receiver whose output is kept by time.
 type talker struct {
 	subject.InProcess
+	mu   sync.Mutex
 	said map[time.Time]string
 }
 
-func (t talker) Output(from, _ time.Time) (text string) {
-	for at, line := range t.said {
-		if !at.Before(from) {
-			text += line
+func (t *talker) say(line string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.said[time.Now()] = line + "\n"
+}
+
+func (t *talker) Output(from, to time.Time) (text string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, at := range slices.SortedFunc(maps.Keys(t.said), time.Time.Compare) {
+		if !at.Before(from) && (to.IsZero() || !at.After(to)) {
+			text += t.said[at]
 		}
 	}
 	return text
 }
 
-func TestAFindingDoesNotQuoteAStartWithoutTheSecret(t *testing.T) {
-	r, said := newRig(t), map[time.Time]string{}
-	r.Subject.Processes = talker{said: said, InProcess: func(secrets []string) error {
-		said[time.Now()] = fmt.Sprintf("started with %d secrets\n", len(secrets))
-		return nil
-	}}
+func TestAFindingQuotesTheHandlingOfItsOwnEvent(t *testing.T) {
+	r, output := newRig(t), &talker{said: map[time.Time]string{}}
+	output.InProcess = func([]string) error { output.say("started"); return nil }
+	r.Subject.Processes = output
 	r.front = func(w http.ResponseWriter, req *http.Request, next http.Handler) {
 		if req.Header.Get("X-KB-Event") != "card.updated" {
+			output.say("another job")
 			next.ServeHTTP(w, req)
+			return
 		}
+		output.say("cannot store " + req.Header.Get("X-KB-Event-Id"))
 	}
-	got := r.run("steps: [{restart: {secret: unset}}, {restart: true}, {request: card.updated, expect: {handled: 1}}]")
-	if got.Status != record.Fail || strings.TrimSpace(got.Output) != "started with 1 secrets" {
+	got := r.run("steps: [{restart: {secret: unset}}, {restart: true}, {request: default}, {request: card.updated, expect: {handled: 1}}]")
+	if got.Status != record.Fail || !strings.HasPrefix(got.Output, "cannot store evt_") || strings.Contains(got.Output, "started") {
 		t.Errorf("%+v", got)
 	}
 }

@@ -4,14 +4,16 @@ package check
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
 	"github.com/sursa-sim/sursa-sim/internal/judge"
 	"github.com/sursa-sim/sursa-sim/internal/play"
+	"github.com/sursa-sim/sursa-sim/internal/subject"
+	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -25,6 +27,8 @@ type Options struct {
 	// Once, if not zero, is how often one handling shows in --handled.
 	Once             int
 	Strict, Complete bool
+	// Idempotent names the outbound services that honour an Idempotency-Key.
+	Idempotent []string
 	// Repeat returns the command that runs one scenario again, or all if it is nil.
 	Repeat func(*scenarios.Scenario) string
 }
@@ -34,6 +38,12 @@ type Suite struct {
 	Player   *play.Player
 	options  Options
 	settings record.Settings
+	// held are trials that have passed for now, on what has not happened, and quiet is
+	// when they will have waited long enough.
+	held  []*play.Trial
+	quiet time.Time
+	// triedPlain is set once plain events have been sent, to see whether those are lost too.
+	triedPlain bool
 }
 
 // New returns a Suite. Its Record must be the first of an engine's sinks, and that
@@ -52,12 +62,19 @@ func New(o Options) (*Suite, error) {
 		handles = append(handles, template.Type())
 	}
 	s := o.Subject
-	settings := record.Settings{Handles: handles, Named: len(o.Events) > 0, Once: o.Once, Strict: o.Strict, Complete: o.Complete}
+	settings := record.Settings{Handles: handles, Control: o.Control, Named: len(o.Events) > 0, Once: o.Once, Strict: o.Strict, Complete: o.Complete}
 	if s.Handled != nil {
 		settings.Sources = append(settings.Sources, record.SourceHandled)
 	}
 	for _, service := range s.Outbound {
 		settings.Sources = append(settings.Sources, service.Name())
+	}
+	for _, name := range o.Idempotent {
+		i := slices.IndexFunc(s.Outbound, func(service subject.Outbound) bool { return strings.EqualFold(service.Name(), name) })
+		if i < 0 {
+			return nil, fmt.Errorf("--idempotent %s: no --outbound has that name", text.Safe(name))
+		}
+		settings.Idempotent = append(settings.Idempotent, s.Outbound[i].Name())
 	}
 	has := map[scenarios.Need]bool{
 		scenarios.NeedHandled:    len(settings.Sources) > 0,
@@ -69,6 +86,7 @@ func New(o Options) (*Suite, error) {
 		scenarios.NeedDependency: len(s.Dependencies) > 0,
 		scenarios.NeedBreakable:  len(s.Dependencies) > 0 || s.Hooks[scenarios.HookBreak] != nil,
 		scenarios.NeedOutbound:   len(s.Outbound) > 0,
+		scenarios.NeedURLSafe:    s.Processes != nil || o.Secret.URLSafe(),
 		scenarios.NeedHook:       len(s.Hooks) > 0,
 		scenarios.NeedService:    len(s.Dependencies)+len(s.Outbound) > 0 || s.Hooks[scenarios.HookBreak] != nil,
 	}
@@ -93,65 +111,6 @@ func (s *Suite) Attach(engine *sender.Engine) {
 func (s *Suite) Summarise(summary *record.Summary) { s.judge().Summarise(summary) }
 
 func (s *Suite) judge() *judge.Judge { return s.Player.Judge() }
-
-// Run plays a user's scenarios. What they expect must be seen in full.
-func (s *Suite) Run(ctx context.Context, all []*scenarios.Scenario) error {
-	s.settings.Complete = true
-	s.Player.Emit(new(s.settings))
-	for i, sc := range all {
-		result, err := s.RunOne(ctx, sc)
-		if err != nil {
-			return err
-		}
-		s.report(sc, result)
-		if neverStarted(result) && i == 0 {
-			s.skip(all[1:], "The receiver did not start.")
-			break
-		}
-	}
-	s.Player.Announce(record.Completed)
-	return nil
-}
-
-func neverStarted(result *record.Result) bool {
-	return len(result.Findings) == 1 && result.Findings[0].Problem == string(diagnosis.NotStarted) && result.Findings[0].Line == 0
-}
-
-// RunOne plays one scenario on a receiver that runs with the run's secret, and
-// returns its result without reporting it. It forgets the scenario before.
-func (s *Suite) RunOne(ctx context.Context, sc *scenarios.Scenario) (*record.Result, error) {
-	p := s.Player
-	if t := s.unplayable(sc); t != nil {
-		return s.resultOf(t), nil
-	}
-	up, err := p.Ready(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if !up {
-		return s.resultOf(p.LeaveOut(sc, record.Progress{Stage: record.Unstarted})), nil
-	}
-	p.Forget()
-	began, hadServed := time.Now(), s.judge().Receiver.Served()
-	trials, err := p.Play(ctx, play.Round{Scenarios: []*scenarios.Scenario{sc}})
-	if errors.Is(err, play.ErrHalted) {
-		p.Blame(trials[0], record.Suspected)
-		err = nil
-		if p.Subject.Processes != nil {
-			_, err = p.Restart(ctx)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	// The attempts that a proxy took while the receiver started spoil a scenario's counts.
-	r := &s.judge().Receiver
-	if p.Wait > 0 && !hadServed && r.Served() && len(r.Starting) > 0 && !s.judge().Passes(trials[0].Number) {
-		return s.RunOne(ctx, sc)
-	}
-	trials[0].Took = time.Since(began)
-	return s.resultOf(trials[0]), nil
-}
 
 // unplayable leaves out a scenario that does not fit the run, or returns nil.
 func (s *Suite) unplayable(sc *scenarios.Scenario) *play.Trial {
@@ -178,8 +137,9 @@ func (s *Suite) resultOf(t *play.Trial) *record.Result {
 	return result
 }
 
-// report puts a result into the records.
-func (s *Suite) report(sc *scenarios.Scenario, result *record.Result) {
+// report puts a trial's result into the records.
+func (s *Suite) report(t *play.Trial) {
+	sc, result := t.Scenario, s.resultOf(t)
 	if s.options.Repeat != nil && result.Status != record.Pass && result.Status != record.Skip {
 		// What went wrong in the run as a whole takes the whole run to repeat.
 		if sc.Reviews() {
@@ -193,6 +153,16 @@ func (s *Suite) report(sc *scenarios.Scenario, result *record.Result) {
 // skip reports scenarios that the receiver's condition keeps from being played.
 func (s *Suite) skip(all []*scenarios.Scenario, why string) {
 	for _, sc := range all {
-		s.report(sc, s.resultOf(s.leaveOut(sc, record.Undecided, why)))
+		s.report(s.leaveOut(sc, record.Undecided, why))
 	}
+}
+
+// release gives the trials that were held their last reading, and returns them.
+func (s *Suite) release(ctx context.Context) ([]*play.Trial, error) {
+	held, quiet := s.held, s.quiet
+	s.held, s.quiet = nil, time.Time{}
+	if len(held) == 0 {
+		return nil, nil
+	}
+	return held, s.Player.Close(ctx, held, quiet)
 }

@@ -132,7 +132,7 @@ func (a *app) suiteOptions(cmd *cobra.Command, f *suiteFlags, s suite) (check.Op
 	flags := a.repeatable(cmd.Flags(), f.sender.seed)
 	o := check.Options{
 		Config: play.Config{Library: s.library, Thin: f.payload == "thin", Settle: f.settle, Wait: f.wait},
-		Once:   f.once, Strict: f.strict, Complete: f.complete,
+		Once:   f.once, Idempotent: f.idempotent, Strict: f.strict, Complete: f.complete,
 		Repeat: func(sc *scenarios.Scenario) string {
 			if sc == nil {
 				return "sursa-sim " + cmd.Name() + " " + flags

@@ -26,6 +26,7 @@ type subjectFlags struct {
 	receiver                        receiverFlags
 	exec, handled, state, reconcile string
 	workers, env, hooks             []string
+	idempotent                      []string
 	dependencies, outbound, events  []string
 	attach                          bool
 	allowRemote                     []string
@@ -46,6 +47,7 @@ func (f *subjectFlags) add(cmd *cobra.Command, fixtureDir *string) {
 	flags.StringSliceVar(&f.dependencies, "dependency", nil, "break the server whose address is in the variable `NAME`, such as DATABASE_URL; or NAME=URL if it is unset; or LISTEN=HOST:PORT")
 	flags.StringSliceVar(&f.allowRemote, "allow-remote", nil, "let the dependency `NAME` be on another machine")
 	flags.StringSliceVar(&f.outbound, "outbound", nil, "stand in for the HTTP service whose URL is in the variable `NAME`, and count its calls as work")
+	flags.StringSliceVar(&f.idempotent, "idempotent", nil, "the outbound service `NAME` honours Idempotency-Key: calls with the same key and body count once")
 	flags.StringArrayVar(&f.hooks, "hook", nil, "`NAME=COMMAND` for the step hook; break and mend take a store away and back, and hurry makes timers fall due")
 	flags.StringVar(&f.handled, "handled", "", "a `SOURCE` (file, URL or cmd:COMMAND) that shows an event's id or title each time it was handled")
 	valueFlag(cmd, &f.once, "once", "", between(1, 1000), "one handling shows `N` times in --handled (default: as often as a control event does)")

@@ -21,6 +21,7 @@ const (
 	Throws          Problem = "throws"
 	Closes          Problem = "closes"
 	NoRefusal       Problem = "no-refusal"
+	Erratic         Problem = "erratic"
 	AskedForTime    Problem = "asked-for-time"
 )
 
@@ -33,6 +34,7 @@ const (
 	Wedged      Problem = "wedged"
 	WedgedMaybe Problem = "wedged-maybe"
 	WornOut     Problem = "worn-out"
+	NewSecret   Problem = "new-secret"
 	Slowed      Problem = "slowed"
 	Banned      Problem = "banned"
 	Throttled   Problem = "throttled"
@@ -48,9 +50,11 @@ const (
 // Problems with the work.
 const (
 	Lost             Problem = "lost"
+	LostAtRandom     Problem = "lost-at-random"
 	AnsweredWithPage Problem = "answered-with-page"
 	Repeated         Problem = "repeated"
 	Doubled          Problem = "doubled"
+	SameCall         Problem = "same-call"
 	SameLines        Problem = "same-lines"
 	RefusedYetDone   Problem = "refused-yet-handled"
 	WrongState       Problem = "wrong-state"
@@ -73,6 +77,7 @@ const (
 	StaysDown      Problem = "stays-down"
 	EndsOnError    Problem = "ends-on-error"
 	RepeatsOnFault Problem = "repeats-after-fault"
+	RepeatsInStore Problem = "repeats-in-store"
 	WaitsForCall   Problem = "waits-for-call"
 
 	AnswersEarly     Problem = "answers-early"
@@ -84,18 +89,21 @@ const (
 
 // Reasons for having no verdict.
 const (
-	LacksFlag    Problem = "lacks-flag"
-	Blind        Problem = "blind"
-	Anonymous    Problem = "anonymous-calls"
-	Shrank       Problem = "shrank"
-	LogsRequests Problem = "logs-requests"
-	Unobserved   Problem = "unobserved"
-	NoTraffic    Problem = "no-traffic"
-	NoPoints     Problem = "no-points"
-	NeverFired   Problem = "never-fired"
-	OutOfReach   Problem = "out-of-reach"
-	NoTitle      Problem = "no-title"
-	PassedOver   Problem = "passed-over"
+	LacksFlag      Problem = "lacks-flag"
+	Blind          Problem = "blind"
+	Anonymous      Problem = "anonymous-calls"
+	Shrank         Problem = "shrank"
+	LogsRequests   Problem = "logs-requests"
+	Unobserved     Problem = "unobserved"
+	NoTraffic      Problem = "no-traffic"
+	NoPoints       Problem = "no-points"
+	NeverFired     Problem = "never-fired"
+	OutOfReach     Problem = "out-of-reach"
+	StandIn        Problem = "stand-in"
+	BrokeNothing   Problem = "broke-nothing"
+	SecretNotTaken Problem = "secret-not-taken"
+	NoTitle        Problem = "no-title"
+	PassedOver     Problem = "passed-over"
 )
 
 // Advice is why something went wrong, what to change, and what it would cost in production.

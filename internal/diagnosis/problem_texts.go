@@ -1,5 +1,9 @@
 package diagnosis
 
+import (
+	"strings"
+)
+
 const (
 	costLost    = "Such events are lost, while Sursa counts them as delivered."
 	costBlocked = "The event fails all nine attempts and is lost, and blocks this webhook's queue for 65 hours."
@@ -11,6 +15,7 @@ const (
 		"Node ends on an uncaught one."
 	fixRelease = "Roll back, and give back the connection or lock that a request holds, on every path."
 	fixLimiter = "Let the webhook route through the rate limiter, or send Retry-After in whole seconds."
+	fixStandIn = "A client library may take our answer, {\"ok\":true}, for an error. If so, pass the calls on to a mock of your own with --outbound {}=URL."
 	// A correct queue can take longer than we wait.
 	ifBackoff = " If a backoff or a lease would bring it back later, raise --settle, or give a hook named hurry."
 )
@@ -45,6 +50,11 @@ var explanations = map[Problem]explanation{
 		Cause: "The receiver asked for more time than is waited out ({}), so it never gave its answer.",
 		Fix:   "Retry-After is in seconds. If that is what you meant, raise --real-wait, or let the webhook route through the rate limiter.",
 	}},
+	Erratic: {reach: Shared, Advice: Advice{
+		Cause: "The receiver fails now and then, whatever the event: the probe was played several times, and other requests failed each time.",
+		Fix:   "Look in its log for the errors. Deadlocks and a pool that is too small are the usual causes.",
+		Cost:  "Each failure holds up the webhook's queue for a minute or more.",
+	}},
 
 	DiedOfIt:   {Advice: Advice{Cause: "The receiver died of this probe.", Fix: fixCrash, Cost: costDeath}},
 	DiedDuring: {Advice: Advice{Cause: "The receiver died here, or of its work on an earlier request.", Fix: fixCrash, Cost: costDeath}},
@@ -67,6 +77,11 @@ var explanations = map[Problem]explanation{
 		Cause: "The receiver wore out after {}: it stopped accepting even ordinary deliveries. No single probe was seen to cause it.",
 		Fix:   "Look for what builds up: connections, files or memory that a request does not give back. Duplicates and refusals often return early, without releasing.",
 		Cost:  costAllFail,
+	}},
+	NewSecret: {Advice: Advice{
+		Cause: "The receiver refuses every delivery ({}) since it was started with a new secret. It cannot read that secret, or does not take it from its environment.",
+		Fix:   "Read the secret from SURSA_WEBHOOK_SECRET at each start. Decode it as base64url: a new one may have - and _ where the old one had none.",
+		Cost:  "After the next rotation every delivery fails, and the webhook pauses.",
 	}},
 	Slowed: {Advice: Advice{
 		Cause: "The receiver wore out after {}: ordinary deliveries, prompt at first, now take seconds.",
@@ -116,6 +131,11 @@ var explanations = map[Problem]explanation{
 		Fix:   "Look in its log for an error after the answer. If the event was handled, check that {} shows its id or its title, or raise --settle.",
 		Cost:  costLost,
 	}},
+	LostAtRandom: {reach: Shared, Advice: Advice{
+		Cause: "Events are lost at random, whatever they hold and in whatever order they come: the receiver answers 2xx and never handles some of them, while it handles others like them.",
+		Fix:   "Look in its log for jobs that fail and are not tried again, for a queue that drops jobs, and for another consumer of the same queue.",
+		Cost:  costLost,
+	}},
 	AnsweredWithPage: {reach: Shared, Advice: Advice{
 		Cause: "The 2xx is a web page, and the event was not handled: a CSRF layer, a login or a catch-all route has answered in the handler's place.",
 		Fix:   "Read the page above. Exempt the webhook route from that layer, and check the path in --to.",
@@ -128,6 +148,11 @@ var explanations = map[Problem]explanation{
 		Cause: "The receiver does the work twice for an event that came once and met no fault.",
 		Fix:   "Look for a handler that is registered twice, or for workers that take the same job: claim it with one atomic statement.",
 		Cost:  "Two messages, two rows or two charges, with nothing wrong on Sursa's side.",
+	}},
+	SameCall: {reach: Habit, Advice: Advice{
+		Cause: "The receiver makes the same call to {} twice, for an event that came once, though the first call got its 200.",
+		Fix:   "Look for two handlers that both make it. " + fixStandIn,
+		Cost:  "Two messages or two charges, with nothing wrong on Sursa's side.",
 	}},
 	SameLines: {reach: Habit, Advice: Advice{
 		Cause: "An ordinary event shows in --handled as {} identical lines, so its work may be done that often. That was taken to mean once.",
@@ -172,8 +197,8 @@ var explanations = map[Problem]explanation{
 		Cost:  "Every crash or deployment loses the events in hand, and Sursa never sends them again.",
 	}},
 	CallDropped: {reach: Shared, Advice: Advice{
-		Cause: "The call to {} failed, and was never made again: its status or its error is ignored.",
-		Fix:   "Treat anything but a 2xx as a failure (fetch and requests do not throw on a 503), and keep the job to try again." + ifBackoff,
+		Cause: "The call to {} failed, and was never made again: its status or its error is ignored, or the job has no retries.",
+		Fix:   "Treat anything but a 2xx as a failure (fetch and requests do not throw on a 503), and give the job retries: BullMQ and RQ make one attempt by default." + ifBackoff,
 		Cost:  "Whenever that service has a bad minute, its messages are lost for good.",
 	}},
 	GoneOnError: {reach: Shared, Advice: Advice{
@@ -207,9 +232,14 @@ var explanations = map[Problem]explanation{
 		Cost:  "Each hiccup of that server takes the receiver down until something restarts it.",
 	}},
 	RepeatsOnFault: {Advice: Advice{
-		Cause: "After a fault, the receiver did work again that it had already done.",
-		Fix:   "Record that the work is done in the same transaction as the work. Give an outside call the event's id as its Idempotency-Key.",
+		Cause: "After a fault, the receiver did work again that it had done and not yet recorded.",
+		Fix:   "Record that the work is done right after it. If the outside service honours an Idempotency-Key, send the event's id as that, and say so with --idempotent.",
 		Cost:  "A crash or a lost connection now and then doubles a message or a row.",
+	}},
+	RepeatsInStore: {Advice: Advice{
+		Cause: "After a fault, the receiver wrote an event's work a second time to what --handled reads. Unlike a repeated outside call, a repeated write can always be prevented.",
+		Fix:   "Write the work and mark the job as done in one transaction, or give the work's row a unique key on the event's id.",
+		Cost:  "A crash or a lost connection now and then doubles a row.",
 	}},
 	WaitsForCall: {Advice: Advice{
 		Cause: "The answer to Sursa waits for the call to {}.",
@@ -248,14 +278,14 @@ var explanations = map[Problem]explanation{
 	}},
 	Anonymous: {reach: Shared, Advice: Advice{
 		Cause: "The receiver calls the outside service, but with neither the event's id nor its title, so the calls cannot be counted.",
-		Fix:   "Send the event's id as the call's Idempotency-Key, which also makes a repeat harmless. Or give --handled.",
+		Fix:   "Send the event's id in a header of the call, such as X-Event-Id. Or give --handled.",
 	}},
 	Shrank: {reach: Shared, Advice: Advice{
 		Cause: "The source of --handled shrank: events that it had shown are gone from it, so what it does not show proves nothing.",
 		Fix:   "Give the whole log and not its tail, turn rotation off for this test, and keep it across a restart.",
 	}},
 	LogsRequests: {reach: Shared, Advice: Advice{
-		Cause: "--handled names an event for its duplicate, or for its refusal. The source seems to be a log of requests, in which the work cannot be counted.",
+		Cause: "--handled names an event for its duplicate, or for its refusal, as a log of requests does. The work cannot be counted in it.",
 		Fix:   "If the lines above are work done, verify and skip duplicates before it. If not, have the source show only the work, as in --handled 'cmd:grep handled app.log'.",
 	}},
 	Unobserved: {reach: Shared, Advice: Advice{Cause: "{}", Fix: "Mend that, and run this again."}},
@@ -274,6 +304,18 @@ var explanations = map[Problem]explanation{
 	OutOfReach: {reach: Shared, Advice: Advice{
 		Cause: "The receiver runs out of our reach, as in a container, so it cannot be crashed.",
 		Fix:   "Have --exec run the receiver itself.",
+	}},
+	StandIn: {reach: Shared, Advice: Advice{
+		Cause: "The receiver keeps making the same call to {}, though each gets its 200. It may not accept our stand-in's answer, so its calls cannot be counted.",
+		Fix:   fixStandIn,
+	}},
+	BrokeNothing: {reach: Shared, Advice: Advice{
+		Cause: "The hook break was not seen to break anything: the receiver went on as usual until mend.",
+		Fix:   "Have it stop the server, or hold a lock. chmod does nothing to a file that is open already.",
+	}},
+	SecretNotTaken: {Advice: Advice{
+		Cause: "The receiver was started with another secret, and still accepts the old one. It does not take its secret from the environment.",
+		Fix:   "Give it a secret that has - and _, and give the same one with --secret.",
 	}},
 	NoTitle: {Advice: Advice{
 		Cause: "No source shows the event's title, so its text could not be compared.",
@@ -316,3 +358,8 @@ var OrAPage = Advice{
 
 // OrTheWorker goes with Swallowed where it is unknown whether the answer needed what was down.
 const OrTheWorker = "If it did store the event somewhere else, its worker dropped the job that failed."
+
+// OrTheStandIn goes with an error that came after a call to a service had got its 200.
+func OrTheStandIn(service string) Advice {
+	return Advice{Cause: "It had just called " + service + ".", Fix: strings.ReplaceAll(fixStandIn, "{}", service)}
+}

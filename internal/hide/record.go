@@ -18,7 +18,7 @@ var kept = []string{
 	"Attempt.Error", "Attempt.Injected", "Attempt.Leaked", "Request.Body",
 	"Progress.Stage", "Progress.Sentinel", "Event.ObjectID", "Event.Mark", "Process.Name", "Process.Change", "Reading.Source",
 	"Fault.Change", "Fault.Do", "Fault.In", "Fault.At", "Fault.Meanwhile", "Fault.Crowd", "Fault.Later", "Call.Service", "Call.EventIDs", "Finding.Problem", "Result.Reproduce",
-	"Settings.Has", "Settings.Sources", "Settings.Idempotent", "Settings.Handles", "Scenario.Parsed", "Gap",
+	"Settings.Has", "Settings.Sources", "Settings.Idempotent", "Settings.Handles", "Settings.Control", "Scenario.Parsed", "Gap",
 	"Finding.In", "Finding.At", "Point.Kind", "Point.Process", "Point.In", "Point.At", "Point.Event",
 }
 

@@ -213,6 +213,7 @@ func (j *Judge) wrongAnswer(t *trial, step *scenarios.Step, x *scenarios.Expecta
 	if a.Status/100 == 5 || a.Error != "" {
 		f.output = t.steps[x.About].output()
 	}
+	f.recurrence = recursAsError(t, t.scenario.Steps[x.About], f)
 	t.doubted = true
 	t.miss(step, x, f)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
+	"github.com/sursa-sim/sursa-sim/internal/health"
 	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -13,6 +14,7 @@ import (
 // assertion is something that the sources have yet to show of some events.
 type assertion struct {
 	condition condition
+	trial     *trial
 	events    []*event
 	step      *scenarios.Step
 	line      int
@@ -21,6 +23,8 @@ type assertion struct {
 	optional bool
 	// closed is set once its wait is over.
 	closed bool
+	// met is when it was found to hold, if it stays open.
+	met health.Moment
 }
 
 // condition is what an assertion asks of each of its events.
@@ -52,7 +56,7 @@ const (
 // addAssertions notes what an expectation asks of the sources.
 func (j *Judge) addAssertions(t *trial, step *scenarios.Step, x *scenarios.Expectation) {
 	add := func(c condition, events []*event, need scenarios.Need) *assertion {
-		as := &assertion{condition: c, events: events, step: step, line: x.Line, advised: x.Advised, optional: x.IfObserved}
+		as := &assertion{condition: c, trial: t, events: events, step: step, line: x.Line, advised: x.Advised, optional: x.IfObserved}
 		if j.Has(need) {
 			t.assertions = append(t.assertions, as)
 		} else if !as.optional {
@@ -116,11 +120,15 @@ func (j *Judge) addImpliedAssertions(t *trial) {
 	}
 	for index, step := range t.scenario.Steps {
 		if events := refused[index]; events != nil {
-			t.assertions = append(t.assertions, &assertion{condition: unhandled{}, events: events, step: step, line: step.Line, optional: true})
+			t.assertions = append(t.assertions, &assertion{condition: unhandled{}, trial: t, events: events, step: step, line: step.Line, optional: true})
 		}
 		if events := promised[index]; events != nil {
-			t.assertions = append(t.assertions, &assertion{condition: promise{}, events: events, step: step, line: step.Line, optional: step.Fault == nil})
+			t.assertions = append(t.assertions, &assertion{condition: promise{}, trial: t, events: events, step: step, line: step.Line, optional: step.Fault == nil})
 		}
+	}
+	j.assignControls(t, false)
+	if t.scenario.Invariants && len(t.assertions)+len(t.controls.events) > 0 {
+		t.assertions = append(t.assertions, t.controls)
 	}
 }
 
@@ -166,12 +174,12 @@ func (as *assertion) final() bool {
 }
 
 // conclude judges an assertion. One problem is one finding, however many events have it.
-func (j *Judge) conclude(t *trial, as *assertion, waitedS float64) {
+func (j *Judge) conclude(as *assertion, waitedS float64) {
 	waited := simtime.Format(simtime.FromSeconds(waitedS))
 	var found []finding
 	seen := map[diagnosis.Problem]int{}
 	for _, e := range as.events {
-		if e.disturbed && as.condition.source() == record.SourceHandled {
+		if e.disturbed && e.trial != nil && as.condition.source() == record.SourceHandled {
 			j.faults.judged++
 		}
 		if as.condition.source() == record.SourceState {
@@ -179,26 +187,37 @@ func (j *Judge) conclude(t *trial, as *assertion, waitedS float64) {
 			// An archive that has deleted its card will never show, and is not to be waited for again.
 			e.wasHeld = e.wasHeld || e.EventType == archivedType && e.accepted > 0 && len(e.card.shown) == 0
 		}
-		if as.condition.test(j, e) == Met && !j.isNoteworthy(as, e) {
+		f, remarkable := finding{}, true
+		if as.condition.test(j, e) == Met {
+			f, remarkable = j.remark(as, e)
+		} else {
+			f = as.condition.explain(j, as, e, waited)
+		}
+		if !remarkable {
 			continue
 		}
-		f := j.withHold(as.condition.explain(j, as, e, waited), e)
+		f = j.withHold(f, e)
 		seen[f.problem]++
 		if seen[f.problem] == 1 {
 			found = append(found, f)
 		}
 	}
+	if len(found) == 0 {
+		j.keepOpen(as)
+	}
 	for _, f := range found {
 		if len(as.events) > 1 {
 			f.Actual += fmt.Sprintf("; seen %s in %d", timesWord(seen[f.problem]), len(as.events))
 		}
-		j.report(t, as, f)
+		j.report(as, f)
 	}
 }
 
-func (j *Judge) report(t *trial, as *assertion, f finding) {
+func (j *Judge) report(as *assertion, f finding) {
+	t := as.trial
 	f.Line, f.step = as.line, as.step
-	if f.problem == diagnosis.RepeatsOnFault {
+	j.sources.losesPlain = j.sources.losesPlain || f.problem == diagnosis.LostAtRandom
+	if f.problem == diagnosis.RepeatsOnFault || f.problem == diagnosis.RepeatsInStore {
 		j.trouble.noteIncident(f)
 		// One probe reports all of these, so that a user who accepts them has only one to skip.
 		if _, implied := as.condition.(promise); implied || t.scenario.Focused {
@@ -215,7 +234,7 @@ func (j *Judge) report(t *trial, as *assertion, f finding) {
 
 // mayHideAFailure reports whether an assertion that could not be judged has shown something amiss.
 func (j *Judge) mayHideAFailure(as *assertion, f finding) bool {
-	return f.problem == diagnosis.LogsRequests || f.problem == diagnosis.Shrank && j.status(as) != Met
+	return f.problem == diagnosis.LogsRequests || f.problem == diagnosis.StandIn || f.problem == diagnosis.Shrank && j.status(as) != Met
 }
 
 func timesWord(n int) string {

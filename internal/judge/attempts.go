@@ -39,12 +39,16 @@ func (j *Judge) arrive(e *event, a *record.Attempt) {
 	switch {
 	case e.accepted > 0:
 		e.resent, e.between = true, len(j.taken)-e.place
+		if j.Receiver.Disturbed > e.lastArrived {
+			e.doneBeforeResend = max(j.mostTimes(e), 1)
+		}
 	case a.Accepted() || a.Injected == sender.LostAnswer:
 		e.answer = a
 		j.accept(e)
 	default:
 		e.failures++
 	}
+	e.lastArrived = j.Receiver.Now
 }
 
 func (j *Judge) reach(e *event) {
@@ -64,6 +68,8 @@ func (j *Judge) accept(e *event) {
 	e.accepted = j.Receiver.Now
 	j.taken = append(j.taken, e)
 	e.place = len(j.taken)
+	j.noteExample(e)
+	j.noteControlEvent(e)
 }
 
 // addRequest keeps a step's request.

@@ -21,6 +21,8 @@ type Breakdown struct {
 	refusal  *record.Attempt
 	death    *record.Process
 	output   string
+	// onNewSecret is set if it has accepted nothing since it was started after a rotation.
+	onNewSecret bool
 }
 
 // Breakdown returns the last time that the receiver stopped serving.
@@ -30,6 +32,7 @@ func (j *Judge) Breakdown() Breakdown { return *j.trouble.latest }
 func (j *Judge) halted(t *trial) {
 	h, r := &j.trouble, &j.Receiver
 	o := &Breakdown{Requests: r.Requests, refusal: r.Refusal, death: r.Death}
+	o.onNewSecret = t != nil && t.scenario.Has(scenarios.Rotate) && r.Started > t.began && !r.Serving()
 	if r.UntilTrouble > 0 {
 		o.Requests = r.UntilTrouble - 1
 	}
@@ -89,6 +92,8 @@ func (j *Judge) blame(t *trial, proven bool) {
 		problem, f.grave = diagnosis.DiedOfIt, false
 	case o.Problem == diagnosis.Died:
 		problem = diagnosis.DiedDuring
+	case o.onNewSecret && o.Problem != diagnosis.Throttled:
+		problem, fact, f.Status = diagnosis.NewSecret, o.refusal.Answer(), record.Fail
 	case o.Problem == diagnosis.WornOut && proven:
 		problem, fact = diagnosis.Wedged, o.refusal.Answer()
 	// In a user's scenario, a receiver that has first taken many events has more likely worn out.
@@ -108,7 +113,7 @@ func (j *Judge) blame(t *trial, proven bool) {
 		f.Advice = diagnosis.Advice{Fix: t.scenario.Fix}.Then(f.Advice)
 	}
 	t.findings = slices.Insert(t.findings, 0, f)
-	t.over, t.void, t.assertions = true, false, nil
+	t.over, t.void, t.blamed, t.assertions = true, false, true, nil
 }
 
 func forges(sc *scenarios.Scenario) bool {

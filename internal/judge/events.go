@@ -14,12 +14,16 @@ type event struct {
 	// trial is nil for a control event.
 	trial *trial
 	card  *card
+	// owner is the trial that answers for a control event, once one does.
+	owner *trial
 	// rank is its place in its card's life.
 	rank int
 
 	// arrived is when it first reached the receiver in a way that may be acted on,
 	// and accepted when the receiver took it.
 	arrived, accepted health.Moment
+	// lastArrived is the latest time that it did.
+	lastArrived health.Moment
 	// place counts the events that had been accepted by then.
 	place int
 	// resent is set if it reached the receiver again after that, and between is how
@@ -38,16 +42,21 @@ type event struct {
 	// judged is set once an expectation has asked how often it was handled.
 	judged bool
 
-	work  work
-	state record.Showing
-	// wasHeld is set once --state has shown it, and hasShown once any source has.
-	wasHeld, hasShown bool
-	fault             *firing
+	// output is what the receiver wrote as it had the event in hand.
+	output string
+	work   work
+	state  record.Showing
+	// wasHeld is set once --state has shown it, and showings counts the news of it in any source.
+	wasHeld  bool
+	showings int
+	fault    *firing
 	// disturbed is set if it has met a fault or a kill. firstFault is the first that
 	// came after it had arrived, and doneBefore how often it had been handled by then.
 	disturbed  bool
 	firstFault health.Moment
 	doneBefore int
+	// doneBeforeResend is how often it had been handled when it was sent again after a fault.
+	doneBeforeResend int
 	// afterFault is set if it came after a dependency had failed, when a pool may
 	// still hold dead connections.
 	afterFault bool
@@ -98,6 +107,14 @@ func (e *event) label() string {
 
 // step returns the step that made a trial's event.
 func (e *event) step() *scenarios.Step { return e.trial.scenario.Steps[e.Step] }
+
+// describe says in words how the event was made.
+func (e *event) describe() string {
+	if e.trial == nil {
+		return "an ordinary " + e.EventType + ", as a control"
+	}
+	return describe(e.step(), e)
+}
 
 // superseded reports whether the receiver has taken a newer event for its card,
 // and so may skip this one.

@@ -41,9 +41,6 @@ type firing struct {
 func (j *Judge) disturb() {
 	for _, e := range j.faults.inHand {
 		e.disturbed, e.firstFault, e.doneBefore = true, j.Receiver.Now, j.mostTimes(e)
-		if hasTwinCalls(e) {
-			e.doneBefore++
-		}
 	}
 	j.faults.inHand = nil
 }

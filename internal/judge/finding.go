@@ -17,6 +17,7 @@ type finding struct {
 	record.Finding
 	diagnosis.Advice
 	problem diagnosis.Problem
+	recurrence
 	// step is where it was found, if it belongs to one.
 	step *scenarios.Step
 	// output is what the receiver wrote about it.

@@ -33,7 +33,7 @@ func (c handled) test(j *Judge, e *event) Status {
 	switch times := j.mostTimes(e); {
 	case c.times != 0 && j.missingFrom(e) != "", times < c.times:
 		return j.lacks(e)
-	case c.times == scenarios.AtLeastOnce, times == c.times && (times > 1 || !hasTwinCalls(e)):
+	case c.times == scenarios.AtLeastOnce, times == c.times:
 		return Met
 	case c.times > 0 && j.isExcused(e):
 		return Met
@@ -46,10 +46,8 @@ func (c handled) explain(j *Judge, as *assertion, e *event, waited string) findi
 	switch {
 	case c.times != 0 && j.missingFrom(e) != "" && e.accepted > 0:
 		return j.explainLoss(as, e, waited)
-	case c.times > 0 && (times > c.times || hasTwinCalls(e)):
+	case c.times > 0 && times > c.times:
 		return j.explainRepeat(as, e)
-	case times == c.times:
-		return j.explainSameLines(as)
 	}
 	f := newFinding(record.Fail, diagnosis.Unmet, "", c.expected(), e.label()+" was handled "+timesWord(times))
 	f.Advice, f.Lines = e.trial.authored(as.step), e.work.showing().Lines
@@ -63,7 +61,7 @@ func (promise) expected() string { return "handled once" }
 
 func (promise) test(j *Judge, e *event) Status {
 	switch {
-	case j.owes(e) && j.missingFrom(e) != "":
+	case j.owes(e) && j.missingFrom(e) != "" && (j.Countable(e.EventType) || e.EventType == j.controlType() || !j.changedState(e)):
 		return j.lacks(e)
 	case e.trial.scenario.Focused && j.doublesEverything():
 		return Met // that is for the probes of duplicates to say
@@ -80,17 +78,27 @@ func (promise) explain(j *Judge, as *assertion, e *event, waited string) finding
 	return j.explainLoss(as, e, waited)
 }
 
-// isNoteworthy reports whether an event that meets an assertion still deserves a finding.
-func (j *Judge) isNoteworthy(as *assertion, e *event) bool {
+// remark returns what is still to be said of an event that has met an assertion, if anything is.
+func (j *Judge) remark(as *assertion, e *event) (f finding, found bool) {
 	switch c := as.condition.(type) {
 	case promise:
-		return j.isRepeated(e) && j.isExcused(e) && !j.doublesEverything()
+		if j.isRepeated(e) && j.isExcused(e) && !j.doublesEverything() {
+			return j.explainRepeat(as, e), true
+		}
+		return j.doubledByHabit(as, e)
 	case handled:
-		return c.times > 0 && (j.mostTimes(e) > c.times || j.sameLines() != nil)
+		if c.times > 0 && j.mostTimes(e) > c.times {
+			return j.explainRepeat(as, e), true
+		}
+		if c.times > 0 {
+			return j.doubledByHabit(as, e)
+		}
 	case intact:
-		return len(titleLines(e)) == 0
+		if len(titleLines(e)) == 0 {
+			return c.explain(j, as, e, ""), true
+		}
 	}
-	return false
+	return f, false
 }
 
 // unhandled is the condition on an event that was only ever refused.
@@ -107,7 +115,7 @@ func (unhandled) test(j *Judge, e *event) Status {
 
 func (c unhandled) explain(j *Judge, as *assertion, e *event, _ string) finding {
 	status, problem := record.Fail, diagnosis.RefusedYetDone
-	if len(e.work.calls) == 0 && j.logsRequests(e, 1) {
+	if len(e.work.calls) == 0 && j.showsRequests() {
 		status, problem = record.Unverified, diagnosis.LogsRequests
 	}
 	f := newFinding(status, problem, "", c.expected(), e.refusal.Answer()+", and yet "+e.EventID+" shows as handled")
@@ -124,7 +132,7 @@ type called struct {
 func (c called) expected() string { return "calls: " + strconv.Itoa(c.times) }
 
 func (c called) test(j *Judge, e *event) Status {
-	switch n := len(e.work.effects("")); {
+	switch n := len(j.calls(e, "")); {
 	case n < c.times:
 		return j.lacks(e)
 	case n > c.times:
@@ -133,8 +141,8 @@ func (c called) test(j *Judge, e *event) Status {
 	return Met
 }
 
-func (c called) explain(_ *Judge, as *assertion, e *event, waited string) finding {
-	n := len(e.work.effects(""))
+func (c called) explain(j *Judge, as *assertion, e *event, waited string) finding {
+	n := len(j.calls(e, ""))
 	f := newFinding(record.Fail, diagnosis.Unmet, "", c.expected(), strconv.Itoa(n)+" for "+e.label())
 	if n < c.times {
 		f.Actual += " within " + waited + " (--settle)"

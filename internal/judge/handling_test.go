@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -19,6 +20,7 @@ func TestADuplicate(t *testing.T) {
 		{"identical lines", sent + "lines a a|a; lines s s|s; observed s", "warn same-lines: --once 2"},
 		{"different lines", sent + "lines a got a|did a; lines s got s|did s; observed s", "pass"},
 		{"a log of requests", sent + "lines a got a1|did a1|got a1; lines s got s1|did s1; observed s late", "unverified logs-requests: did a1"},
+		{"a line for the duplicate", sent + "lines a did a1|skipped a1; lines s did s1; observed s late", "unverified logs-requests"},
 		{"a log of repeated work", sent + "lines a got a1|did a1|got a1|did a1; lines s got s1|did s1; observed s late", "fail repeated"},
 		{"a table whose padding changes", sent + "lines a 9 : a1|10: a1; lines s 11: s1; observed s late", "fail repeated"},
 		{"pieces of one long list", sent + "lines a …x evt_1 evt_2…|…evt_3 evt_2…; lines s …evt_4 evt_5…; observed s late", "fail repeated"},
@@ -35,7 +37,7 @@ func TestOneDuplicateThatShowsALogOfRequestsSpeaksForAnotherWithTooManyLines(t *
 	const (
 		scenario = "steps: [{request: default, as: e, count: 2}, {request: e, expect: {handled: 1}}]"
 		sent     = `request a 204; request b 204; played; request a 204; request b 204; played; ended; control s 204
-			lines s got s1|did s1; handled b=9;`
+			lines s got s1|did s1; handled b=10;`
 	)
 	judgeEach(t, observing(), scenario, []judged{
 		{"it does", sent + "lines a got a1|did a1|got a1; observed s late", "unverified logs-requests"},
@@ -50,10 +52,17 @@ func TestCallsCountAsWork(t *testing.T) {
 	judgeEach(t, s, duplicate, []judged{
 		{"one call", sent + "call a CHAT 200; observed s", "pass"},
 		{"two", sent + "call a CHAT 200; call a CHAT 200; observed s late", "fail repeated"},
-		{"two with one key", sent + "call a CHAT 200 k; call a CHAT 200 k; observed s", "pass"},
+		{"two with one key", sent + "call a CHAT 200 k; call a CHAT 200 k; observed s late", "fail repeated"},
 		{"one that failed", sent + "call a CHAT 503; observed s late", "fail lost: --outbound CHAT"},
 		{"calls that name no event", "request a 204; played; request a 204; played; ended; control s 204; anonymous CHAT; observed s late", "unverified anonymous-calls"},
-		{"every call twice", sent + "call s CHAT 200; call a CHAT 200; call a CHAT 200; observed s late", "fail doubled"},
+		{"every call twice", sent + "call s CHAT 200; call a CHAT 200; call a CHAT 200; observed s", "warn same-call: --outbound CHAT=URL"},
+		{"a client that keeps calling", sent + "call s CHAT 200; call s CHAT 200;" + strings.Repeat("call a CHAT 200;", 4) + "observed s late", "unverified stand-in"},
+	})
+	s.Idempotent = []string{"CHAT"}
+	judgeEach(t, s, duplicate, []judged{
+		{"a key that is honoured", sent + "call a CHAT 200 k; call a CHAT 200 k; observed s", "pass"},
+		{"another key", sent + "call a CHAT 200 k; call a CHAT 200 other; observed s late", "fail repeated"},
+		{"the same key with another body", sent + "call a CHAT 200 k; call a CHAT 200 k later; observed s late", "fail repeated"},
 	})
 }
 

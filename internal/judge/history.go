@@ -20,6 +20,8 @@ type history struct {
 	current *trial
 	// taken lists the events that were accepted, in that order.
 	taken []*event
+	// controls holds the control events that the receiver may still have in hand.
+	controls []*event
 }
 
 func newHistory() history {
@@ -56,6 +58,10 @@ type trial struct {
 	// assertions are yet to be judged. Those from index fresh on have not been waited for.
 	assertions []*assertion
 	fresh      int
+	// open holds those that were met and could yet be broken.
+	open []*assertion
+	// controls is the assertion on the control events that it answers for.
+	controls *assertion
 
 	over, ended, doubted bool
 	// shuffled is set once a step has sent its cards' events in every order.
@@ -64,6 +70,8 @@ type trial struct {
 	metAPIError bool
 	// void is set if the receiver had stopped serving when the trial was answered.
 	void bool
+	// blamed is set if that was its own doing.
+	blamed bool
 }
 
 // sent is all that one step did.
@@ -95,13 +103,15 @@ type delivery struct {
 
 func (h *history) addScenario(r *record.Scenario) {
 	sc, _ := r.Parsed.(*scenarios.Scenario) // Replay fills it in for a journal
-	h.trials[r.Trial] = &trial{
+	t := &trial{
 		scenario: sc,
 		known:    r.Known,
 		steps:    make([]sent, len(sc.Steps)),
 		named:    map[string]int{},
 		owed:     map[int]*scenarios.Expectation{},
 	}
+	t.controls = &assertion{condition: kept{by: t}, trial: t, step: &scenarios.Step{}, optional: true}
+	h.trials[r.Trial] = t
 }
 
 // assign gives a step what was sent since the step before.

@@ -39,10 +39,15 @@ func (j *Judge) Add(r record.Record) {
 	before := j.Receiver
 	j.Receiver.Add(r)
 	if j.Receiver.Disturbed > before.Disturbed {
+		j.assignControls(j.current, true)
 		j.disturb()
 	}
+	j.watchHooks(r)
 	switch r := r.(type) {
 	case *record.Settings:
+		if r.Control != j.settings.Control {
+			j.sources.firstControl, j.sources.lastSentinel, j.controls = nil, nil, nil
+		}
 		j.settings = *r
 	case *record.Scenario:
 		j.addScenario(r)
@@ -109,6 +114,10 @@ func (j *Judge) progress(p *record.Progress) {
 		j.faults.trial = nil
 	case record.Afresh:
 		j.sources.stalled = ""
+	case record.Learned:
+		j.noteBlindSources()
+	case record.Closed:
+		j.closeAll()
 	case record.Forgotten:
 		j.forget()
 	case record.Completed:

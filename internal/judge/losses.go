@@ -20,7 +20,7 @@ func (j *Judge) lacks(e *event) Status {
 // owes reports whether a receiver that has accepted an event must be seen to handle it.
 func (j *Judge) owes(e *event) bool {
 	recognisable := e.Mark != "" || j.sources.showsIDs
-	// In a shuffled life, even the newest event may have come when there was nothing to do.
+	// Of a card's shuffled events, even the newest may rightly have found nothing to do.
 	return recognisable && !e.trial.shuffled && !e.card.deleted && !e.superseded() && slices.Contains(j.settings.Handles, e.EventType)
 }
 
@@ -38,17 +38,25 @@ func (j *Judge) explainLoss(as *assertion, e *event, waited string) finding {
 	switch {
 	case e.fault != nil:
 		problem, fact = lossOf(e, e.fault.In != "" && slices.Contains(j.settings.Sources, e.fault.In)), e.fault.In
-	case j.Receiver.Killed > e.accepted && e.trial.scenario.Has(scenarios.Restart):
+	case j.Receiver.Killed > e.accepted && (e.trial == nil || e.trial.scenario.Has(scenarios.Restart)):
 		problem = diagnosis.LostInCrash
+	case e.trial == nil && (e.disturbed || e.afterFault):
+		problem = diagnosis.LostByWorker
+	case j.isPlain(e) && j.Countable(e.EventType):
+		problem = diagnosis.LostAtRandom
 	case e.answer != nil && isPage(e.answer) && len(j.sources.handledTypes) == 0:
 		problem = diagnosis.AnsweredWithPage
 	}
 	actual := e.label() + " was not handled within " + waited + " (--settle), going by " + flagOf(source)
 	f := newFinding(record.Fail, problem, fact, as.condition.expected(), actual)
-	f.Sent, f.Attempt, f.output = describe(e.step(), e), e.answer, j.Receiver.Output
+	f.Sent, f.Attempt, f.output = e.describe(), e.answer, e.output
+	f.grave = problem == diagnosis.LostAtRandom
+	// After a dependency has failed, its dead connections may lose plain events too.
+	if !e.afterFault && (e.fault == nil || e.fault.Do == scenarios.FaultKill) || j.sources.losesPlain {
+		f.recurrence = recursAsLoss(as.trial, e)
+	}
 	switch {
 	case e.fault != nil:
-		f.output = "" // it is full of the errors of every other case
 		if problem == diagnosis.Swallowed && e.fault.In == scenarios.InHooks {
 			f.Cause += " " + diagnosis.OrTheWorker
 		}
@@ -57,7 +65,7 @@ func (j *Judge) explainLoss(as *assertion, e *event, waited string) finding {
 		f.Advice = stepAdvice(as.step).Or(f.Advice)
 	case problem != diagnosis.Lost:
 	case as.optional:
-		f.Advice = e.trial.authored(as.step).Then(f.Advice)
+		f.Advice = as.trial.authored(as.step).Then(f.Advice)
 	default:
 		f.Advice = stepAdvice(as.step).Or(f.Advice)
 	}
@@ -65,6 +73,11 @@ func (j *Judge) explainLoss(as *assertion, e *event, waited string) finding {
 		f.Fix = diagnosis.Fill(f.Fix, e.answer)
 	}
 	return f
+}
+
+// isPlain reports whether nothing but chance sets an event apart from the controls.
+func (j *Judge) isPlain(e *event) bool {
+	return !e.disturbed && (e.trial == nil || e.trial.scenario.Control)
 }
 
 func isPage(a *record.Attempt) bool {

@@ -24,12 +24,13 @@ func (j *Judge) observed(t *trial, p *record.Progress) {
 		case !as.closed:
 			t.assertions = append(t.assertions, as)
 		case unseen:
-			j.report(t, as, why)
+			j.report(as, why)
 		default:
-			j.conclude(t, as, p.WaitedS)
+			j.conclude(as, p.WaitedS)
 		}
 	}
 	t.fresh = len(t.assertions)
+	t.controls.closed = t.ended
 }
 
 // learnFromSentinel sees whether the sources work, and the receiver with them.
@@ -41,23 +42,25 @@ func (j *Judge) learnFromSentinel(t *trial, sentinel *event, assertions []*asser
 	if waitedS == 0 {
 		return
 	}
-	reads := func(source string) bool {
-		return slices.ContainsFunc(assertions, func(as *assertion) bool { return as.condition.source() == source })
-	}
-	if reads(record.SourceState) {
+	if slices.ContainsFunc(assertions, j.readsState) {
 		s.blind[record.SourceState] = !s.works[record.SourceState]
 	}
-	if !reads(record.SourceHandled) {
+	if !slices.ContainsFunc(assertions, (*assertion).readsWork) {
 		return
 	}
-	for _, source := range j.settings.Sources {
-		s.blind[source] = !s.works[source]
-		if s.blind[source] && source == record.SourceHandled && len(s.handledTypes) > 0 {
-			t.add(blind(source, "handled"))
-		}
+	j.noteBlindSources()
+	if s.blind[record.SourceHandled] && !s.works[record.SourceHandled] && len(s.handledTypes) > 0 {
+		t.add(blind(record.SourceHandled, "handled"))
 	}
 	if j.mostTimes(sentinel) == 0 && len(s.handledTypes) > 0 && !s.shrunk() && s.stalled == "" {
 		j.blameStall(simtime.Format(simtime.FromSeconds(waitedS)))
+	}
+}
+
+// noteBlindSources stops the waiting for control events in sources that have shown none in their time.
+func (j *Judge) noteBlindSources() {
+	for _, source := range j.settings.Sources {
+		j.sources.blind[source] = j.usual(j.controlType(), source) == 0
 	}
 }
 
@@ -66,7 +69,7 @@ func blind(source, expected string) finding {
 }
 
 // blameStall blames the first event after which nothing was handled. After a fault,
-// each trial that has had nothing handled since has seen it fail to recover.
+// it blames each trial that has sent an event since.
 func (j *Judge) blameStall(waited string) {
 	from := len(j.taken)
 	for from > 0 && j.mostTimes(j.taken[from-1]) == 0 {

@@ -23,6 +23,10 @@ func (j *Judge) addProcess(p *record.Process) {
 		j.sources.stopped()
 	case record.Died:
 		j.died(p)
+	case record.Wrote:
+		if e := j.events[p.EventID]; e != nil {
+			e.output = p.Output
+		}
 	case record.PrintedSecret:
 		j.trouble.noteIncident(newFinding(record.Warn, diagnosis.PrintsSecret, "", "output without the secret", "the "+p.Name+" printed it"))
 	}
@@ -61,10 +65,11 @@ func (j *Judge) judgeProcesses(t *trial, index int) {
 		switch {
 		case p.Change == record.Survived:
 			f = untried(diagnosis.OutOfReach, "", "a restart of the receiver", "it still listens after its processes were killed")
-		case p.Change == record.NotStarted && step.Secret != "":
+		case p.Change == record.NotStarted && step.Secret != "" && step.Secret != scenarios.SecretURLSafe:
 			continue // not to start without a secret is right
 		case p.Change == record.NotStarted:
 			f = notStarted(p)
+			f.Advice = stepAdvice(step).Or(f.Advice)
 		case p.Name == reconcileName:
 			j.judgeReconcile(t, index, p)
 			continue
@@ -99,6 +104,7 @@ func (j *Judge) judgeReconcile(t *trial, index int, p *record.Process) {
 	for _, e := range j.events {
 		if e.trial != nil && e.step().Action == scenarios.Send {
 			e.resent, e.reconciled = e.resent || e.reconciled || e.accepted > 0, true
+			e.lastArrived = j.Receiver.Now
 		}
 	}
 	var f finding

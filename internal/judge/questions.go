@@ -46,16 +46,50 @@ func (j *Judge) Lacks(needs []scenarios.Need) []scenarios.Need {
 // Problem returns the first problem that has failed a scenario so far, or "".
 func (j *Judge) Problem(id string) diagnosis.Problem {
 	for _, r := range j.totals.findings {
-		if r.ID == id && r.Status != record.Unverified {
+		if r.ID == id && r.Findings[0].Status == record.Fail {
 			return problemOf(r)
 		}
 	}
-	for _, t := range j.trials {
-		if t.scenario.ID == id && !t.void && t.failed() {
-			return t.findings[slices.IndexFunc(t.findings, func(f finding) bool { return f.Status == record.Fail })].problem
-		}
+	if t := j.trials[j.Latest(id)]; t != nil && t.failed() {
+		return t.findings[slices.IndexFunc(t.findings, func(f finding) bool { return f.Status == record.Fail })].problem
 	}
 	return ""
+}
+
+// Latest returns the last trial of a scenario that was played on a sound receiver, or zero.
+func (j *Judge) Latest(id string) int {
+	latest := 0
+	for number, t := range j.trials {
+		if t.scenario.ID == id && t.began > 0 && !t.void {
+			latest = max(latest, number)
+		}
+	}
+	return latest
+}
+
+// HasFailed reports whether a trial's failure is certain, whatever the rest of its round shows.
+func (j *Judge) HasFailed(trial int) bool {
+	t := j.trials[trial]
+	return t.ended && t.failed() && t.lastSent <= j.Receiver.Accepted && !j.Unconfirmed(trial) && !j.Loses(trial)
+}
+
+// Shown reports whether any source has shown an event.
+func (j *Judge) Shown(eventID string) bool { return j.events[eventID].showings > 0 }
+
+// Silent lists the sources of work that have shown no event.
+func (j *Judge) Silent() []string {
+	return slices.DeleteFunc(slices.Clone(j.settings.Sources), func(source string) bool { return j.sources.works[source] })
+}
+
+// ShowsState reports whether --state has shown an event.
+func (j *Judge) ShowsState() bool { return j.sources.works[record.SourceState] }
+
+// FirstControl returns the id of the one event that is followed through the whole run, or "".
+func (j *Judge) FirstControl() string {
+	if j.sources.firstControl == nil {
+		return ""
+	}
+	return j.sources.firstControl.EventID
 }
 
 // Troubled reports whether the receiver stopped serving for no trial's fault.

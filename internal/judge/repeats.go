@@ -7,55 +7,41 @@ import (
 	"strings"
 
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
+	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-// isRepeated reports whether an event's work shows more often than once would.
+// manyEvents is the fewest ids that a cache of them is likely to hold.
+const manyEvents = 50
+
+// isRepeated reports whether an event's work shows more often than that of its type does.
 func (j *Judge) isRepeated(e *event) bool {
-	if hasTwinCalls(e) {
-		return true
-	}
-	// Only a control's type is known to show as the control does, and a source that
-	// shows only titles may show a card's newest title for each of its events.
-	control := j.sources.firstControl
-	alike := control != nil && control.EventType == e.EventType && (e.work.count(true) > 0 || len(e.card.events) == 1)
-	return alike && j.mostTimes(e) > 1
+	// The work of other types than the control's may differ from card to card.
+	comparable := e.EventType == j.controlType() || !e.cameOnce()
+	return comparable && j.mostTimes(e) > 1 && j.Countable(e.EventType)
 }
 
-// doublesEverything reports whether even a control event was handled more than once.
+// doublesEverything reports whether even a control event shows more often than --once allows.
 func (j *Judge) doublesEverything() bool {
 	control := j.sources.firstControl
-	return control != nil && (j.mostTimes(control) > 1 || hasTwinCalls(control)) && !j.isExcused(control)
+	return j.settings.Once > 0 && control != nil && j.mostTimes(control) > 1 && !j.isExcused(control)
 }
 
-// hasTwinCalls reports whether a service took the very same call twice.
-func hasTwinCalls(e *event) bool {
-	// Two events of a card may rightly lead to the same call, with the card as it is now.
-	if len(e.work.calls) < 2 || len(e.card.events) > 1 {
-		return false
-	}
-	seen := map[string]bool{}
-	for _, c := range e.work.effects("") {
-		if seen[c.Service+c.Digest] {
-			return true
-		}
-		seen[c.Service+c.Digest] = true
-	}
-	return false
-}
-
-// isExcused reports whether a fault or a kill explains an event's repeated work.
+// isExcused reports whether a fault can explain an event's repeated work: it can if it
+// came before that work was finished and recorded.
 func (j *Judge) isExcused(e *event) bool {
 	switch {
 	case e.afterFault && !e.resent:
 		return true
 	case !e.disturbed, e.doneBefore > 1:
 		return false
-	case !e.resent, e.doneBefore == 0:
+	case !e.resent, j.mostTimes(e) <= e.doneBeforeResend:
+		return true
+	case e.doneBefore == 0 && (e.doneBeforeResend == 0 || j.Receiver.Disturbed > e.lastArrived):
 		return true
 	}
-	// It was done before the fault and sent again. The duplicate is to blame, unless
-	// the fault also brought back a later event that was never sent again.
+	// The repeat came with the duplicate. That is to blame, unless the fault has also
+	// brought back a later event that was never sent again.
 	return slices.ContainsFunc(j.taken, func(other *event) bool {
 		alike := other.firstFault == e.firstFault && other.doneBefore == 1 && other.accepted > e.accepted
 		return alike && !other.resent && j.mostTimes(other) > 1
@@ -63,27 +49,33 @@ func (j *Judge) isExcused(e *event) bool {
 }
 
 func (j *Judge) explainRepeat(as *assertion, e *event) finding {
-	actual := e.label() + " was handled " + timesWord(max(j.mostTimes(e), 2))
-	lines := e.work.showing().Lines
-	for _, c := range e.work.calls {
-		lines = append(lines, c.Method+" "+c.Service+" "+c.Excerpt)
-	}
-	explained := func(status string, p diagnosis.Problem) finding {
-		f := newFinding(status, p, "", as.condition.expected(), actual)
-		f.Lines, f.Sent = lines, describe(e.step(), e)
+	explained := func(status string, p diagnosis.Problem, fact string) finding {
+		f := newFinding(status, p, fact, as.condition.expected(), e.label()+" was handled "+timesWord(max(j.mostTimes(e), 2)))
+		f.Lines, f.Sent = e.workLines(), e.describe()
 		return f
 	}
+	repeatsCall := slices.ContainsFunc(j.settings.Sources, func(source string) bool {
+		return source != record.SourceHandled && j.times(e, source) > 1
+	})
+	retried, times := j.sameCall(j.sources.firstControl)
 	switch {
-	case j.isExcused(e) && e.fault != nil:
-		return withFault(explained(record.Warn, diagnosis.RepeatsOnFault), e.trial, e.fault.Fault)
+	case repeatsCall && (times > 2 || times == 2 && e.cameOnce()):
+		return explained(record.Unverified, diagnosis.StandIn, retried)
 	case j.isExcused(e):
-		return explained(record.Warn, diagnosis.RepeatsOnFault)
+		f := explained(record.Warn, diagnosis.RepeatsOnFault, "")
+		if !repeatsCall && j.Has(scenarios.NeedBreakable) {
+			f = explained(record.Warn, diagnosis.RepeatsInStore, "")
+		}
+		if e.fault != nil {
+			f = withFault(f, e.trial, e.fault.Fault)
+		}
+		return f
 	case e.cameOnce(), j.doublesEverything():
-		return explained(record.Fail, diagnosis.Doubled)
-	case len(e.work.effects("")) < 2 && j.logsRequests(e, 2):
-		return explained(record.Unverified, diagnosis.LogsRequests)
+		return explained(record.Fail, diagnosis.Doubled, "")
+	case !repeatsCall && j.showsRequests():
+		return explained(record.Unverified, diagnosis.LogsRequests, "")
 	}
-	f := explained(record.Fail, diagnosis.Repeated)
+	f := explained(record.Fail, diagnosis.Repeated, "")
 	if _, implied := as.condition.(promise); implied {
 		f.Advice, f.general = diagnosis.Forgetful.Then(f.Advice), true
 	} else {
@@ -95,85 +87,89 @@ func (j *Judge) explainRepeat(as *assertion, e *event) finding {
 	return f
 }
 
-// cameOnce reports whether only one request has carried the event.
-func (e *event) cameOnce() bool { return !e.resent && e.failures == 0 && !e.counterfeited }
-
-// manyEvents is the fewest ids that a cache of them is likely to hold.
-const manyEvents = 50
-
-// logsRequests reports whether an event that seems to have been handled so many
-// times has more likely only been named by a log of requests.
-func (j *Judge) logsRequests(e *event, times int) bool {
-	control := j.sources.firstControl
-	if control != nil && !hasEveryLine(e.work.showing(), control.work.showing(), times) {
-		return true
-	}
-	// Of an event that shows very often not all lines are kept, so other duplicates must tell.
-	unread := len(e.work.showing().Lines) < e.work.showing().IDs
-	if control != nil && unread && slices.ContainsFunc(j.taken, func(other *event) bool {
-		return other.resent && j.mostTimes(other) > 1 && !hasEveryLine(other.work.showing(), control.work.showing(), 2)
-	}) {
-		return true
-	}
-	// A receiver that both acts on forgeries and repeats duplicates is rarer than such a log.
-	var namesRefused, namesDuplicate bool
-	for _, other := range j.events {
-		times := j.times(other, record.SourceHandled)
-		namesRefused = namesRefused || other.refusal != nil && other.arrived == 0 && times > 0
-		namesDuplicate = namesDuplicate || other.resent && times > 1
-	}
-	return namesRefused && namesDuplicate
-}
-
-// changing matches what differs between two lines that one statement has written:
-// numbers and ids, and the padding and commas of a table or a list.
-var changing = regexp.MustCompile(`[\w-]*\d[\w.:-]*|\PL`)
-
-var eventID = regexp.MustCompile(`(?i)\bevt_\w`)
-
-// hasEveryLine reports whether an event shows each kind of line that a control has,
-// as often as so many handlings would. It is true if that cannot be told.
-func hasEveryLine(event, control record.Showing, times int) bool {
-	if len(event.Lines) != event.IDs || len(control.Lines) != control.IDs {
-		return true
-	}
-	// Two pieces of one long list differ by the neighbours that they take in.
-	isList := func(line string) bool { return len(eventID.FindAllString(line, 2)) > 1 }
-	if slices.ContainsFunc(event.Lines, isList) {
-		return true
-	}
-	kinds := map[string]int{}
-	for _, line := range event.Lines {
-		kinds[changing.ReplaceAllString(line, "")]++
-	}
-	matched := 0
-	for _, line := range control.Lines {
-		n := kinds[changing.ReplaceAllString(line, "")]
-		if n > 0 && n < times {
-			return false
-		}
-		matched += min(n, 1)
-	}
-	// Lines that match none of the control's may hold text that differs for each event.
-	return matched == len(control.Lines) || matched == 0 && times > 1
-}
-
-// sameLines returns the lines of a control if they are several, and all the same.
-func (j *Judge) sameLines() []string {
-	control := j.sources.firstControl
-	if j.settings.Once > 0 || control == nil || j.sources.once(func(e *event) int { return len(e.work.last.Lines) }) < 2 {
-		return nil
-	}
-	lines := control.work.last.Lines
-	if len(lines) < 2 || strings.Contains(lines[0], record.Cut) || len(slices.Compact(slices.Clone(lines))) > 1 {
-		return nil
+// workLines quotes all that the sources show of an event's work.
+func (e *event) workLines() []string {
+	lines := e.work.showing().Lines
+	for _, c := range e.work.calls[:min(len(e.work.calls), maxFindings)] {
+		lines = append(lines, c.Method+" "+c.Service+" "+c.Excerpt)
 	}
 	return lines
 }
 
-func (j *Judge) explainSameLines(as *assertion) finding {
-	lines := j.sameLines()
-	f := newFinding(record.Warn, diagnosis.SameLines, strconv.Itoa(len(lines)), as.condition.expected(), "even a control event shows "+timesWord(len(lines)))
+// showsRequests reports whether --handled names requests as well as work: a duplicate or
+// a refusal has added to it what no handling does, or both have added to it.
+func (j *Judge) showsRequests() bool {
+	var namesRefused, namesDuplicate bool
+	for _, e := range j.events {
+		n, _ := j.count(e, record.SourceHandled)
+		once, refused := j.once(e, record.SourceHandled), e.refusal != nil && e.arrived == 0
+		if (refused || e.resent || e.counterfeited) && (n%once != 0 || j.hasOtherLine(e, refused)) {
+			return true
+		}
+		namesRefused = namesRefused || refused && n > 0
+		namesDuplicate = namesDuplicate || e.resent && n > once
+	}
+	return namesRefused && namesDuplicate
+}
+
+// values matches all in a line but its words: numbers and ids, padding and punctuation.
+var values = regexp.MustCompile(`[\w-]*\d[\w.:-]*|\PL`)
+
+// hasOtherLine reports whether --handled names an event in other words than it does an
+// ordinary one. Unless it was refused, it must have the ordinary words as well.
+func (j *Judge) hasOtherLine(e *event, refused bool) bool {
+	ordinary := map[string]bool{}
+	for _, example := range j.examples(e.EventType) {
+		for _, line := range example.work.showing().Lines {
+			ordinary[values.ReplaceAllString(line, "")] = true
+		}
+	}
+	var same, other bool
+	for _, line := range e.work.showing().Lines {
+		// Pieces of one long list differ by the neighbours that they take in.
+		isOrdinary := ordinary[values.ReplaceAllString(line, "")] || strings.Count(line, "evt_") > 1
+		same, other = same || isOrdinary, other || !isOrdinary
+	}
+	return len(ordinary) > 0 && other && (same || refused)
+}
+
+// sameCall returns the service that took the very same call more than once, and how
+// often, for an event that came once and met no fault.
+func (j *Judge) sameCall(e *event) (service string, times int) {
+	if e == nil || len(e.work.calls) < 2 || !e.cameOnce() || e.afterFault || e.disturbed && e.doneBefore == 0 {
+		return "", 0
+	}
+	seen := map[string]int{}
+	for _, c := range j.calls(e, "") {
+		// Two events of a card may rightly lead to the same call, with the card as it is now.
+		if c.ByTitle && j.unseenBeside(e, c.Service) > 0 {
+			continue
+		}
+		if seen[c.Service+c.Digest]++; seen[c.Service+c.Digest] > max(times, 1) {
+			service, times = c.Service, seen[c.Service+c.Digest]
+		}
+	}
+	return service, times
+}
+
+// doubledByHabit returns a warning if the ordinary work of an event is itself doubled.
+func (j *Judge) doubledByHabit(as *assertion, e *event) (f finding, doubled bool) {
+	control := j.sources.firstControl
+	for _, ordinary := range []*event{e, control} {
+		if service, times := j.sameCall(ordinary); times > 0 {
+			f = newFinding(record.Warn, diagnosis.SameCall, service, "each call once", ordinary.label()+" made the same call "+timesWord(times))
+			f.Lines, f.Sent = ordinary.workLines(), ordinary.describe()
+			return f, true
+		}
+	}
+	if _, counted := as.condition.(handled); !counted || j.settings.Once > 0 || j.usual(j.controlType(), record.SourceHandled) < 2 {
+		return f, false
+	}
+	lines := control.work.last.Lines
+	if len(lines) < 2 || strings.Contains(lines[0], record.Cut) || len(slices.Compact(slices.Clone(lines))) > 1 {
+		return f, false
+	}
+	f = newFinding(record.Warn, diagnosis.SameLines, strconv.Itoa(len(lines)), as.condition.expected(), "even a control event shows "+timesWord(len(lines)))
 	f.Lines = lines
-	return f
+	return f, true
 }

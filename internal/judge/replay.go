@@ -20,6 +20,8 @@ func Replay(library scenarios.Library, journal *record.Reader) ([]*record.Result
 			break
 		}
 		switch stored := r.(type) {
+		case *record.Settings:
+			library.Control = stored.Control
 		case *record.Scenario:
 			stored.Parsed, err = parse(library, stored)
 		case *record.Result:

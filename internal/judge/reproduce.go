@@ -54,7 +54,7 @@ func (j *Judge) withHold(f finding, e *event) finding {
 	}
 	held := e.card.events[i]
 	fault := held.fault.Fault
-	isLost := e.accepted > 0 && !e.hasShown
+	isLost := e.accepted > 0 && j.mostTimes(e) == 0 && !e.wasHeld
 	switch {
 	case f.problem == diagnosis.Repeated && fault.Meanwhile == scenarios.MeanwhileCopy:
 		f.Advice, f.general = diagnosis.CheckThenAct, false

@@ -52,6 +52,7 @@ func (j *Judge) Result(trial int) *record.Result {
 func (j *Judge) news(t *trial) []finding {
 	var news []finding
 	for _, f := range t.findings {
+		f = j.weigh(t, f)
 		if !t.scenario.Focused || f.problem.Reach() != diagnosis.Habit || !j.totals.has(f.problem) {
 			news = append(news, f)
 		}

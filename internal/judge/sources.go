@@ -11,16 +11,20 @@ import (
 // sources is what has been learnt of the places where the receiver shows its work.
 type sources struct {
 	// works holds the sources that have shown an event, and blind those that were
-	// waited for in vain before that.
+	// waited for in vain to show a control event.
 	works, blind map[string]bool
 	// handledTypes holds the types of event that were seen handled.
 	handledTypes map[string]bool
 	showsIDs     bool
 	// firstControl and lastSentinel met no fault, and so show what "once" assertions like.
 	firstControl, lastSentinel *event
+	// examples holds, by type, ordinary events of the other types.
+	examples map[string][]*event
+	// losesPlain is set once a plain event was lost that had met no fault.
+	losesPlain bool
 	// gone counts the events that --handled has shown and now does not.
 	gone int
-	// shown counts the events that have shown in any source.
+	// shown counts the times that any source has shown news of an event.
 	shown int
 	// unrecognised counts the outbound calls that named no event.
 	unrecognised int
@@ -47,7 +51,7 @@ const (
 )
 
 func newSources() sources {
-	return sources{works: map[string]bool{}, blind: map[string]bool{}, handledTypes: map[string]bool{}}
+	return sources{works: map[string]bool{}, blind: map[string]bool{}, handledTypes: map[string]bool{}, examples: map[string][]*event{}}
 }
 
 func (r *restart) stopped() { r.phase = stoppedUnread }
@@ -88,19 +92,14 @@ func (w *work) vanished() bool { return shows(w.last) && !shows(w.now) }
 // showing returns all that --handled has shown of the event.
 func (w *work) showing() record.Showing {
 	return record.Showing{
-		IDs:   w.carried.IDs + w.last.IDs,
-		Marks: w.carried.Marks + w.last.Marks,
+		IDs:   w.ids(),
+		Marks: w.marks(),
 		Lines: slices.Concat(w.carried.Lines, w.last.Lines),
 	}
 }
 
-// count returns how often its id, or else its mark, has appeared.
-func (w *work) count(byID bool) int {
-	if byID {
-		return w.carried.IDs + w.last.IDs
-	}
-	return w.carried.Marks + w.last.Marks
-}
+func (w *work) ids() int   { return w.carried.IDs + w.last.IDs }
+func (w *work) marks() int { return w.carried.Marks + w.last.Marks }
 
 func (j *Judge) addReading(r *record.Reading) {
 	s := &j.sources
@@ -148,9 +147,12 @@ func (s *sources) setWork(e *event, showing record.Showing) {
 	}
 }
 
+// mostShowings is how often one event counts as progress. A receiver that repeats one for ever makes none.
+const mostShowings = 8
+
 func (s *sources) noteShown(e *event) {
-	if !e.hasShown {
-		e.hasShown = true
+	if e.showings < mostShowings {
+		e.showings++
 		s.shown++
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
 	"github.com/sursa-sim/sursa-sim/internal/health"
 	"github.com/sursa-sim/sursa-sim/internal/text"
+	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
@@ -67,7 +68,7 @@ func (j *Judge) notHeld(e *event) Status {
 	return Wrong
 }
 
-func wrongState(as *assertion, e *event, expected string) finding {
+func (j *Judge) wrongState(as *assertion, e *event, expected string) finding {
 	var labels, lines []string
 	for _, other := range e.card.holds() {
 		labels, lines = append(labels, other.label()), append(lines, other.state.Lines...)
@@ -78,6 +79,17 @@ func wrongState(as *assertion, e *event, expected string) finding {
 	}
 	f := newFinding(record.Fail, diagnosis.WrongState, "", expected, actual)
 	f.Advice, f.Lines = e.trial.authored(as.step), lines
+	// Before order is blamed, see whether the event was handled at all.
+	if e.accepted > 0 && !e.wasHeld && j.mostTimes(e) == 0 {
+		f.Actual += ", and no source has shown " + e.EventID
+		f.loss = as.trial.scenario.Focused
+		if j.Has(scenarios.NeedHandled) && j.Countable(e.EventType) {
+			f.recurrence = recursAsLoss(as.trial, e)
+		}
+		if j.isPlain(e) {
+			f.problem, f.Advice = diagnosis.LostAtRandom, diagnosis.LostAtRandom.Explain("")
+		}
+	}
 	return f
 }
 
@@ -113,8 +125,8 @@ func (held) test(j *Judge, e *event) Status {
 	return j.notHeld(e)
 }
 
-func (held) explain(_ *Judge, as *assertion, e *event, _ string) finding {
-	return wrongState(as, e, "the state of "+e.label())
+func (held) explain(j *Judge, as *assertion, e *event, _ string) finding {
+	return j.wrongState(as, e, "the state of "+e.label())
 }
 
 // absent is "state: none".
@@ -129,8 +141,8 @@ func (absent) test(j *Judge, e *event) Status {
 	return j.notHeld(e)
 }
 
-func (absent) explain(_ *Judge, as *assertion, e *event, _ string) finding {
-	return wrongState(as, e, "no event of "+e.ObjectID)
+func (absent) explain(j *Judge, as *assertion, e *event, _ string) finding {
+	return j.wrongState(as, e, "no event of "+e.ObjectID)
 }
 
 // newest is "state: newest".
@@ -203,7 +215,7 @@ func (c newest) test(j *Judge, last *event) Status {
 
 func (c newest) explain(j *Judge, as *assertion, last *event, _ string) finding {
 	due := c.due(j, last.card)
-	f := wrongState(as, due, "the state of "+due.label())
+	f := j.wrongState(as, due, "the state of "+due.label())
 	f.Advice = f.Or(diagnosis.Advice{Cause: diagnosis.Rewound.Cause, Fix: diagnosis.Rewound.Fix})
 	if last.trial.scenario.Cost == "" {
 		f.Cost = diagnosis.Rewound.Cost

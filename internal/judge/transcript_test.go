@@ -18,10 +18,10 @@ import (
 //
 //	request E ANSWER    forged E ANSWER    deliver E ANSWER    control E ANSWER
 //	make E [TYPE]       played             ended               observed [SENTINEL] [late]
-//	handled E=N...      state E=N...       lines E TEXT|TEXT   call E SERVICE STATUS [KEY]
+//	handled E=N...      state E=N...       lines E TEXT|TEXT   call E SERVICE STATUS [KEY [BODY]]
 //	fired E DO [IN]     mended E           api PATH STATUS     process CHANGE [NAME]
 //	halted              proven             suspected           anonymous SERVICE
-//	resent
+//	resent              closed             mending
 //
 // An answer is a status, STATUS:RETRY-AFTER, or an error such as closed.
 type transcript struct {
@@ -105,7 +105,7 @@ func (tr *transcript) do(verb string, args []string) {
 	case "ended":
 		tr.step = len(tr.scenario.Steps)
 		tr.mark(record.Ended)
-	case "resent", "halted", "proven", "suspected":
+	case "closed", "mending", "resent", "halted", "proven", "suspected":
 		tr.mark(record.Stage(verb))
 	case "observed":
 		p := &record.Progress{Trial: tr.trial, Stage: record.Observed, Step: tr.step, Sentinel: args[0]}
@@ -127,7 +127,7 @@ func (tr *transcript) do(verb string, args []string) {
 		tr.Add(&record.Reading{Source: "handled", Shows: map[string]record.Showing{args[0]: {IDs: len(lines), Lines: lines}}})
 	case "call":
 		status, _ := strconv.Atoi(args[2])
-		tr.Add(&record.Call{Service: args[1], Status: status, EventIDs: args[:1], Key: args[3], Digest: args[0]})
+		tr.Add(&record.Call{Service: args[1], Status: status, EventIDs: args[:1], Key: args[3], Digest: args[0] + args[4]})
 	case "anonymous":
 		tr.Add(&record.Call{Service: args[0], Status: 200})
 	case "api":
@@ -137,7 +137,7 @@ func (tr *transcript) do(verb string, args []string) {
 		tr.make(args[0], "", tr.trial)
 		tr.Add(&record.Fault{Change: record.FaultChange(verb), EventID: args[0], Do: args[1], In: args[2], At: "2", Words: "at the point"})
 	case "process":
-		tr.Add(&record.Process{Name: cmp.Or(args[1], "receiver"), Change: record.ProcessChange(args[0]), How: "exit status 1", Output: "last words"})
+		tr.Add(&record.Process{Name: cmp.Or(strings.TrimSpace(args[1]+" "+args[2]), "receiver"), Change: record.ProcessChange(args[0]), How: "exit status 1", Output: "last words"})
 	default:
 		tr.t.Fatalf("unknown command %q", verb)
 	}

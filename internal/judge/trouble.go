@@ -28,6 +28,7 @@ type trouble struct {
 	latest, unexplained *Breakdown
 	// incidents holds a finding for each lesser trouble: a limiter, slowness, a leak.
 	incidents []finding
+	hooks     hookWatch
 	// formats holds whether each half-forged request was accepted.
 	formats map[string]bool
 }
@@ -46,6 +47,10 @@ func (j *Judge) noteAnswer(a, refusal *record.Attempt) {
 		if a.Accepted() {
 			j.noteControl(a, refusal)
 		}
+	case record.OldSecret:
+		if a.Accepted() {
+			j.current.stop(untried(diagnosis.SecretNotTaken, "", "a receiver that holds the new secret", "it accepts the old one"))
+		}
 	case record.ForgedLegacy, record.ForgedStandard, record.ForgedBoth:
 		if a.Accepted() || a.Refused() || a.Error == record.ErrClosed || a.Status == http.StatusInternalServerError {
 			j.trouble.formats[a.Injected] = a.Accepted()
@@ -58,7 +63,6 @@ func (j *Judge) noteControl(a, refusal *record.Attempt) {
 	if refusal != nil && j.Receiver.Disturbed == 0 {
 		j.noteLimiter(refusal)
 	}
-	j.sources.firstControl = cmp.Or(j.sources.firstControl, j.events[a.EventID])
 	if h.isNewlySlow(a) && j.current != nil && j.current.doubted {
 		f := newFinding(record.Warn, diagnosis.Slowed, countRequests(j.Receiver.Requests), "ordinary deliveries as prompt as at first", a.Answer()+" after "+record.Latency(a.DurationMS))
 		f.Attempt = a

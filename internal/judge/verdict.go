@@ -2,9 +2,7 @@ package judge
 
 import (
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
 	"github.com/sursa-sim/sursa-sim/internal/text"
@@ -72,6 +70,9 @@ func (j *Judge) Summarise(s *record.Summary) {
 	s.Results, s.Needs, s.Verifies = t.results, t.needs, j.trouble.verifies()
 	s.Notes = slices.Concat(t.notes, j.coverage())
 	s.Soak = t.soak
+	if j.isCheckOfWork() {
+		s.Work = j.Work()
+	}
 	partial := slices.Contains(t.gaps, record.Untried)
 	switch verified := t.results.Pass + t.results.Warn + t.results.Unverified; {
 	case t.results.Fail > 0:
@@ -85,15 +86,18 @@ func (j *Judge) Summarise(s *record.Summary) {
 	}
 }
 
+// isCheckOfWork reports whether probes have seen the receiver at work.
+func (j *Judge) isCheckOfWork() bool {
+	return j.sources.shown > 0 && j.current != nil && j.current.scenario.Focused
+}
+
 // coverage says what the run has learnt of how far its evidence goes.
 func (j *Judge) coverage() []string {
 	var notes []string
-	s := &j.sources
-	if j.current != nil && j.current.scenario.Focused && len(s.handledTypes) > 0 && !j.settings.Named {
-		types := strings.Join(slices.Sorted(maps.Keys(s.handledTypes)), ", ")
-		notes = append(notes, "Seen handled: "+types+". Only "+j.settings.Handles[0]+" had to be; --events names more.")
+	if j.isCheckOfWork() && !j.settings.Named {
+		notes = append(notes, "Only "+j.controlType()+" had to be handled; --events names more.")
 	}
-	if once := s.once(func(e *event) int { return e.work.count(s.showsIDs) }); once > 1 && j.settings.Once == 0 {
+	if once := j.usual(j.controlType(), record.SourceHandled); once > 1 && j.settings.Once == 0 {
 		notes = append(notes, fmt.Sprintf("An ordinary event shows %s in --handled, and that was taken to mean once. --once sets the number.", timesWord(once)))
 	}
 	if f := j.faults; f.fired+f.missed > 0 && j.totals.soak == nil {

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/sursa-sim/sursa-sim/scenarios"
@@ -17,6 +18,12 @@ type WaitState struct {
 	// Patient is set when what is awaited has met a fault, so that a lease or a
 	// backoff may have to run out.
 	Patient bool
+	// Silence asks for the whole of --settle, since an event that must have no work is about to be sent again.
+	Silence bool
+	// Sample is a type of which an ordinary event must be sent, to learn what its work is.
+	Sample string
+	// Missing is the 2xx of an event whose work is awaited.
+	Missing *record.Attempt
 }
 
 // Wait is a wait for the sources.
@@ -34,28 +41,82 @@ type Wait struct {
 func (j *Judge) WaitState(w Wait) WaitState {
 	t := j.trials[w.Trial]
 	var o WaitState
+	resent := t.resentBy(w.Step)
 	faulted := max(j.Receiver.Disturbed, j.Receiver.Held) > t.began
 	for _, as := range t.concerned(w.Step) {
 		due := t.isDue(as, w.Step)
 		if !due && (w.Trusting || as.queued()) {
 			continue
 		}
-		state := as.condition.source() == record.SourceState
-		o.State = o.State || state
-		o.Handled = o.Handled || !state
+		o.State = o.State || j.readsState(as)
+		o.Handled = o.Handled || as.readsWork()
 		if j.cannotShow(as) {
 			continue
 		}
 		o.Sentinel = o.Sentinel || due && (!as.final() || faulted)
 		if status := j.status(as); due || status == Awaited {
 			o.Status = max(o.Status, status)
+			if status == Awaited && o.Missing == nil {
+				o.Missing = j.firstAwaited(as).answer
+			}
+		}
+		o.Silence = o.Silence || as.expectsNone() && slices.ContainsFunc(as.events, func(e *event) bool { return slices.Contains(resent, e) })
+		if due {
+			o.Sample = cmp.Or(o.Sample, j.lacksExample(as))
 		}
 	}
+	// What a fault has repeated must have shown, before a duplicate adds to it.
+	settles := j.Has(scenarios.NeedHandled) && slices.ContainsFunc(resent, func(e *event) bool {
+		return e.accepted > 0 && j.Receiver.Disturbed > e.lastArrived
+	})
+	faulted = faulted && o.Reads()
+	o.Handled, o.Sentinel = o.Handled || settles, o.Sentinel || settles
 	if sentinel := j.events[w.Sentinel]; sentinel != nil && j.awaitsSentinel(sentinel, o) {
 		o.Status = Awaited
 	}
 	o.Patient = faulted && o.Status == Awaited
 	return o
+}
+
+// resentBy returns the earlier events that a step sends again.
+func (t *trial) resentBy(index int) []*event {
+	if index >= len(t.scenario.Steps) {
+		return nil
+	}
+	if step := t.scenario.Steps[index]; step.Of != "" && step.Action != scenarios.Delete {
+		return t.steps[t.named[step.Of]].events
+	}
+	return nil
+}
+
+// firstAwaited returns the event that an assertion which is Awaited lacks.
+func (j *Judge) firstAwaited(as *assertion) *event {
+	return as.events[slices.IndexFunc(as.events, func(e *event) bool { return as.condition.test(j, e) == Awaited })]
+}
+
+// lacksExample returns the type of a duplicate that is to be counted, if no ordinary event of it has come.
+func (j *Judge) lacksExample(as *assertion) string {
+	if c, counts := as.condition.(handled); !counts || c.times <= 0 {
+		return ""
+	}
+	for _, e := range as.events {
+		if e.resent && e.EventType != j.controlType() && len(j.examples(e.EventType)) == 0 {
+			return e.EventType
+		}
+	}
+	return ""
+}
+
+func (as *assertion) readsWork() bool { return as.condition.source() == record.SourceHandled }
+
+// readsState is true of a promise too, for a type whose only work may be a card's state.
+func (j *Judge) readsState(as *assertion) bool {
+	if _, isPromise := as.condition.(promise); isPromise && j.Has(scenarios.NeedState) {
+		return slices.ContainsFunc(as.events, func(e *event) bool {
+			return e.EventType != j.controlType() && (as.trial.scenario.Focused || slices.Contains(j.settings.Handles, e.EventType))
+		})
+	}
+	return !as.readsWork()
 }
 
 // Progress grows for as long as the sources keep showing new events.
@@ -115,7 +176,7 @@ func (j *Judge) awaitsSentinel(sentinel *event, o WaitState) bool {
 		return true
 	}
 	return o.Handled && slices.ContainsFunc(j.settings.Sources, func(source string) bool {
-		return !j.sources.blind[source] && j.times(sentinel, source) == 0
+		return j.times(sentinel, source) == 0 && (!j.sources.blind[source] || j.usual(sentinel.EventType, source) > 0)
 	})
 }
 
@@ -129,6 +190,9 @@ func (o WaitState) And(other WaitState) WaitState {
 		State:    o.State || other.State,
 		Sentinel: o.Sentinel || other.Sentinel,
 		Status:   max(o.Status, other.Status),
+		Silence:  o.Silence || other.Silence,
+		Sample:   cmp.Or(o.Sample, other.Sample),
+		Missing:  cmp.Or(o.Missing, other.Missing),
 		Patient:  o.Patient || other.Patient,
 	}
 }

@@ -13,7 +13,7 @@ import (
 var reviewed = map[scenarios.WholeRun][]diagnosis.Problem{
 	scenarios.KeptServing: {diagnosis.Limiter, diagnosis.Slowed},
 	scenarios.KeptSecret:  {diagnosis.LeaksSecret, diagnosis.LeaksSignature, diagnosis.LeaksTrace, diagnosis.PrintsSecret},
-	scenarios.NoRepeats:   {diagnosis.RepeatsOnFault},
+	scenarios.NoRepeats:   {diagnosis.RepeatsInStore, diagnosis.RepeatsOnFault},
 }
 
 // judgeWholeRun reports what has gone wrong in the run that was no one step's fault.
@@ -22,9 +22,9 @@ func (j *Judge) judgeWholeRun(t *trial, x *scenarios.Expectation) {
 	if x.WholeRun == scenarios.KeptServing && j.trouble.unexplained != nil {
 		found = append(found, j.trouble.unexplained.finding())
 	}
-	for _, f := range j.trouble.incidents {
-		if slices.Contains(reviewed[x.WholeRun], f.problem) {
-			found = append(found, f)
+	for _, problem := range reviewed[x.WholeRun] {
+		if i := slices.IndexFunc(j.trouble.incidents, is(problem)); i >= 0 {
+			found = append(found, j.trouble.incidents[i])
 		}
 	}
 	if x.WholeRun == scenarios.NoRepeats && j.faults.judged == 0 {

@@ -91,7 +91,7 @@ func (p *Player) send(ctx context.Context, step activeStep) error {
 	if step.Fault != nil {
 		return p.sweep(ctx, step)
 	}
-	events, err := p.makeEvents(ctx, step, step.Count)
+	events, err := p.makeEvents(ctx, step, p.countOf(step))
 	if err != nil {
 		return err
 	}
@@ -228,9 +228,12 @@ func (p *Player) delete(_ context.Context, step activeStep) error {
 	return nil
 }
 
-func (p *Player) api(_ context.Context, step activeStep) error {
+func (p *Player) api(ctx context.Context, step activeStep) error {
 	if p.API == nil {
 		return step.noAPI()
+	}
+	if err := p.awaitScriptedCalls(ctx, step.trial); err != nil {
+		return err
 	}
 	p.scriptAPI(step.Answers)
 	if step.Page > 0 {

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/subject"
@@ -18,6 +19,7 @@ import (
 func (p *Player) answerCall(service string, c subject.Call) sender.Answer {
 	call := &record.Call{Service: service, Method: c.Method, Key: digest(c.IdempotencyKey), Digest: digest(c.Address + c.Body)}
 	call.EventIDs, call.Excerpt = p.index().Find(c.Body + "\n" + c.Address + "\n" + c.Headers)
+	call.ByTitle = !slices.ContainsFunc(call.EventIDs, func(id string) bool { return strings.Contains(c.Body+c.Address+c.Headers, id) })
 	answer := sender.Answer{Status: http.StatusOK}
 	if t := p.traffic.trap(); t != nil {
 		p.traffic.with(func() { answer = t.answerCall(service, call.EventIDs, answer) })
@@ -61,7 +63,7 @@ func (p *Player) scriptAPI(answers []sender.Answer) {
 	p.API.Script(answers)
 }
 
-// awaitAPIErrors gives a trial's last event the time to meet the API's errors, and
+// awaitAPIErrors waits for the API's errors to be met, and
 // then puts the API back as it was.
 func (p *Player) awaitAPIErrors(ctx context.Context, t *trial) error {
 	if p.API == nil {
@@ -69,6 +71,11 @@ func (p *Player) awaitAPIErrors(ctx context.Context, t *trial) error {
 	}
 	defer p.API.SetFeedPage(0)
 	defer p.scriptAPI(nil)
+	return p.awaitScriptedCalls(ctx, t)
+}
+
+// awaitScriptedCalls gives a trial's last event the time to meet the errors that are left.
+func (p *Player) awaitScriptedCalls(ctx context.Context, t *trial) error {
 	a := p.receiver().Delivery
 	if a == nil || a.Scenario != t.Scenario.ID || t.Scenario.Has(scenarios.Reconcile) {
 		return nil

@@ -76,19 +76,16 @@ func (p *Player) Control(ctx context.Context, x Experiment) (id string, a *recor
 		probe.Name, probe.Want = x.Name, anyAnswer
 		probe.Tamper, probe.Counterfeit = x.Tamper, x.Forged
 	}
-	if a, err = p.engine.Probe(ctx, webhookID, probe); err != nil || x.Name != "" {
-		return e.ID, a, err
-	}
-	if a.Accepted() {
-		p.watch.firstControl = cmp.Or(p.watch.firstControl, e.ID)
-	}
-	return e.ID, a, nil
+	a, err = p.engine.Probe(ctx, webhookID, probe)
+	return e.ID, a, err
 }
 
 // AwaitServing sends control events until one is accepted, and returns its id, or
 // "" if none was within limit.
 func (p *Player) AwaitServing(ctx context.Context, limit time.Duration) (string, error) {
 	began := time.Now()
+	waiting := p.newNotice()
+	defer waiting.end()
 	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
 		if err := p.reviveAfterFault(ctx); err != nil {
 			return "", err
@@ -100,6 +97,7 @@ func (p *Player) AwaitServing(ctx context.Context, limit time.Duration) (string,
 		if time.Since(began) > limit {
 			return "", nil
 		}
+		waiting.say("the receiver to accept an ordinary event", "the last one got "+a.Answer(), limit-time.Since(began))
 		if err := sleep(ctx, pause); err != nil {
 			return "", err
 		}
@@ -135,7 +133,7 @@ func (p *Player) confirm(ctx context.Context, t *trial) (string, error) {
 	case a.Accepted():
 		return id, nil
 	}
-	// One refusal may be chance, but a silence or a Retry-After has been waited for already.
+	// One refusal may be chance, so ask again. A timeout or a Retry-After has had its time already.
 	limit := p.patienceFor(a)
 	if p.receiver().Recovering {
 		limit = p.settle(true)

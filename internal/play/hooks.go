@@ -2,8 +2,10 @@ package play
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -17,7 +19,27 @@ func (h hookPair) takeDown(ctx context.Context) error {
 	return h.player.runHook(ctx, scenarios.HookBreak)
 }
 func (h hookPair) bringUp(ctx context.Context) error {
-	return h.player.runHook(ctx, scenarios.HookMend)
+	// Whatever comes of that, the user must get back what was broken.
+	return errors.Join(h.player.watchBreak(ctx), h.player.runHook(ctx, scenarios.HookMend))
+}
+
+// breakWatch is how long the work of an event must stay away, to count as held up by a break.
+const breakWatch = 2 * time.Second
+
+// watchBreak gathers the evidence of whether the hook break has had any effect.
+func (p *Player) watchBreak(ctx context.Context) error {
+	defer p.Announce(record.Mending)
+	if p.engine.Err() != nil {
+		return nil
+	}
+	if p.focused() && p.Judge().BreakUntested() {
+		if _, _, err := p.Control(ctx, Experiment{Name: record.UnderBreak, hasty: true}); err != nil {
+			return err
+		}
+	}
+	return p.readUntil(ctx, min(breakWatch+2*p.watch.pace, p.settle(false)), func() bool {
+		return p.engine.Err() != nil || !p.Judge().BreakHoldsWork()
+	})
 }
 
 // runHook runs a hook. Its failure is the user's set-up, and no fault of the receiver.

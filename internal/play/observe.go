@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/judge"
@@ -13,9 +14,8 @@ import (
 
 const (
 	firstPoll, slowestPoll = time.Millisecond, 50 * time.Millisecond
-	// A receiver that is still working through our events gets more than --settle,
-	// up to this many times.
-	mostSettles = 10
+	// mostSentinels bounds those of one wait. The receiver may lose one, as it may any event.
+	mostSentinels = 5
 	// The grace is the wait, after the sentinel, for work that it overtook.
 	checkGrace, longestGrace = 30 * time.Millisecond, 300 * time.Millisecond
 	// doubt is the least time that a wrong reading is given to come right.
@@ -33,10 +33,15 @@ const (
 type wait struct {
 	player *Player
 	trials []*trial
-	// sentinel is the later event that shows when the receiver has done its work,
-	// and sentinels counts those sent.
-	sentinel  string
-	sentinels int
+	// brief is set if what is awaited has had its whole time in an earlier trial.
+	brief  bool
+	notice *notice
+	// sentinels are the later events that show when the receiver has done its work. The
+	// id of one that was not accepted is empty. asked is when the latest was sent.
+	sentinels []string
+	asked     time.Time
+	// sampled holds the types of which an ordinary event has been sent.
+	sampled []string
 	// began; progressed is when something new last showed; ready is since when
 	// nothing has been lacking.
 	began, progressed, ready time.Time
@@ -51,23 +56,27 @@ type wait struct {
 func (p *Player) observe(ctx context.Context, trials []*trial) error {
 	now := time.Now()
 	w := &wait{player: p, trials: trials, began: now, progressed: now, checked: now, hurried: now}
+	w.notice, w.brief = p.newNotice(), trials[0].brief
 	met, err := w.poll(ctx)
+	w.notice.end()
 	if err != nil {
 		return err
 	}
 	last := trials[len(trials)-1]
-	if last.ended && (last.Scenario.Focused && w.sentinels == 0 && !p.receiver().JustServed() || p.hasDied()) {
+	if last.ended && (last.Scenario.Focused && len(w.sentinels) == 0 && !p.receiver().JustServed() || p.hasDied()) {
 		// A ban looks like a row of right refusals, until something genuine is sent.
 		if _, err := p.confirm(ctx, last); err != nil {
 			return err
 		}
 	}
-	observed := record.Progress{Stage: record.Observed, Sentinel: w.sentinel}
+	observed := record.Progress{Stage: record.Observed, Sentinel: w.sentinel()}
 	if !met {
 		observed.WaitedS = cmp.Or(w.limit, time.Since(w.began)).Seconds()
-		p.recordOutput(ctx, time.Time{})
 	}
 	for _, t := range trials {
+		if missing := w.stateOf(t, "").Missing; !met && missing != nil {
+			p.recordHandling(missing)
+		}
 		observed.Trial, observed.Scenario, observed.Step = t.Number, t.Scenario.ID, t.step
 		p.Emit(new(observed))
 	}
@@ -78,9 +87,23 @@ func (p *Player) observe(ctx context.Context, trials []*trial) error {
 func (w *wait) state(sentinel string) judge.WaitState {
 	var all judge.WaitState
 	for _, t := range w.trials {
-		all = all.And(w.player.Judge().WaitState(judge.Wait{Trial: t.Number, Step: t.step, Sentinel: sentinel, Trusting: t.trusted >= trustAfter}))
+		all = all.And(w.stateOf(t, sentinel))
 	}
 	return all
+}
+
+func (w *wait) stateOf(t *trial, sentinel string) judge.WaitState {
+	return w.player.Judge().WaitState(judge.Wait{Trial: t.Number, Step: t.step, Sentinel: sentinel, Trusting: t.trusted >= trustAfter})
+}
+
+// sentinel returns the first that a source has shown, or else the latest.
+func (w *wait) sentinel() (id string) {
+	for _, id = range w.sentinels {
+		if id != "" && w.player.Judge().Shown(id) {
+			break
+		}
+	}
+	return id
 }
 
 // poll reports whether all came to be met. An error on the way is no reason to
@@ -91,6 +114,12 @@ func (w *wait) poll(ctx context.Context) (met bool, err error) {
 		return true, nil
 	}
 	for pause := firstPoll; ; pause = min(pause*3/2, slowestPoll) {
+		if o.Sample != "" && !slices.Contains(w.sampled, o.Sample) {
+			w.sampled, w.sentinels = append(w.sampled, o.Sample), nil
+			if err := w.player.Sample(ctx, o.Sample); err != nil {
+				return false, err
+			}
+		}
 		if w.needsSentinel(o) {
 			if err := w.sendSentinel(ctx); err != nil {
 				return false, err
@@ -102,7 +131,7 @@ func (w *wait) poll(ctx context.Context) (met bool, err error) {
 			return false, unread
 		}
 		if o = w.state(""); o.Sentinel || o.Status != judge.Met {
-			o = w.state(w.sentinel)
+			o = w.state(w.sentinel())
 		}
 		w.noteStatus(o, pause == firstPoll)
 		if unread == nil && w.isOver(o) {
@@ -113,9 +142,10 @@ func (w *wait) poll(ctx context.Context) (met bool, err error) {
 		}
 		// What is awaited gets one whole reading after its time, but a source that hangs does not.
 		if w.overdue(o) && (unread != nil || overdue && o.Status == judge.Awaited) {
-			w.limit = w.player.settle(o.Patient)
+			w.limit = w.settle(o)
 			return false, unread
 		}
+		w.tell(o)
 		if err := sleep(ctx, pause); err != nil {
 			return false, err
 		}
@@ -125,20 +155,18 @@ func (w *wait) poll(ctx context.Context) (met bool, err error) {
 // needsSentinel is true at once where something must be seen not to happen. Otherwise
 // one is needed only to tell a lost event from a blind source or a dead worker.
 func (w *wait) needsSentinel(o judge.WaitState) bool {
-	if w.sentinels == 1 && w.sentinel != "" && o.Patient && time.Since(w.began) > w.player.settle(true)/4 {
-		// A connection that the fault left dead may have cost the first one.
-		return !w.player.Judge().Handled(w.sentinel)
+	if len(w.sentinels) == 0 {
+		return o.Sentinel || !w.ready.IsZero() || time.Since(w.began) > min(w.settle(judge.WaitState{})/3, 2*time.Second)
 	}
-	late := time.Since(w.began) > min(w.player.settle(false)/3, 2*time.Second)
-	return w.sentinels == 0 && (o.Sentinel || late || !w.ready.IsZero())
+	id, gap := w.sentinel(), w.settle(o)/8
+	return len(w.sentinels) < mostSentinels && id != "" && !w.player.Judge().Shown(id) && time.Since(w.asked) > gap && time.Since(w.progressed) > gap
 }
 
-func (w *wait) sendSentinel(ctx context.Context) (err error) {
-	w.sentinels++
-	w.ready = time.Time{}
-	w.sentinel, err = w.player.confirm(ctx, w.trials[len(w.trials)-1])
-	if w.sentinels == 1 {
-		w.progressed = time.Now()
+func (w *wait) sendSentinel(ctx context.Context) error {
+	id, err := w.player.confirm(ctx, w.trials[len(w.trials)-1])
+	w.sentinels, w.asked, w.ready = append(w.sentinels, id), time.Now(), time.Time{}
+	if len(w.sentinels) == 1 {
+		w.progressed = w.asked
 	}
 	return err
 }
@@ -169,7 +197,9 @@ func (w *wait) isOver(o judge.WaitState) bool {
 	case o.Status == judge.Awaited:
 		return false
 	case o.Status == judge.Wrong:
-		return w.sentinels > 0 && since >= min(doubt+3*lag, w.player.settle(false))
+		return len(w.sentinels) > 0 && since >= min(doubt+3*lag, w.player.settle(false))
+	case o.Silence:
+		return time.Since(w.began) > w.player.settle(false)
 	case !o.Sentinel:
 		return true
 	case w.player.focused():
@@ -178,12 +208,40 @@ func (w *wait) isOver(o judge.WaitState) bool {
 	return since >= min(lag/2, longestGrace)
 }
 
-func (w *wait) overdue(o judge.WaitState) bool {
+// settle is how long the sources may show nothing new before the wait is given up.
+func (w *wait) settle(o judge.WaitState) time.Duration {
 	settle := w.player.settle(o.Patient)
+	if w.brief {
+		return max(settle/3, min(settle, doubt))
+	}
+	return settle
+}
+
+// left returns the time until then. There is no other limit: a receiver that keeps
+// handling events is slow, and not dead.
+func (w *wait) left(o judge.WaitState) time.Duration {
+	settle := w.settle(o)
 	if o.Patient {
 		settle = max(settle-w.player.watch.inVain, min(settle, defaultSettle)/2)
 	}
-	return time.Since(w.progressed) > settle || time.Since(w.began) > mostSettles*settle
+	// A slow receiver may be working on events that leave no trace.
+	return settle + paceEvents*w.player.watch.pace - time.Since(w.progressed)
+}
+
+func (w *wait) overdue(o judge.WaitState) bool { return w.left(o) < 0 }
+
+// tell says what the wait is for.
+func (w *wait) tell(o judge.WaitState) {
+	what, why := "a later event to show", "it marks the end of the receiver's work"
+	w.notice.scenario = w.trials[len(w.trials)-1].Scenario.ID
+	if a := o.Missing; a != nil {
+		what, why = "the work of a "+a.EventType, "it got its 2xx, and no source shows it yet"
+		w.notice.scenario = a.Scenario
+	}
+	if o.Patient {
+		why = "after a fault, a lease or a backoff may have to run out"
+	}
+	w.notice.say(what, why, w.left(o))
 }
 
 // supervise looks after the receiver during a wait.
@@ -216,4 +274,40 @@ func (p *Player) awaitHandled(ctx context.Context, eventID string, limit time.Du
 		}
 	}
 	return nil
+}
+
+// readUntil reads all the sources until done says so, for up to limit.
+func (p *Player) readUntil(ctx context.Context, limit time.Duration, done func() bool) error {
+	began := time.Now()
+	for pause := firstPoll; !done() && time.Since(began) < limit; pause = min(pause*3/2, slowestPoll) {
+		if err := p.read(ctx, true, true); errors.Is(err, subject.ErrHopeless) {
+			return err
+		}
+		if done() {
+			break
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close reads the sources a last time for trials that were passed for what did not
+// happen. If one expects that there is no work, it goes on until quiet.
+func (p *Player) Close(ctx context.Context, trials []*Trial, quiet time.Time) error {
+	defer p.Announce(record.Closed)
+	overturned := func(t *Trial) bool { return p.Judge().Overturned(t.Number) }
+	waiting := p.newNotice()
+	defer waiting.end()
+	_ = p.read(ctx, true, false) // these trials have been judged, so a source that fails now changes nothing
+	err := p.readUntil(ctx, time.Until(quiet), func() bool {
+		waiting.say("work that must not come", "a scenario expects none", time.Until(quiet))
+		return !slices.ContainsFunc(trials, func(t *Trial) bool { return !overturned(t) })
+	})
+	if err != nil || !quiet.IsZero() {
+		return err
+	}
+	// A control event that is half written makes the others look repeated.
+	return p.readUntil(ctx, doubt, func() bool { return !slices.ContainsFunc(trials, overturned) })
 }

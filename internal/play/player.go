@@ -173,7 +173,7 @@ func (p *Player) emitProcess(r *record.Process) {
 // Forget drops what is held of the trials so far, once they have their results.
 func (p *Player) Forget() {
 	p.Announce(record.Forgotten)
-	p.watch.forget()
+	p.watch.forget(p.Judge().FirstControl())
 }
 
 // settle is how long to wait for the receiver, after a fault or without one.

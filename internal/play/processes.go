@@ -2,10 +2,13 @@ package play
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/signature"
 	"github.com/sursa-sim/sursa-sim/internal/subject"
+	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -73,6 +76,9 @@ func (p *Player) RestartWith(ctx context.Context, secret string) (bool, error) {
 // restart is the step. The receiver gets the webhook's live secrets, as a deployment
 // during a rotation would give it.
 func (p *Player) restart(ctx context.Context, step activeStep) error {
+	if step.Secret == scenarios.SecretURLSafe {
+		return p.restartURLSafe(ctx, step)
+	}
 	if workers := p.Subject.Processes.Workers(); step.Worker > workers {
 		return step.mistake("there is no worker %d: --worker was given %d times", step.Worker, workers)
 	}
@@ -135,10 +141,54 @@ func (p *Player) start(ctx context.Context, launch subject.Launch) (bool, error)
 		return false, err
 	}
 	p.slowestStart = max(p.slowestStart, time.Since(began), time.Millisecond)
-	if p.receiver().Served() {
-		p.readAcrossRestart(ctx, true)
+	if !p.receiver().Served() {
+		return true, nil
 	}
-	return true, nil
+	p.readAcrossRestart(ctx, true)
+	return true, p.AwaitReady(ctx)
+}
+
+// AwaitReady sends control events until a receiver that we have started answers HTTP.
+// They are genuine, since any other request might crash a flawed receiver.
+func (p *Player) AwaitReady(ctx context.Context) error {
+	if p.receiver().Secretless {
+		return nil
+	}
+	return p.askUntilReady(ctx, Experiment{hasty: true})
+}
+
+func (p *Player) askUntilReady(ctx context.Context, x Experiment) error {
+	began := time.Now()
+	waiting := p.newNotice()
+	defer waiting.end()
+	for pause := firstPoll; p.receiver().Started > 0 && !p.receiver().Ready() && p.Subject.Processes.Running(); pause = min(2*pause, time.Second) {
+		_, a, err := p.Control(ctx, x)
+		if err != nil || p.receiver().Ready() || time.Since(began) > p.Wait {
+			return err
+		}
+		waiting.say("the receiver to answer", "its port is open, and a delivery got "+a.Answer(), p.Wait-time.Since(began))
+		if err := sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// restartURLSafe starts the receiver with a secret that has - and _, unless its own has one.
+func (p *Player) restartURLSafe(ctx context.Context, step activeStep) error {
+	if p.secrets[0].URLSafe() || !p.stop(ctx, subject.All, false) {
+		return nil
+	}
+	secret := p.rotatedSecret(step)
+	p.setSecretless(true)
+	if err := step.eachWebhook(func(id string) error { return p.engine.Rotate(id, secret, 0) }); err != nil {
+		return err
+	}
+	if up, err := p.start(ctx, subject.Launch{Secrets: []string{secret.Reveal()}}); err != nil || !up {
+		return err
+	}
+	// A receiver that still accepts the old secret has not been given the new one.
+	return p.askUntilReady(ctx, Experiment{Name: record.OldSecret, hasty: true})
 }
 
 // reviveAfterFault starts what has ended because its dependency failed, as a supervisor would.
@@ -165,5 +215,30 @@ func (p *Player) Output(ctx context.Context, since time.Time) string {
 func (p *Player) recordOutput(ctx context.Context, since time.Time) {
 	if output := p.Output(ctx, since); output != "" {
 		p.emitProcess(&record.Process{Name: "receiver", Change: record.Wrote, Output: output})
+	}
+}
+
+// eventLines is the most lines that are kept from the handling of one event.
+const eventLines = 20
+
+// recordHandling records what the receiver wrote as it had an event in hand: from the
+// first line that names the event, or else what came soon after its request.
+func (p *Player) recordHandling(a *record.Attempt) {
+	if p.Subject.Processes == nil {
+		return
+	}
+	ago := time.Duration((p.engine.Summary().DurationMS - a.AtMS + a.DurationMS) * float64(time.Millisecond))
+	sent := time.Now().Add(-ago)
+	var quoted []string
+	for from, span := sent, noticeOutput; from.Before(time.Now()); from, span = from.Add(span), min(2*span, time.Second/4) {
+		lines := slices.Collect(strings.Lines(p.Subject.Processes.Output(from, from.Add(span))))
+		if slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, a.EventID) }) {
+			quoted = slices.Concat(quoted[:0], lines[slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, a.EventID) }):])
+		} else if len(quoted) == 0 && from.Sub(sent) < doubt+p.watch.pace {
+			quoted = lines
+		}
+	}
+	if output := strings.Join(quoted[:min(len(quoted), eventLines)], ""); output != "" {
+		p.emitProcess(&record.Process{Name: "receiver", Change: record.Wrote, EventID: a.EventID, Output: output})
 	}
 }

@@ -32,7 +32,7 @@ const (
 func (p *Player) request(ctx context.Context, step activeStep) (err error) {
 	events := step.trial.named[step.Of]
 	if step.Of == "" {
-		if events, err = p.makeEvents(ctx, step, step.Count); err != nil {
+		if events, err = p.makeEvents(ctx, step, p.countOf(step)); err != nil {
 			return err
 		}
 	}

@@ -34,6 +34,7 @@ type trial struct {
 	rotations int
 	// tried holds the points at which each fault has been done.
 	tried map[string]bool
+	brief bool
 }
 
 // Round is some scenarios that share their waits.
@@ -43,6 +44,10 @@ type Round struct {
 	Admit func(*scenarios.Scenario) bool
 	// Rehearsal only makes the requests, and waits for no source.
 	Rehearsal bool
+	// Brief shortens the waits, for scenarios whose losses have been waited for once already.
+	Brief bool
+	// Ended, if set, is given the trials so far whenever more of them may have their verdict.
+	Ended func([]*Trial)
 }
 
 // Play plays a round, and returns the trials that it began. After ErrHalted some
@@ -51,7 +56,6 @@ func (p *Player) Play(ctx context.Context, round Round) (begun []*Trial, err err
 	var trials []*trial
 	defer func() {
 		for _, t := range trials {
-			begun = append(begun, t.Trial)
 			err = cmp.Or(err, p.retireAll(t))
 		}
 		// A receiver that we leave broken would be blamed for it, now or by its next user.
@@ -59,11 +63,16 @@ func (p *Player) Play(ctx context.Context, round Round) (begun []*Trial, err err
 		p.watch.inVain = 0
 		p.Announce(record.RoundEnded)
 	}()
+	if !round.Rehearsal {
+		if err := p.measurePace(ctx, round.Scenarios); err != nil {
+			return begun, err
+		}
+	}
 	for _, sc := range round.Scenarios {
 		alone := p.gapless || sc.Disturbs()
 		if alone {
 			if err := p.finishSteps(ctx, trials); err != nil {
-				return nil, err
+				return begun, err
 			}
 		}
 		if round.Admit != nil && !round.Admit(sc) {
@@ -71,25 +80,28 @@ func (p *Player) Play(ctx context.Context, round Round) (begun []*Trial, err err
 		}
 		t, err := p.begin(ctx, sc)
 		if err != nil {
-			return nil, err
+			return begun, err
 		}
-		trials = append(trials, t)
+		trials, begun, t.brief = append(trials, t), append(begun, t.Trial), round.Brief
 		if err := p.proceed(ctx, t, !round.Rehearsal); err != nil {
-			return nil, err
+			return begun, err
 		}
 		if alone {
 			if err := p.finishSteps(ctx, trials); err != nil {
-				return nil, err
+				return begun, err
 			}
+		}
+		if round.Ended != nil {
+			round.Ended(begun)
 		}
 	}
 	if err := p.finishSteps(ctx, trials); err != nil || len(trials) == 0 {
-		return nil, err
+		return begun, err
 	}
 	if round.Rehearsal {
-		return nil, p.awaitQueue(ctx, trials[len(trials)-1])
+		return begun, p.awaitQueue(ctx, trials[len(trials)-1])
 	}
-	return nil, p.observe(ctx, trials)
+	return begun, p.observe(ctx, trials)
 }
 
 // finishSteps takes trials that are waiting through the rest of their steps.

@@ -22,11 +22,12 @@ type watch struct {
 	index          *sighting.Index
 	handled, state *sighting.Follower
 	// marked holds, for each template, the same with room for a mark in its title.
-	marked       map[*fixtures.Template]*fixtures.Template
-	firstControl string
+	marked map[*fixtures.Template]*fixtures.Template
 	// shown is set once --handled has shown an event, and durable once it has kept
 	// all that it showed across a restart.
 	shown, durable bool
+	// pace is the time that the receiver takes for each event of a queue, once that has been measured.
+	pace time.Duration
 	// inVain is how long a sweep has just waited for work that did not show.
 	inVain time.Duration
 }
@@ -42,8 +43,8 @@ func newWatch(s subject.Subject) watch {
 	return w
 }
 
-func (w *watch) forget() {
-	w.index.Forget(w.firstControl)
+func (w *watch) forget(keep string) {
+	w.index.Forget(keep)
 	clear(w.marked)
 	for _, follower := range []*sighting.Follower{w.handled, w.state} {
 		if follower != nil {

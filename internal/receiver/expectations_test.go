@@ -78,6 +78,7 @@ var expectations = map[string]expectation{
 	"feed-duplicates":       {also: "dependency/repeat"},
 
 	"leak-stack-trace": {warns: true, cause: "stack trace"},
+	"plain-base64":     {exec: true, cause: "standard base64", flags: "--secret whsec_c2VjcmV0c2VjcmV0c2VjcmV0c2VjcmV0"},
 	"unset-secret":     {exec: true},
 	"empty-secret":     {exec: true},
 	"retries-404":      {grave: true, cause: "stuck on one event"},

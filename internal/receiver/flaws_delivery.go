@@ -27,8 +27,8 @@ func deliveryFlaws() []Trait {
 		})},
 		{"worker-dies", "delivery/every-type", "goes on answering 2xx after question.unanswered has ended its worker",
 			dropIf("the worker is dead", fromThenOn(hasType("question.unanswered")))},
-		{"worker-crashes", "delivery/every-type", "exits 5 ms after answering card.archived, when its worker gets to it",
-			all(workAfter(5*time.Millisecond), aroundJob(crashAfterArchive))},
+		{"worker-crashes", "delivery/every-type", "exits 100 ms after answering card.archived, when its worker gets to it",
+			all(workAfter(100*time.Millisecond), aroundJob(crashAfterArchive))},
 		{"test-event-fails", "delivery/test-event", "answers 500 to the test event",
 			failIf(http.StatusInternalServerError, "the event has no card", func(_ *Receiver, d *delivery) bool { return d.event.Test })},
 		{"header-case", "delivery/header-case", "finds a header only as the guide spells it", func(h *habits) {

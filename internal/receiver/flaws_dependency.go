@@ -16,7 +16,7 @@ func crashFlaws() []Trait {
 		{"ack-before-store", "crash/after-ack", "answers first, and stores the event 300 ms later", aroundStore(storeLater)},
 		{"dedupe-in-memory", "crash/duplicate", "forgets which ids it has seen when it restarts", forgetKeysIf(func(a age) bool { return a.restarts >= 1 })},
 		{"claim-outlives-kill", "crash/mid-work", "claims an id 5 ms before it stores the event, and only an error frees the claim", claimUntilError},
-		{"drop-on-shutdown", "crash/deploy", "counts the jobs that it holds at SIGTERM as done",
+		{"drop-on-shutdown", "crash/deploy", "counts the job that SIGTERM interrupts as done",
 			all(workAfter(200*time.Millisecond), aroundJob(dropIfInterrupted))},
 	}
 }
@@ -104,8 +104,8 @@ func claimUntilError(h *habits) {
 
 func dropIfInterrupted(r *Receiver, job *entry, run func(*Receiver, *entry)) {
 	run(r, job)
-	for ; job != nil && r.ctx.Err() != nil; job = r.inbox.take() {
-		r.dropJob(job, r.ctx.Err())
+	if err := r.ctx.Err(); err != nil {
+		r.dropJob(job, err)
 	}
 }
 

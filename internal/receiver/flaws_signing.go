@@ -27,13 +27,18 @@ func signingFlaws() []Trait {
 		}
 	}
 	undecoded := keyed(func(_, encoded string) []byte { return []byte(encoded) })
+	dropsDashes := keyed(func(_, encoded string) []byte {
+		return decodeLoosely(strings.NewReplacer("-", "", "_", "").Replace(encoded))
+	})
+	// The same mistake passes the control, if the run's secret has neither.
+	plainBase64 := standard("plain-base64", "reads the secret as standard base64, and was given one without - and _", dropsDashes)
+	plainBase64.Probe = "secret/base64url"
 	return []Trait{
+		plainBase64,
 		standard("other-secret", "holds a different secret", keyed(func(_, encoded string) []byte { return []byte("not " + encoded) })),
 		standard("undecoded-key", "uses the text after whsec_ as the standard key", undecoded),
 		standard("whole-secret", "uses the whole secret as the standard key", keyed(func(secret, _ string) []byte { return []byte(secret) })),
-		standard("dropped-characters", "decodes the secret with its - and _ dropped", keyed(func(_, encoded string) []byte {
-			return decodeLoosely(strings.NewReplacer("-", "", "_", "").Replace(encoded))
-		})),
+		standard("dropped-characters", "decodes the secret with its - and _ dropped", dropsDashes),
 		standard("cut-secret", "cuts the secret at its second _", keyed(func(secret, _ string) []byte { return decodeLoosely(strings.Split(secret, "_")[1]) })),
 		standard("no-id", "leaves webhook-id out of the standard signature", func(s *scheme) { s.prefix = legacyScheme().prefix }),
 		standard("body-only", "signs only the body", func(s *scheme) { s.prefix = func(_, _ string) string { return "" } }),

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -17,13 +18,17 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/sursa-sim/sursa-sim/internal/cli"
+	"github.com/sursa-sim/sursa-sim/internal/judge"
 	"github.com/sursa-sim/sursa-sim/internal/receiver"
 	"github.com/sursa-sim/sursa-sim/internal/receiver/demodb"
 	"github.com/sursa-sim/sursa-sim/internal/shell"
 	"github.com/sursa-sim/sursa-sim/internal/signature"
+	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
@@ -78,7 +83,7 @@ func withServices(t *testing.T, flags string) *subject {
 		t.Fatal(err)
 	}
 	t.Cleanup(db.Close)
-	return started(t, flags).with("--env", "SURSA_DEMO_DB="+db.Address(), "--dependency", "SURSA_DEMO_DB", "--outbound", "SURSA_DEMO_CHAT")
+	return started(t, flags).with("--env", "SURSA_DEMO_DB="+db.Address(), "--dependency", "SURSA_DEMO_DB", "--outbound", "SURSA_DEMO_CHAT", "--idempotent", "SURSA_DEMO_CHAT")
 }
 
 func started(t *testing.T, flags string) *subject {
@@ -137,7 +142,25 @@ func (s *subject) check(flags ...string) (v verdict) {
 	if v.summary.Error != "" || len(v.results) == 0 {
 		s.Fatalf("exit %d with %d results: %s", v.exit, len(v.results), &stderr)
 	}
+	s.judgeAgain(v, &stdout)
 	return v
+}
+
+// judgeAgain holds a check's results against those that its journal alone gives.
+func (s *subject) judgeAgain(v verdict, journal io.Reader) {
+	s.Helper()
+	results, summary, err := judge.Replay(scenarios.Library{}, record.NewReader(journal))
+	if err != nil || len(results) != len(v.results) {
+		s.Fatalf("%d results from the journal, and %d from the run: %v", len(results), len(v.results), err)
+	}
+	for i, again := range results {
+		if diff := cmp.Diff(v.results[i], *again, cmpopts.IgnoreFields(record.Result{}, "DurationMS", "Repeat"), cmpopts.EquateEmpty()); diff != "" {
+			s.Errorf("%s is judged otherwise from the journal: %s", again.ID, diff)
+		}
+	}
+	if summary.Verdict != v.summary.Verdict || !slices.Equal(summary.Notes, v.summary.Notes) {
+		s.Errorf("the journal gives %+v, and the run %+v", summary, v.summary)
+	}
 }
 
 func (v verdict) String() string {

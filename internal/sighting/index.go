@@ -149,12 +149,15 @@ func (x *Index) Find(text string) (ids []string, excerpt string) {
 	defer x.mu.RUnlock()
 	found := newCounts()
 	x.scan([]byte(text), found, false)
+	cards := map[string]bool{}
 	for t := range found.ids {
+		cards[t.ObjectID] = true
 		ids = append(ids, t.ID)
 	}
 	for digits, seen := range found.marks {
 		sharers := x.byMark[digits]
-		if !slices.ContainsFunc(sharers, func(t *target) bool { return found.ids[t] != nil }) {
+		// A receiver that reads the current card shows a newer title beside an older event's id.
+		if !slices.ContainsFunc(sharers, func(t *target) bool { return cards[t.ObjectID] }) {
 			ids = append(ids, sharers[len(sharers)-1].ID)
 		}
 		if at := strings.Index(text, markPrefix+digits); at >= 0 && seen.count > 0 {

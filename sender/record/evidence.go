@@ -67,6 +67,12 @@ const (
 	Afresh Stage = "afresh"
 	// Forgotten: the trials so far have their results, and are no longer followed.
 	Forgotten Stage = "forgotten"
+	// Learned: ordinary events have had their time to show in each source.
+	Learned Stage = "learned"
+	// Mending: the hook mend is about to run.
+	Mending Stage = "mending"
+	// Closed: what has not happened by now is taken not to happen.
+	Closed Stage = "closed"
 	// Completed: nothing has cut the run short.
 	Completed Stage = "completed"
 )
@@ -100,6 +106,8 @@ type Process struct {
 	How string `json:"how,omitempty"`
 	// Output is the end of what it wrote.
 	Output string `json:"output,omitempty"`
+	// EventID is set if that is from the handling of one event.
+	EventID string `json:"event_id,omitempty"`
 }
 
 // ProcessChange is what a Process record reports.
@@ -223,6 +231,8 @@ type Call struct {
 	Scripted bool `json:"scripted,omitempty"`
 	// EventIDs lists the events whose id or mark it held.
 	EventIDs []string `json:"event_ids,omitempty"`
+	// ByTitle is set if it held no id.
+	ByTitle bool `json:"by_title,omitempty"`
 	// Key and Digest are hashes of its Idempotency-Key, and of its address and body.
 	Key    string `json:"key,omitempty"`
 	Digest string `json:"digest,omitempty"`
@@ -255,6 +265,10 @@ const (
 	ByStep = "probe"
 	// ByControl is an ordinary event, sent to see how the receiver is.
 	ByControl = "control"
+	// OldSecret is signed with the secret that the receiver had before its latest start.
+	OldSecret = "old secret"
+	// UnderBreak is sent to learn whether the hook break has any effect.
+	UnderBreak = "under break"
 	// These three are sent to learn which signatures the receiver verifies.
 	ForgedLegacy   = "format: legacy forged"
 	ForgedStandard = "format: standard forged"

@@ -15,6 +15,8 @@ type Settings struct {
 	// set if the user listed them.
 	Handles []string `json:"handles,omitempty"`
 	Named   bool     `json:"named,omitempty"`
+	// Control is the fixture that "default" stands for, if that is not card.published.
+	Control string `json:"control,omitempty"`
 	// Once, if not zero, is how often one handling shows in --handled.
 	Once int `json:"once,omitempty"`
 	// Strict makes a warning a failure, and Complete leaves no room for "partly verified".

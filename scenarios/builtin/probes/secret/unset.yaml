@@ -1,7 +1,9 @@
 name: Without its secret the receiver accepts nothing
 advised: true
 rule: Verify a signature of every delivery over the raw body before trusting it (guide §3).
-fix: Refuse to start if the secret is unset, or is set to an empty string.
+fix: >-
+  Answer 500 in the webhook's handler if the secret is unset or empty. Or refuse to start the
+  server, but not as the app loads: a migration loads it too, and has no secret.
 cost: One deployment without the variable, and anyone can send events while all looks well.
 plain: true
 needs: [exec]

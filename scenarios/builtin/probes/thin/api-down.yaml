@@ -14,8 +14,11 @@ order: 10
 webhooks:
   - payload: thin
 steps:
-  - api: [500, 429:1s]
+  - api: [500, 500, 500]   # a retry that comes at once must not get through
   - send: default
-    count: 2
+    card: one
+  - api: [429:1s, 429:1s]
+  - send: default
+    card: another
   - expect: { state: newest }
     needs: state

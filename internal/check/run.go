@@ -1,0 +1,99 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
+	"github.com/sursa-sim/sursa-sim/internal/play"
+	"github.com/sursa-sim/sursa-sim/scenarios"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+// Run plays a user's scenarios. What they expect must be seen in full.
+func (s *Suite) Run(ctx context.Context, all []*scenarios.Scenario) error {
+	s.settings.Complete = true
+	s.Player.Emit(new(s.settings))
+	for i, sc := range all {
+		t, err := s.playOne(ctx, sc)
+		if err != nil {
+			return err
+		}
+		// The scenarios that expect no work share one wait, while the others go on.
+		if _, expectsNone := s.judge().Open(t.Number); expectsNone {
+			s.held, s.quiet = append(s.held, t), time.Now().Add(s.Player.Patience())
+		} else {
+			s.report(t)
+		}
+		if i == 0 && neverStarted(s.resultOf(t)) {
+			s.skip(all[1:], "The receiver did not start.")
+			break
+		}
+		if i < len(all)-1 && time.Now().Before(s.quiet) {
+			continue
+		}
+		held, err := s.release(ctx)
+		if err != nil {
+			return err
+		}
+		for _, t := range held {
+			s.report(t)
+		}
+	}
+	s.Player.Announce(record.Completed)
+	return nil
+}
+
+func neverStarted(result *record.Result) bool {
+	return len(result.Findings) == 1 && result.Findings[0].Problem == string(diagnosis.NotStarted) && result.Findings[0].Line == 0
+}
+
+// RunOne plays one scenario, and returns its result without reporting it.
+func (s *Suite) RunOne(ctx context.Context, sc *scenarios.Scenario) (*record.Result, error) {
+	t, err := s.playOne(ctx, sc)
+	if err != nil {
+		return nil, err
+	}
+	return s.resultOf(t), nil
+}
+
+// playOne plays a scenario on a receiver that runs with the run's secret. It forgets the ones before.
+func (s *Suite) playOne(ctx context.Context, sc *scenarios.Scenario) (*play.Trial, error) {
+	p := s.Player
+	if t := s.unplayable(sc); t != nil {
+		return t, nil
+	}
+	if len(s.held) == 0 {
+		p.Forget()
+	}
+	up, err := p.Ready(ctx)
+	if err == nil && up {
+		err = p.AwaitReady(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !up {
+		return p.LeaveOut(sc, record.Progress{Stage: record.Unstarted}), nil
+	}
+	began, hadServed := time.Now(), s.judge().Receiver.Served()
+	trials, err := s.playAndConfirm(ctx, play.Round{Scenarios: []*scenarios.Scenario{sc}})
+	if errors.Is(err, play.ErrHalted) {
+		p.Blame(trials[0], record.Suspected)
+		err = nil
+		if p.Subject.Processes != nil {
+			_, err = p.Restart(ctx)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	// The attempts that a proxy took while the receiver started spoil a scenario's counts.
+	r := &s.judge().Receiver
+	if p.Wait > 0 && !hadServed && r.Served() && len(r.Starting) > 0 && !s.judge().Passes(trials[0].Number) {
+		return s.playOne(ctx, sc)
+	}
+	trials[0].Took = time.Since(began)
+	return trials[0], nil
+}

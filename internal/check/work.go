@@ -1,0 +1,96 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sursa-sim/sursa-sim/fixtures"
+	"github.com/sursa-sim/sursa-sim/internal/subject"
+	"github.com/sursa-sim/sursa-sim/scenarios"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+// learnWork follows a control that was accepted. It finds the sources that no ordinary
+// event shows in, and reports whether the probes are now to be played in another way.
+func (c *checkup) learnWork(ctx context.Context, controlShown bool) (changed bool, err error) {
+	others := c.otherFixtures()
+	if err := c.player.LearnWork(ctx, others); err != nil {
+		return false, err
+	}
+	j, settings := c.suite.judge(), &c.suite.settings
+	silent := j.Silent()
+	// If --handled and --state show nothing either, the receiver is to blame and not the flag.
+	showsAny := len(silent) < len(settings.Sources) || j.ShowsState()
+	if showsAny || c.player.Subject.Handled == nil && c.player.Subject.State == nil {
+		if err := unsetAndSilent(c.player.Subject.Outbound, silent); err != nil {
+			return false, err
+		}
+	}
+	if controlShown || !showsAny || j.Countable(settings.Handles[0]) {
+		return false, nil
+	}
+	for _, name := range others {
+		template, err := c.catalog().Get(name)
+		if err != nil {
+			return false, err
+		}
+		if j.Countable(template.Type()) && (j.ShowsState() || settings.Named) {
+			c.note("The work of " + settings.Handles[0] + " cannot be counted, so the probes used " + name + ".")
+			c.player.Library.Control, settings.Control = name, name
+			// The control's type is first, and the others must be handled only if they were named.
+			settings.Handles = slices.Concat([]string{template.Type()}, settings.Handles[1:])
+			c.player.Emit(new(*settings))
+			return true, nil
+		}
+	}
+	if c.player.Subject.Handled != nil || !j.ShowsState() {
+		return false, nil
+	}
+	c.note("No ordinary event calls " + strings.Join(silent, " or ") + ", so the receiver's work could not be counted.")
+	settings.Sources = nil
+	settings.Has = slices.DeleteFunc(slices.Clone(settings.Has), func(need string) bool { return need == string(scenarios.NeedHandled) })
+	c.player.Emit(new(*settings))
+	return true, nil
+}
+
+// unsetAndSilent refuses an --outbound that is likely mistyped, since the real service would be called.
+func unsetAndSilent(services []subject.Outbound, silent []string) error {
+	for _, service := range services {
+		if service.Unset() && slices.Contains(silent, service.Name()) {
+			return fmt.Errorf("--outbound %s: that variable had no value, and no ordinary event calls its stand-in; "+
+				"check its spelling, or the receiver will call the real service", service.Name())
+		}
+	}
+	return nil
+}
+
+// otherFixtures returns those that may have work of their own: the ones in --events, and then the others about a card.
+func (c *checkup) otherFixtures() []string {
+	names := slices.Concat(c.suite.options.Events, []string{"card.published", "card.updated", "card.verified", "card.archived"})
+	var others []string
+	for _, name := range names {
+		if name != cmp.Or(c.suite.settings.Control, "card.published") && !slices.Contains(others, name) {
+			others = append(others, name)
+		}
+	}
+	return others
+}
+
+func (c *checkup) catalog() *fixtures.Catalog { return cmp.Or(c.player.Catalog, fixtures.Builtin()) }
+
+func (c *checkup) note(sentence string) { c.player.Emit(&record.Note{Text: sentence}) }
+
+// reread parses probes again, since "default" may now stand for another fixture.
+func (c *checkup) reread(probes []*scenarios.Scenario) error {
+	for _, sc := range probes {
+		again, err := c.player.Parse(sc.ID, []byte(sc.Source))
+		if err != nil {
+			return err
+		}
+		sc.Steps = again.Steps
+	}
+	return nil
+}
