@@ -21,7 +21,6 @@ const (
 type standIn struct {
 	*ports
 	interception
-	tracer
 	name    string
 	unset   bool
 	life    context.Context

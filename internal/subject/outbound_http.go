@@ -41,11 +41,11 @@ func (s *standIn) serveHTTP(service httpService) {
 		ErrorLog:    noLog,
 		BaseContext: func(net.Listener) context.Context { return s.life },
 		ConnContext: func(ctx context.Context, c net.Conn) context.Context {
-			return context.WithValue(ctx, callerKey{}, c.(*tapped).caller)
+			return context.WithValue(ctx, callerKey{}, c.(*caller))
 		},
 	}
 	context.AfterFunc(s.life, func() { _ = server.Close() }) // nothing is lost
-	go func() { _ = server.Serve(tappedListener{s}) }()      // it ends with Close
+	go func() { _ = server.Serve(s.ports) }()                // it ends with Close
 }
 
 // passOnTo returns what sends a call to the host of a URL, with its path unchanged.

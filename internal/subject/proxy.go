@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/sursa-sim/sursa-sim/internal/subject/protocol"
-	"github.com/sursa-sim/sursa-sim/internal/subject/traffic"
 	"github.com/sursa-sim/sursa-sim/internal/wire"
 )
 
@@ -14,7 +13,6 @@ import (
 type proxy struct {
 	*ports
 	interception
-	tracer
 	name   string
 	server wire.Target
 	// tls is nil if TLS is passed through.
@@ -79,7 +77,7 @@ func (p *proxy) serve(client *caller) {
 		return
 	}
 	protocol.Relay(protocol.Link{
-		Client: &tapped{caller: client, conversation: conversation{reader: traffic.NewReader(p.name)}, tracer: &p.tracer, cut: func() { p.cut(l) }},
+		Client: client,
 		Server: l.server,
 		TLS:    p.tls,
 		Cut:    func() { p.cut(l) },

@@ -121,40 +121,6 @@ type Dependency interface {
 	// An operation that is cut, refused or left unanswered has its second call too,
 	// with Failed set. Logins and handshakes are no operations.
 	Intercept(func(op *Operation, replied bool) Ruling)
-	// Trace follows one event's messages, until the Trace is ended.
-	Trace(Aim) Trace
-}
-
-// Aim says which messages are an event's, and at which of them to strike.
-type Aim struct {
-	// Words are its id and its mark.
-	Words []string
-	// At counts its points from 1. Zero only watches.
-	At int
-	// Strike runs while that message is withheld. Its connection is then closed.
-	Strike func(Point)
-}
-
-// Trace is the points of one event so far.
-type Trace interface {
-	Points() []Point
-	// Traffic counts all messages since it began, the event's or not.
-	Traffic() int
-	// End stops following. Once it has returned, Strike is neither running nor called.
-	End()
-}
-
-// Point is one message in the handling of an event.
-type Point struct {
-	// Reply is set for a message from the server.
-	Reply bool
-	// Named is set if the message itself holds the event's id or mark.
-	Named bool
-	// Encrypted is set under TLS, where every message counts and none has words.
-	Encrypted bool
-	// After is the start of the last command that had reached the server, and
-	// Before that of this message, if it is a command.
-	After, Before string
 }
 
 // Outbound is a stand-in for an HTTP service or a mail server that the receiver
