@@ -148,7 +148,7 @@ Exit codes: 0 all well, 1 the receiver is at fault, 2 could not run, 130 interru
 		root.AddCommand(commands...)
 	}
 	group("Start here:", a.demoCommand(), a.initCommand())
-	group("Test your receiver:", a.checkCommand(), a.sendCommand(), a.runCommand(), a.soakCommand())
+	group("Test your receiver:", a.checkCommand(), a.sendCommand(), a.runCommand(), a.traceCommand(), a.soakCommand())
 	group("Run Sursa's API:", a.serveCommand(), a.triggerCommand(), a.advanceCommand(), a.apiCommand(), a.deleteCommand(), a.pauseCommand(), a.resumeCommand())
 	group("Find out what happened:", a.watchCommand(), a.verifyCommand(), a.replayCommand())
 	group("Tools:", a.receiveCommand(), a.eventsCommand(), a.secretCommand())

@@ -38,8 +38,9 @@ type suite struct {
 	play     func(ctx context.Context, s *check.Suite, chosen []*scenarios.Scenario) error
 	// alone returns the arguments that run one scenario.
 	alone func(*scenarios.Scenario) string
-	// sinks take the records too.
-	sinks []record.Sink
+	// printer, if set, replaces the plain view of results, and sinks take the records too.
+	printer func(*report.Console) record.Sink
+	sinks   []record.Sink
 }
 
 // runSuite runs probes or scenarios. The summary is nil if they were only listed.
@@ -87,6 +88,9 @@ func (a *app) runSuite(cmd *cobra.Command, f *suiteFlags, s suite) (*record.Summ
 	if err != nil {
 		return nil, err
 	}
+	if s.printer == nil {
+		s.printer = report.Results
+	}
 	var meter backlog.Meter
 	if s.measures {
 		s.sinks = append(s.sinks, func(r record.Record) error { meter.Add(r); return nil })
@@ -99,7 +103,7 @@ func (a *app) runSuite(cmd *cobra.Command, f *suiteFlags, s suite) (*record.Summ
 
 	summary, err := a.play(cmd.Context(), session{
 		run:    record.Run{Command: cmd.Name(), URL: o.Subject.Target.URL, Scenarios: len(chosen), LeftOut: leftOut(s.all, chosen), Dependencies: receiver.DependencyRecords(), OutputFiles: receiver.OutputFiles()},
-		config: config, output: f.output, printer: report.Results, summarise: summarise,
+		config: config, output: f.output, printer: s.printer, summarise: summarise,
 		first: runner.Record, sinks: append(slices.Concat(s.sinks, reports.sinks()), api.Record, failed.Record),
 		job: func(ctx context.Context, engine *sender.Engine) error {
 			runner.Attach(engine)

@@ -78,6 +78,16 @@ func (p *Player) LearnPath(ctx context.Context, template *fixtures.Template, kno
 	return learnt, nil
 }
 
+// TracePath learns a path, and then looks for its event in the sources. It reports
+// whether the receiver accepted the events.
+func (p *Player) TracePath(ctx context.Context, template *fixtures.Template, knownCard bool) (bool, error) {
+	learnt, err := p.LearnPath(ctx, template, knownCard)
+	if err != nil || learnt == nil {
+		return false, err
+	}
+	return true, p.read(ctx, true, true)
+}
+
 // watchIdling lets the receiver get through its queue, and then sees what it does
 // with no event in hand.
 func (p *Player) watchIdling(ctx context.Context) error {

@@ -124,7 +124,7 @@ type Dependency struct {
 
 // Judges reports whether the run is about results rather than deliveries.
 func (r *Run) Judges() bool {
-	return r.Command == "check" || r.Command == "run" || r.Command == "soak"
+	return r.Command == "check" || r.Command == "run" || r.Command == "soak" || r.Command == "trace"
 }
 
 // Webhook is a webhook's whole state, written whenever it changes for Reason.
