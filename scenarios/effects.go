@@ -17,6 +17,7 @@ var effects = map[Action]effect{
 	Mend:      {need: NeedService, disturbs: true},
 	Hook:      {need: NeedHook, disturbs: true},
 	API:       {disturbs: true},
+	Elapse:    {disturbs: true},
 }
 
 // The hooks that have a meaning of their own.

@@ -37,6 +37,8 @@ const (
 	FaultReject = "reject"
 
 	InHooks = "hooks"
+	// EveryService is what break and mend call all the outbound services together.
+	EveryService = "outbound"
 
 	AtStart  = "start"
 	AtAnswer = "answer"

@@ -25,11 +25,12 @@ var actionKeys = keys[*Step]{
 	action(Revoke, "End the overlap of a rotation.", noSettings),
 	action(Restart, "End the receiver and start it with the live secrets (--exec).", restartSettings),
 	action(Reconcile, "Run the command of --reconcile.", noSettings),
-	action(Break, "Take this dependency or outbound service down.", filling(aFlagsName, stepName)),
+	action(Break, "Take this dependency or outbound service down, or with outbound every such service.", filling(aFlagsName, stepName)),
 	action(Mend, "Bring this dependency or outbound service back.", filling(aFlagsName, stepName)),
 	action(Hook, "Run the --hook of this name.", filling(aFlagsName, stepName)),
 	action(API, "Have Sursa's API give these answers to the next calls.", apiSettings),
 	action(Delete, "Remove the objects of the events of this name from the API.", filling(aName, stepOf)),
+	action(Elapse, "Let this much time pass in the receiver's stores (--dependency).", filling(checked(aDuration, checkElapse), stepLength)),
 	action(Sleep, "Wait in real time.", filling(checked(aDuration, checkSleep), stepLength)),
 }
 
@@ -76,6 +77,13 @@ var aFlagsName = checked(aText, func(p *parser, name string) error {
 func checkSleep(_ *parser, length time.Duration) error {
 	if length > maxSleep {
 		return errors.New("a sleep is at most 1h, and takes real time: advance moves the simulated clock")
+	}
+	return nil
+}
+
+func checkElapse(_ *parser, length time.Duration) error {
+	if length < time.Second || length > maxElapse {
+		return errors.New("elapse takes a time from 1s to 50d")
 	}
 	return nil
 }

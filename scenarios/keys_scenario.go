@@ -42,8 +42,8 @@ var scenarioKeys = keys[*Scenario]{
 		aFlag, func(sc *Scenario) *bool { return &sc.Focused }),
 	field("optional", "Skip the scenario if the receiver gives it nothing to test, as by never calling the API.",
 		aFlag, func(sc *Scenario) *bool { return &sc.Optional }),
-	field("only_with", "Skip it unless the run has this payload, or several instances.",
-		aWord("full", "thin", "instances"), func(sc *Scenario) *string { return &sc.OnlyWith }),
+	field("only_with", "Skip it unless the run has this payload, several instances, or stores in which time can pass.",
+		aWord("full", "thin", "instances", "stores"), func(sc *Scenario) *string { return &sc.OnlyWith }),
 	field("needs", "What the run must have for the scenario to be played.",
 		someNeeds, func(sc *Scenario) *[]Need { return &sc.Needs }),
 

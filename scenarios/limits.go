@@ -22,4 +22,6 @@ const (
 	maxTimes = 1000
 	maxPlace = 1_000_000
 	maxSleep = time.Hour
+	// maxElapse keeps a stored time near enough to now to be recognised as one.
+	maxElapse = 50 * 24 * time.Hour
 )

@@ -28,7 +28,7 @@ type Scenario struct {
 	Focused bool
 	// Optional skips it, if the receiver gave it nothing to test.
 	Optional bool
-	// OnlyWith is the payload, "full" or "thin", or "instances". Without that it is skipped.
+	// OnlyWith is the payload, "full" or "thin", or "instances" or "stores". Without that it is skipped.
 	OnlyWith string
 	// Needs is what the run must have for it to be played at all.
 	Needs []Need

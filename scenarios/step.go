@@ -33,6 +33,7 @@ const (
 	API       Action = "api"
 	Delete    Action = "delete"
 	Sleep     Action = "sleep"
+	Elapse    Action = "elapse"
 )
 
 // Step is one item of steps.

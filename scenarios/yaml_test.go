@@ -143,6 +143,8 @@ func (d *drawing) step() *Step {
 		s.Of = pick(d, d.sent...)
 	case Outage, Advance, Sleep:
 		s.Length = d.length(time.Hour)
+	case Elapse:
+		s.Length = time.Second + d.length(maxElapse-time.Second)
 	case Rotate:
 		s.Length, s.ToReceiver = pick(d, sender.DefaultOverlap, d.length(sender.MaxOverlap)), maybe(d, true)
 	case Answers:

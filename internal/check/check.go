@@ -43,6 +43,9 @@ func (s *Suite) Check(ctx context.Context, all, chosen []*scenarios.Scenario) er
 		s.skip(probes, "A genuine delivery must get through first, or a receiver that refuses everything would pass.")
 		return nil
 	}
+	if err := c.player.StudyFor(ctx, probes...); err != nil {
+		return err
+	}
 	for _, stage := range stages(probes) {
 		if err = c.playStage(ctx, stage); err != nil {
 			break

@@ -1,8 +1,10 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
@@ -61,21 +63,26 @@ func (s *Suite) RunOne(ctx context.Context, sc *scenarios.Scenario) (*record.Res
 // playOne plays a scenario on a receiver that runs with the run's secret. It forgets the ones before.
 func (s *Suite) playOne(ctx context.Context, sc *scenarios.Scenario) (*play.Trial, error) {
 	p := s.Player
-	if t := s.unplayable(sc); t != nil {
-		return t, nil
+	// The stores may yet show where the state is.
+	lacks := slices.DeleteFunc(s.judge().Lacks(sc.Needs), func(need scenarios.Need) bool { return need == scenarios.NeedState && p.Subject.Stores.CanRead() })
+	if len(lacks) > 0 || s.misfit(sc) != "" {
+		return s.unplayable(sc), nil
 	}
 	if len(s.held) == 0 {
 		p.Forget()
 	}
 	up, err := p.Ready(ctx)
 	if err == nil && up {
-		err = p.AwaitReady(ctx)
+		err = cmp.Or(p.AwaitReady(ctx), p.StudyFor(ctx, sc))
 	}
 	if err != nil {
 		return nil, err
 	}
 	if !up {
 		return p.LeaveOut(sc, record.Progress{Stage: record.Unstarted}), nil
+	}
+	if t := s.unplayable(sc); t != nil {
+		return t, nil
 	}
 	began, hadServed := time.Now(), s.judge().Receiver.Served()
 	trials, err := s.playAndConfirm(ctx, play.Round{Scenarios: []*scenarios.Scenario{sc}})

@@ -84,11 +84,11 @@ func New(o Options) (*Suite, error) {
 		scenarios.NeedWorker:     s.Processes != nil && s.Processes.Workers() > 0,
 		scenarios.NeedReconcile:  s.Reconcile != nil,
 		scenarios.NeedDependency: len(s.Dependencies) > 0,
-		scenarios.NeedBreakable:  len(s.Dependencies) > 0 || s.Hooks[scenarios.HookBreak] != nil,
+		scenarios.NeedBreakable:  len(s.Dependencies)+len(s.Files) > 0 || s.Hooks[scenarios.HookBreak] != nil,
 		scenarios.NeedOutbound:   len(s.Outbound) > 0,
 		scenarios.NeedURLSafe:    s.Processes != nil || o.Secret.URLSafe(),
 		scenarios.NeedHook:       len(s.Hooks) > 0,
-		scenarios.NeedService:    len(s.Dependencies)+len(s.Outbound) > 0 || s.Hooks[scenarios.HookBreak] != nil,
+		scenarios.NeedService:    len(s.Dependencies)+len(s.Files)+len(s.Outbound) > 0 || s.Hooks[scenarios.HookBreak] != nil,
 	}
 	for _, need := range slices.Sorted(maps.Keys(has)) {
 		if has[need] {
@@ -114,17 +114,31 @@ func (s *Suite) judge() *judge.Judge { return s.Player.Judge() }
 
 // unplayable leaves out a scenario that does not fit the run, or returns nil.
 func (s *Suite) unplayable(sc *scenarios.Scenario) *play.Trial {
-	switch {
-	case sc.OnlyWith == "thin" && !s.options.Thin:
-		return s.leaveOut(sc, "", "It runs only with --payload thin.")
-	case sc.OnlyWith == "full" && s.Player.Thin:
-		return s.leaveOut(sc, "", "It tests the data of an event, which a thin payload does not have.")
-	case sc.OnlyWith == "instances" && !s.judge().Has(scenarios.NeedInstances):
-		return s.leaveOut(sc, "", "It runs only with --instances 2 or more.")
-	case len(s.judge().Lacks(sc.Needs)) > 0:
+	if why := s.misfit(sc); why != "" {
+		return s.leaveOut(sc, "", why)
+	}
+	if len(s.judge().Lacks(sc.Needs)) > 0 {
 		return s.Player.LeaveOut(sc, record.Progress{Stage: record.Unequipped})
 	}
 	return nil
+}
+
+// misfit says why a scenario is not meant for such a receiver, or returns "".
+func (s *Suite) misfit(sc *scenarios.Scenario) string {
+	subject := s.Player.Subject
+	switch {
+	case sc.OnlyWith == "thin" && !s.options.Thin:
+		return "It runs only with --payload thin."
+	case sc.OnlyWith == "full" && s.Player.Thin:
+		return "It tests the data of an event, which a thin payload does not have."
+	case sc.OnlyWith == "instances" && !s.judge().Has(scenarios.NeedInstances):
+		return "It runs only with --instances 2 or more."
+	case sc.OnlyWith == "stores" && !subject.Stores.CanAge():
+		return "It runs only where time can pass: in a PostgreSQL, MySQL, Redis or SQLite --dependency, without --real-time."
+	case slices.Contains(sc.Needs, scenarios.NeedDependency) && len(subject.Dependencies) == 0 && len(subject.Files) > 0:
+		return "SQLite's statements cannot be seen, so none can be broken by itself."
+	}
+	return ""
 }
 
 func (s *Suite) leaveOut(sc *scenarios.Scenario, gap record.Gap, why string) *play.Trial {

@@ -16,6 +16,9 @@ func (s *Suite) Trace(ctx context.Context, probes []*scenarios.Scenario, events 
 	if err := s.Check(ctx, probes, []*scenarios.Scenario{control}); err != nil || s.judge().Problem(control.ID) != "" {
 		return err
 	}
+	if err := s.Player.Study(ctx); err != nil {
+		return err
+	}
 	opener, err := s.Player.ControlTemplate()
 	if err != nil {
 		return err

@@ -191,6 +191,7 @@ func (a *app) openSubject(ctx context.Context, f *suiteFlags, c play.Config, api
 		Hooks:        f.hooks,
 		Dependencies: f.dependencies,
 		AllowRemote:  f.allowRemote,
+		RealTime:     f.realTime,
 		Outbound:     f.outbound,
 		Dir:          a.project.dir,
 		Here:         a.typedCommands(),

@@ -30,6 +30,7 @@ type subjectFlags struct {
 	dependencies, outbound, events  []string
 	attach                          bool
 	allowRemote                     []string
+	realTime                        bool
 	wait, settle                    time.Duration
 	once, instances                 int
 	payload, apiListen              string
@@ -46,6 +47,7 @@ func (f *subjectFlags) add(cmd *cobra.Command, fixtureDir *string) {
 	valueFlag(cmd, &f.wait, "wait", "", simtime.Parse, "wait up to `DURATION` for the receiver to be up (with --exec, 60s)")
 	flags.StringSliceVar(&f.dependencies, "dependency", nil, "break the server whose address is in the variable `NAME`, such as DATABASE_URL; or NAME=URL if it is unset; or LISTEN=HOST:PORT")
 	flags.StringSliceVar(&f.allowRemote, "allow-remote", nil, "let the dependency `NAME` be on another machine")
+	flags.BoolVar(&f.realTime, "real-time", false, "never write to a store, and skip what needs time to pass there")
 	flags.StringSliceVar(&f.outbound, "outbound", nil, "stand in for the HTTP service whose URL is in the variable `NAME`, and count its calls as work")
 	flags.StringSliceVar(&f.idempotent, "idempotent", nil, "the outbound service `NAME` honours Idempotency-Key: calls with the same key and body count once")
 	flags.StringArrayVar(&f.hooks, "hook", nil, "`NAME=COMMAND` for the step hook; break and mend take a store away and back, and hurry makes timers fall due")

@@ -16,8 +16,6 @@ const (
 	fixRelease = "Roll back, and give back the connection or lock that a request holds, on every path."
 	fixLimiter = "Let the webhook route through the rate limiter, or send Retry-After in whole seconds."
 	fixStandIn = "A client library may take our answer, {\"ok\":true}, for an error. If so, pass the calls on to a mock of your own with --outbound {}=URL."
-	// A correct queue can take longer than we wait.
-	ifBackoff = " If a backoff or a lease would bring it back later, raise --settle, or give a hook named hurry."
 )
 
 var explanations = map[Problem]explanation{
@@ -178,27 +176,27 @@ var explanations = map[Problem]explanation{
 
 	Swallowed: {reach: Shared, Advice: Advice{
 		Cause: "The event could not be stored, and the receiver answered 2xx all the same: it swallows the error, or does not wait for the write.",
-		Fix:   "Answer 2xx only after every write that the event needs has succeeded, COMMIT included, and 500 or 503 on any error." + ifBackoff,
+		Fix:   "Answer 2xx only after every write that the event needs has succeeded, COMMIT included, and 500 or 503 on any error.",
 		Cost:  costLost,
 	}},
 	LostOnRetry: {reach: Shared, Advice: Advice{
 		Cause: "The attempt failed half-way, and its retry was taken for a duplicate: the id is marked as seen apart from the work, or from queueing it.",
-		Fix:   "Store the id and the work in one transaction, or store the whole event as pending and have a worker take up whatever is pending." + ifBackoff,
+		Fix:   "Store the id and the work in one transaction, or store the whole event as pending and have a worker take up whatever is pending.",
 		Cost:  costLost,
 	}},
 	LostByWorker: {reach: Shared, Advice: Advice{
 		Cause: "The receiver had answered 2xx when the error came, and never came back to the event: it answers before the event is safe, or drops a job that failed, or marks it done.",
-		Fix:   "Commit before you answer. Keep a job until its work has succeeded, and on an error leave it to be tried again." + ifBackoff,
+		Fix:   "Commit before you answer. Keep a job until its work has succeeded, and on an error leave it to be tried again.",
 		Cost:  costLost,
 	}},
 	LostInCrash: {reach: Shared, Advice: Advice{
 		Cause: "The receiver had answered 2xx when it was stopped, and did not take the event up again: it was only in memory, or taken off the queue, or left marked as being worked on.",
-		Fix:   "Commit the event before you answer. Remove a job only after its work, and let a claim run out, so that a new process takes it up." + ifBackoff,
+		Fix:   "Commit the event before you answer. Remove a job only after its work, and let a claim run out, so that a new process takes it up.",
 		Cost:  "Every crash or deployment loses the events in hand, and Sursa never sends them again.",
 	}},
 	CallDropped: {reach: Shared, Advice: Advice{
 		Cause: "The call to {} failed, and was never made again: its status or its error is ignored, or the job has no retries.",
-		Fix:   "Treat anything but a 2xx as a failure (fetch and requests do not throw on a 503), and give the job retries: BullMQ and RQ make one attempt by default." + ifBackoff,
+		Fix:   "Treat anything but a 2xx as a failure (fetch and requests do not throw on a 503), and give the job retries: BullMQ and RQ make one attempt by default.",
 		Cost:  "Whenever that service has a bad minute, its messages are lost for good.",
 	}},
 	GoneOnError: {reach: Shared, Advice: Advice{
@@ -208,7 +206,7 @@ var explanations = map[Problem]explanation{
 	}},
 	RefusedForGood: {reach: Shared, Advice: Advice{
 		Cause: "All was mended and other events are accepted, but this one is refused for good: it was claimed, and nothing frees the claim.",
-		Fix:   "Let a claim run out by itself, or make it part of the transaction that does the work." + ifBackoff,
+		Fix:   "Let a claim run out by itself, or make it part of the transaction that does the work.",
 		Cost:  costBlocked,
 	}},
 	NeverRecovers: {reach: Shared, Advice: Advice{
@@ -218,7 +216,7 @@ var explanations = map[Problem]explanation{
 	}},
 	NeverResumes: {reach: Shared, Advice: Advice{
 		Cause: "All was mended, and the receiver answers 2xx and handles nothing: its worker's loop has ended on the error, or never connects again.",
-		Fix:   "Catch errors inside the loop, and connect again; or let the process end, so that it is restarted." + ifBackoff,
+		Fix:   "Catch errors inside the loop, and connect again; or let the process end, so that it is restarted.",
 		Cost:  costAllLost,
 	}},
 	StaysDown: {reach: Shared, Advice: Advice{

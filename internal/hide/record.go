@@ -20,6 +20,7 @@ var kept = []string{
 	"Fault.Change", "Fault.Do", "Fault.In", "Fault.At", "Fault.Meanwhile", "Fault.Crowd", "Fault.Later", "Call.Service", "Call.EventIDs", "Finding.Problem", "Result.Reproduce",
 	"Settings.Has", "Settings.Sources", "Settings.Idempotent", "Settings.Handles", "Settings.Control", "Scenario.Parsed", "Gap",
 	"Finding.In", "Finding.At", "Point.Kind", "Point.Process", "Point.In", "Point.At", "Point.Event",
+	"Leftover.Left",
 }
 
 // Record returns r without what is hidden, whatever its kind. It copies the parts

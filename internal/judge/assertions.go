@@ -196,7 +196,7 @@ func (j *Judge) conclude(as *assertion, waitedS float64) {
 		if !remarkable {
 			continue
 		}
-		f = j.withHold(f, e)
+		f = j.withLeftover(j.withHold(f, e), e)
 		seen[f.problem]++
 		if seen[f.problem] == 1 {
 			found = append(found, f)

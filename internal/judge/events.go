@@ -50,6 +50,8 @@ type event struct {
 	wasHeld  bool
 	showings int
 	fault    *firing
+	// leftover is what the stores showed of it, when it was waited for in vain.
+	leftover *record.Leftover
 	// disturbed is set if it has met a fault or a kill. firstFault is the first that
 	// came after it had arrived, and doneBefore how often it had been handled by then.
 	disturbed  bool

@@ -68,6 +68,12 @@ func (j *Judge) Add(r record.Record) {
 		j.addCall(r)
 	case *record.Path:
 		j.faults.path = r
+	case *record.Stored:
+		j.addStored(r)
+	case *record.Elapsed:
+		j.addElapsed(r)
+	case *record.Leftover:
+		j.addLeftover(r)
 	case *record.Fault:
 		j.addFault(r)
 	case *record.Process:

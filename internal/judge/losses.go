@@ -50,6 +50,7 @@ func (j *Judge) explainLoss(as *assertion, e *event, waited string) finding {
 	actual := e.label() + " was not handled within " + waited + " (--settle), going by " + flagOf(source)
 	f := newFinding(record.Fail, problem, fact, as.condition.expected(), actual)
 	f.Sent, f.Attempt, f.output = e.describe(), e.answer, e.output
+	f.missing = true
 	f.grave = problem == diagnosis.LostAtRandom
 	// After a dependency has failed, its dead connections may lose plain events too.
 	if !e.afterFault && (e.fault == nil || e.fault.Do == scenarios.FaultKill) || j.sources.losesPlain {

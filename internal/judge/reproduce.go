@@ -22,17 +22,7 @@ func withFault(f finding, t *trial, fault *record.Fault) finding {
 	if fault.EventID == "" || t.scenario.File != "" && fault.Cases == 1 && len(t.scenario.Steps) == 1 {
 		return f
 	}
-	step := &scenarios.Step{
-		Action: scenarios.Send,
-		Events: []string{"default"},
-		Fault:  &scenarios.Fault{Do: []string{fault.Do}, In: fault.In, At: fault.At, Meanwhile: fault.Meanwhile},
-	}
-	if i := slices.IndexFunc(t.events, func(e *event) bool { return e.EventID == fault.EventID }); i >= 0 {
-		step.Events = []string{t.events[i].EventType}
-		if fault.KnownCard {
-			step.After = t.events[i].card.events[0].EventType
-		}
-	}
+	step := stepOf(t, fault)
 	switch {
 	case fault.Meanwhile == scenarios.MeanwhileNewer:
 		step.Expect = []*scenarios.Expectation{{StateIs: scenarios.StateNewest}}
@@ -44,6 +34,22 @@ func withFault(f finding, t *trial, fault *record.Fault) finding {
 	}
 	f.reproduce = string((&scenarios.Scenario{Plain: t.scenario.Plain, Steps: []*scenarios.Step{step}}).YAML())
 	return f
+}
+
+// stepOf returns a step that sends a new event into the same fault.
+func stepOf(t *trial, fault *record.Fault) *scenarios.Step {
+	step := &scenarios.Step{
+		Action: scenarios.Send,
+		Events: []string{"default"},
+		Fault:  &scenarios.Fault{Do: []string{fault.Do}, In: fault.In, At: fault.At, Meanwhile: fault.Meanwhile},
+	}
+	if i := slices.IndexFunc(t.events, func(e *event) bool { return e.EventID == fault.EventID }); i >= 0 {
+		step.Events = []string{t.events[i].EventType}
+		if fault.KnownCard {
+			step.After = t.events[i].card.events[0].EventType
+		}
+	}
+	return step
 }
 
 // withHold explains a failure by the hold that its card has met, if it has met one.

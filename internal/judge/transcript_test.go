@@ -21,7 +21,7 @@ import (
 //	handled E=N...      state E=N...       lines E TEXT|TEXT   call E SERVICE STATUS [KEY [BODY]]
 //	fired E DO [IN]     mended E           api PATH STATUS     process CHANGE [NAME]
 //	halted              proven             suspected           anonymous SERVICE
-//	resent              closed             mending
+//	resent              closed             mending             left E STAGE [STATE]
 //
 // An answer is a status, STATUS:RETRY-AFTER, or an error such as closed.
 type transcript struct {
@@ -34,6 +34,7 @@ type transcript struct {
 	step           int
 	attempts       map[string]int
 	deliveries     map[string]int64
+	fault          record.Fault
 }
 
 // Settings are those of a transcript.
@@ -133,9 +134,17 @@ func (tr *transcript) do(verb string, args []string) {
 	case "api":
 		status, _ := strconv.Atoi(args[1])
 		tr.Add(&record.Call{Service: record.ServiceAPI, Path: "/v1/" + args[0], Status: status, Scripted: status != 200})
-	case "fired", "mended", "missed", "unused":
+	case "fired", "missed":
 		tr.make(args[0], "", tr.trial)
-		tr.Add(&record.Fault{Change: record.FaultChange(verb), EventID: args[0], Do: args[1], In: args[2], At: "2", Words: "at the point"})
+		tr.fault = record.Fault{Change: record.FaultChange(verb), EventID: args[0], Do: args[1], In: args[2], At: "2", Words: "at the point"}
+		tr.Add(new(tr.fault))
+	case "mended":
+		tr.fault.Change = record.Mended
+		tr.Add(new(tr.fault))
+	case "unused":
+		tr.Add(&record.Fault{Change: record.Unused, Do: args[0], In: args[1]})
+	case "left":
+		tr.Add(&record.Leftover{EventID: args[0], Left: record.LeftoverStage(args[1]), Place: &record.Place{In: "DB", Name: "jobs"}, Detail: "state " + args[2], AgedS: 3600})
 	case "process":
 		tr.Add(&record.Process{Name: cmp.Or(strings.TrimSpace(args[1]+" "+args[2]), "receiver"), Change: record.ProcessChange(args[0]), How: "exit status 1", Output: "last words"})
 	default:

@@ -39,6 +39,7 @@ var actions = map[scenarios.Action]func(*Player, context.Context, activeStep) er
 	scenarios.Revoke:    (*Player).revoke,
 	scenarios.Delete:    (*Player).delete,
 	scenarios.Sleep:     (*Player).sleep,
+	scenarios.Elapse:    (*Player).elapse,
 	scenarios.Restart:   (*Player).restart,
 	scenarios.Reconcile: (*Player).reconcile,
 	scenarios.Break:     (*Player).breakNamed,

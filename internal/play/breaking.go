@@ -25,6 +25,46 @@ type proxied struct{ subject.Dependency }
 func (d proxied) takeDown(context.Context) error { d.Break(); return nil }
 func (d proxied) bringUp(context.Context) error  { d.Mend(); return nil }
 
+type file struct{ *subject.File }
+
+func (f file) Name() string                   { return f.File.Name }
+func (f file) takeDown(context.Context) error { return f.Break() }
+func (f file) bringUp(context.Context) error  { f.Mend(); return nil }
+
+// everyService is all the outbound services at once.
+type everyService []subject.Outbound
+
+func (everyService) Name() string { return scenarios.EveryService }
+
+func (all everyService) takeDown(context.Context) error {
+	for _, service := range all {
+		service.Break()
+	}
+	return nil
+}
+
+func (all everyService) bringUp(context.Context) error {
+	for _, service := range all {
+		service.Mend()
+	}
+	return nil
+}
+
+// backends returns all that the receiver keeps events in: servers, files, and what the hooks act on.
+func (p *Player) backends() []breakable {
+	var all []breakable
+	for _, d := range p.Subject.Dependencies {
+		all = append(all, proxied{d})
+	}
+	for _, f := range p.Subject.Files {
+		all = append(all, file{f})
+	}
+	if p.Subject.Hooks[scenarios.HookBreak] != nil {
+		all = append(all, hookPair{p})
+	}
+	return all
+}
+
 // services returns the dependencies, and then the outbound services.
 func (p *Player) services() []subject.Dependency {
 	all := slices.Clone(p.Subject.Dependencies)
@@ -36,15 +76,19 @@ func (p *Player) services() []subject.Dependency {
 
 // find returns what a step calls name.
 func (p *Player) find(step activeStep, name string) (breakable, error) {
-	var names []string
-	for _, d := range p.services() {
-		if strings.EqualFold(d.Name(), name) {
-			return proxied{d}, nil
-		}
-		names = append(names, d.Name())
+	targets := p.backends()
+	for _, service := range p.Subject.Outbound {
+		targets = append(targets, proxied{service})
 	}
-	if name == scenarios.InHooks && p.Subject.Hooks[scenarios.HookBreak] != nil {
-		return hookPair{p}, nil
+	if len(p.Subject.Outbound) > 0 {
+		targets = append(targets, everyService(p.Subject.Outbound))
+	}
+	var names []string
+	for _, target := range targets {
+		if strings.EqualFold(target.Name(), name) {
+			return target, nil
+		}
+		names = append(names, target.Name())
 	}
 	return nil, step.mistake("%s; give it with --dependency or --outbound", text.Unknown("service", name, names))
 }
@@ -111,8 +155,11 @@ func (p *Player) emitFault(fault record.Fault, change record.FaultChange) {
 }
 
 func nameOf(target string) string {
-	if target == scenarios.InHooks {
+	switch target {
+	case scenarios.InHooks:
 		return "what the hook break stops"
+	case scenarios.EveryService:
+		return "every outside service"
 	}
 	return target
 }

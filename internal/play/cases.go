@@ -134,13 +134,7 @@ func (p *Player) casesAtStart(step activeStep, c faultCase) []faultCase {
 	c.play = (*Player).strikeAtStart
 	targets := []breakable{c.target}
 	if c.target == nil {
-		targets = nil
-		for _, d := range p.Subject.Dependencies {
-			targets = append(targets, proxied{d})
-		}
-		if p.Subject.Hooks[scenarios.HookBreak] != nil {
-			targets = append(targets, hookPair{p})
-		}
+		targets = p.backends()
 	}
 	var cases []faultCase
 	for _, c.target = range targets {

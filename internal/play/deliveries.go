@@ -81,6 +81,7 @@ func (p *Player) awaitRetry(ctx context.Context, failed *record.Attempt) (bool, 
 		p.Announce(record.Unrecovered)
 		return false, err
 	}
+	p.ageBeforeRetry(ctx, failed)
 	if err := p.hurry(ctx); err != nil {
 		return false, err
 	}

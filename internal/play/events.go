@@ -21,6 +21,8 @@ type trialEvents struct {
 	named      map[string][]*event
 	deliveries map[string][]sender.Delivery
 	dates      dates
+	// made holds the ids of all its events.
+	made []string
 	// comparesTitles is set if the sources' lines are evidence, however many there are.
 	comparesTitles bool
 }
@@ -115,6 +117,7 @@ func (p *Player) makeEvent(step activeStep, template *fixtures.Template, draft s
 		other := step.trial.lastOf(step.SameData)
 		e.Data, e.mark, e.title = other.Data, other.mark, other.title
 	}
+	step.trial.made = append(step.trial.made, e.ID)
 	p.announce(e, &record.Event{Trial: step.trial.Number, Step: step.trial.step, Note: draft.Note}, template.Pinned(), step.trial.comparesTitles)
 	return e
 }
@@ -134,6 +137,7 @@ func (p *Player) announce(e *event, r *record.Event, pinned, quoted bool) {
 	r.EventID, r.EventType, r.ObjectID = e.ID, e.Type, e.Object.ID
 	r.CreatedAt, r.Mark, r.Title, r.Test = e.CreatedAt.Unix(), e.mark, e.title, e.Test
 	p.Emit(r)
+	p.expectInStores(e)
 	if p.marks() {
 		p.index().Add(sighting.Event{ID: e.ID, ObjectID: e.Object.ID, Mark: e.mark, Title: e.title, Pinned: pinned}, quoted)
 	}

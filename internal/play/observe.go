@@ -36,6 +36,7 @@ type wait struct {
 	// brief is set if what is awaited has had its whole time in an earlier trial.
 	brief  bool
 	notice *notice
+	search *search
 	// sentinels are the later events that show when the receiver has done its work. The
 	// id of one that was not accepted is empty. asked is when the latest was sent.
 	sentinels []string
@@ -56,12 +57,13 @@ type wait struct {
 func (p *Player) observe(ctx context.Context, trials []*trial) error {
 	now := time.Now()
 	w := &wait{player: p, trials: trials, began: now, progressed: now, checked: now, hurried: now}
-	w.notice, w.brief = p.newNotice(), trials[0].brief
+	w.notice, w.search, w.brief = p.newNotice(), newSearch(w), trials[0].brief
 	met, err := w.poll(ctx)
 	w.notice.end()
 	if err != nil {
 		return err
 	}
+	w.search.end(ctx, met)
 	last := trials[len(trials)-1]
 	if last.ended && (last.Scenario.Focused && len(w.sentinels) == 0 && !p.receiver().JustServed() || p.hasDied()) {
 		// A ban looks like a row of right refusals, until something genuine is sent.
@@ -225,7 +227,11 @@ func (w *wait) left(o judge.WaitState) time.Duration {
 		settle = max(settle-w.player.watch.inVain, min(settle, defaultSettle)/2)
 	}
 	// A slow receiver may be working on events that leave no trace.
-	return settle + paceEvents*w.player.watch.pace - time.Since(w.progressed)
+	left := settle + paceEvents*w.player.watch.pace - time.Since(w.progressed)
+	if o.Patient {
+		return w.search.timeLeft(left)
+	}
+	return left
 }
 
 func (w *wait) overdue(o judge.WaitState) bool { return w.left(o) < 0 }
@@ -239,7 +245,7 @@ func (w *wait) tell(o judge.WaitState) {
 		w.notice.scenario = a.Scenario
 	}
 	if o.Patient {
-		why = "after a fault, a lease or a backoff may have to run out"
+		why = cmp.Or(w.search.reason(), "after a fault, a lease or a backoff may have to run out")
 	}
 	w.notice.say(what, why, w.left(o))
 }
@@ -252,6 +258,9 @@ func (w *wait) supervise(ctx context.Context, o judge.WaitState, overdue bool) e
 			return err
 		}
 	}
+	if err := w.search.advance(ctx, o); err != nil {
+		return err
+	}
 	if !overdue && !w.player.hasDied() && time.Since(w.checked) < lifeCheck {
 		return nil
 	}
@@ -261,7 +270,8 @@ func (w *wait) supervise(ctx context.Context, o judge.WaitState, overdue bool) e
 
 // awaitHandled waits up to limit for one event to show as handled, or for stop to say so.
 func (p *Player) awaitHandled(ctx context.Context, eventID string, limit time.Duration, stop func() bool) error {
-	began := time.Now()
+	began, blockers := time.Now(), ageing{player: p}
+	defer blockers.end()
 	for pause := firstPoll; !stop() && time.Since(began) < limit; pause = min(pause*3/2, slowestPoll) {
 		if err := p.read(ctx, true, false); errors.Is(err, subject.ErrHopeless) {
 			return err
@@ -269,6 +279,7 @@ func (p *Player) awaitHandled(ctx context.Context, eventID string, limit time.Du
 		if p.Judge().Handled(eventID) {
 			break
 		}
+		blockers.unblock(ctx, began)
 		if err := errors.Join(sleep(ctx, pause), p.reviveAfterFault(ctx)); err != nil {
 			return err
 		}

@@ -85,6 +85,7 @@ func (p *Player) TracePath(ctx context.Context, template *fixtures.Template, kno
 	if err != nil || learnt == nil {
 		return false, err
 	}
+	p.Locate(ctx, learnt.EventID)
 	return true, p.read(ctx, true, true)
 }
 

@@ -90,6 +90,7 @@ type Player struct {
 	watch   watch
 	traffic *traffic
 	paths   paths
+	stored  storeKnowledge
 	// spareSecrets are those that trials rotate to.
 	spareSecrets []*signature.Secret
 	// broken holds what a step has broken and none has mended, each with its remedy.
@@ -106,7 +107,7 @@ type Player struct {
 func New(c Config) *Player {
 	p := &Player{Config: c, judge: judge.New(), broken: map[string]func(context.Context) error{}}
 	p.secrets = []*signature.Secret{c.Secret}
-	p.watch = newWatch(c.Subject)
+	p.watch, p.stored = newWatch(c.Subject), newStoreKnowledge()
 	p.traffic, p.paths.learnt = newTraffic(), map[pathKey]*path.Path{}
 	return p
 }
@@ -174,6 +175,7 @@ func (p *Player) emitProcess(r *record.Process) {
 func (p *Player) Forget() {
 	p.Announce(record.Forgotten)
 	p.watch.forget(p.Judge().FirstControl())
+	p.forgetStores()
 }
 
 // settle is how long to wait for the receiver, after a fault or without one.
@@ -187,7 +189,7 @@ func (p *Player) settle(afterFault bool) time.Duration {
 // marks reports whether anything could recognise an event by a mark in its title.
 func (p *Player) marks() bool {
 	s := p.Subject
-	return s.Handled != nil || s.State != nil || len(s.Outbound) > 0 || len(s.Dependencies) > 0
+	return s.Handled != nil || s.State != nil || len(p.services()) > 0 || len(s.Files) > 0
 }
 
 func (p *Player) index() *sighting.Index { return p.watch.index }

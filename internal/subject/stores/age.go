@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
+	"strings"
 	"time"
 )
 
@@ -19,20 +19,46 @@ type movable struct {
 	at storedTime
 }
 
+// timeInJSON matches a member that may hold when a job is due, or its lease ends.
+var timeInJSON = regexp.MustCompile(`(?i)("(?:eta|(?:run|retry|due|available|visible|next|lock|lease|claim|reserv)\w*)"\s*:\s*"?)(\d[^",}]{8,40})`)
+
 // times returns the times in an item, apart from the events' own.
 func (f *found) times(events []*event, now time.Time) []movable {
 	events = slices.Concat(events, f.named)
 	var times []movable
 	for _, c := range f.cells {
 		at, isTime := parseTime(c.text, now)
-		isOwn := func(e *event) bool {
-			return c.text == strconv.FormatInt(e.Sequence, 10) || slices.ContainsFunc(e.Times, at.is)
+		if !isTime && f.holdsJSON {
+			at, isTime = parseJSONTimes(c.text, now)
 		}
+		isOwn := func(e *event) bool { return e.isOwn(c.text, at) }
 		if isTime && !c.fixed && (leaseColumn.MatchString(c.name) || !slices.ContainsFunc(events, isOwn)) {
 			times = append(times, movable{c, at})
 		}
 	}
 	return times
+}
+
+// parseJSONTimes takes the times in a JSON text for one, which is the latest of them.
+func parseJSONTimes(text string, now time.Time) (all storedTime, found bool) {
+	if !strings.HasPrefix(text, "{") {
+		return all, false
+	}
+	for _, match := range timeInJSON.FindAllStringSubmatch(text, -1) {
+		if at, isTime := parseTime(match[2], now); isTime && at.After(all.Time) {
+			all.Time, found = at.Time, true
+		}
+	}
+	all.earlier = func(seconds int64) string {
+		return timeInJSON.ReplaceAllStringFunc(text, func(member string) string {
+			match := timeInJSON.FindStringSubmatch(member)
+			if at, isTime := parseTime(match[2], now); isTime {
+				return match[1] + at.earlier(seconds)
+			}
+			return member
+		})
+	}
+	return all, found
 }
 
 // eachMovable calls visit for each item of the events that has times to move,

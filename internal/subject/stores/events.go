@@ -7,7 +7,9 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"io"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -20,15 +22,38 @@ type Event struct {
 	ID, CardID string
 	// Mark is the word in its title, if it has one.
 	Mark string
-	// Sequence and Times are from its body. A receiver may keep them to put events
-	// in order, so they are never moved.
-	Sequence int64
-	Times    []time.Time
+	// CreatedAt, the times in Data, and a number near Sequence are never moved, since
+	// a receiver may keep them to put events in order.
+	CreatedAt time.Time
+	Data      string
+	Sequence  int64
 }
 
 type event struct {
 	Event
-	made time.Time
+	made  time.Time
+	times []time.Time
+}
+
+// isOwn reports whether a stored value is from the event itself.
+func (e *event) isOwn(text string, at storedTime) bool {
+	const nearby = 10_000
+	n, err := strconv.ParseInt(text, 10, 64)
+	return err == nil && max(n-e.Sequence, e.Sequence-n) < nearby || slices.ContainsFunc(e.times, at.is)
+}
+
+var quotedTime = regexp.MustCompile(`"(\d{4}-[^"]{15,31})"`)
+
+func newEvent(e Event) *event {
+	const enough = 64 << 10
+	made := &event{Event: e, made: time.Now(), times: []time.Time{e.CreatedAt.Truncate(time.Second)}}
+	for _, match := range quotedTime.FindAllStringSubmatch(e.Data[:min(len(e.Data), enough)], -1) {
+		for _, t := range writtenTimes(match[1]) {
+			made.times = append(made.times, t.Time)
+		}
+	}
+	made.Data = ""
+	return made
 }
 
 // A token is twelve hexadecimal digits in a row. Our ids and marks end in one,
@@ -76,7 +101,7 @@ func (s *Stores) Expect(e Event) {
 	x := s.events
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	added := &event{Event: e, made: time.Now()}
+	added := newEvent(e)
 	x.begun, x.all, x.byID[e.ID] = true, append(x.all, added), added
 	for kind, word := range map[tokenKind]string{eventID: e.ID, eventMark: e.Mark, cardID: e.CardID} {
 		if runs := hexRuns([]byte(word)); len(runs) > 0 {

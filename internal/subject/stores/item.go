@@ -25,6 +25,8 @@ type item struct {
 	// copied is set in a store where the receiver makes every name, so that a name
 	// which it first heard from the store is that of something older.
 	copied bool
+	// holdsJSON is set in a store with no columns, where a job keeps its times inside a value.
+	holdsJSON bool
 	// housekeeping is set for a worker's own lock or heartbeat.
 	housekeeping bool
 	// origin is what its database needs in order to change it.

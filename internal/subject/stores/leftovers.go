@@ -46,16 +46,19 @@ type Leftover struct {
 	Leased, AtWork bool
 	// OnItsWay is set if it has anything that is Claimed, whatever its Stage.
 	OnItsWay bool
+	// Age is the real time since the event was made.
+	Age time.Duration
 	// Unread names the stores that could not be read.
 	Unread []string
 }
 
 var (
-	givenUpPlace = regexp.MustCompile(`(?i)(^|[^a-z])(dead|dlq|failed|archived|discarded)([^a-z]|$)`)
-	givenUpStage = regexp.MustCompile(`(?i)^(dead|discarded|cancell?ed|abandoned|gave.up|given.up)`)
-	triesColumn  = regexp.MustCompile(`(?i)^(attempts?|tries|retry_?count|retries)$`)
-	sinceArrival = regexp.MustCompile(`(?i)creat|receiv|insert|arriv`)
-	limitColumn  = regexp.MustCompile(`(?i)^(max_?(attempts|tries|retries)|retry_?limit)$`)
+	givenUpPlace   = regexp.MustCompile(`(?i)(^|[^a-z])(dead|dlq|failed|archived|discarded)([^a-z]|$)`)
+	givenUpStage   = regexp.MustCompile(`(?i)^(dead|discarded|cancell?ed|abandoned|gave.up|given.up)`)
+	triesColumn    = regexp.MustCompile(`(?i)^(attempts?|tries|retry_?count|retries)$`)
+	sinceArrival   = regexp.MustCompile(`(?i)creat|receiv|insert|arriv`)
+	unclaimedStage = regexp.MustCompile(`(?i)^(new|created|received|pending|ready|available|queued|waiting)$`)
+	limitColumn    = regexp.MustCompile(`(?i)^(max_?(attempts|tries|retries)|retry_?limit)$`)
 )
 
 // Find says what an event left.
@@ -79,7 +82,7 @@ func (v *Survey) Find(eventID string) Leftover {
 		}
 		if left.Stage == Claimed {
 			onItsWay = true
-			leased = leased || slices.ContainsFunc(f.times(nil, time.Now()), func(t movable) bool { return !sinceArrival.MatchString(t.name) })
+			leased = leased || f.isLeased()
 			atWork = atWork || slices.ContainsFunc(f.habits.calling, f.hasFormOf)
 		}
 		// What may be another's is not quoted.
@@ -93,6 +96,7 @@ func (v *Survey) Find(eventID string) Leftover {
 	storesBodies := slices.ContainsFunc(slices.Collect(maps.Values(s.history.places)), func(h *habits) bool { return h.holdsBody })
 	best.Conclusive = s.history.telling || best.Stage == Nothing && storesBodies
 	best.Leased, best.AtWork, best.OnItsWay, best.Unread = leased, atWork, onItsWay, v.unread
+	best.Age = time.Since(e.made)
 	return best
 }
 
@@ -131,6 +135,13 @@ func (h *history) stageOf(f *found, e *event) Stage {
 
 func (f *found) hasFormOf(o outline) bool {
 	return o.form(f.habits.changing) == f.lastOutline.form(f.habits.changing)
+}
+
+// isLeased reports whether a Claimed item has a time by which its claim may run out.
+func (f *found) isLeased() bool {
+	isUnclaimed := func(c cell) bool { return stageColumn.MatchString(c.name) && unclaimedStage.MatchString(c.text) }
+	isOfClaim := func(t movable) bool { return !sinceArrival.MatchString(t.name) }
+	return !slices.ContainsFunc(f.cells, isUnclaimed) && slices.ContainsFunc(f.times(nil, time.Now()), isOfClaim)
 }
 
 // isGivenUp goes by the words that queues use. A job that has only "failed" may

@@ -122,8 +122,8 @@ func testOldJobs(t *testing.T, r *redisRig, seed uint64) {
 func testEncodedJobs(t *testing.T, r *redisRig) {
 	r.open(t)
 	wrapped, packed := expect(r.stores, ""), expect(r.stores, "")
-	tag := randomHex(16)
-	r.send("HSET", "unacked", tag, `{"body": "`+base64.StdEncoding.EncodeToString([]byte(`[["`+wrapped.ID+`"], {}]`))+`"}`)
+	tag, eta := randomHex(16), time.Now().UTC().Add(3*time.Minute)
+	r.send("HSET", "unacked", tag, `{"eta": "`+eta.Format(time.RFC3339)+`", "body": "`+base64.StdEncoding.EncodeToString([]byte(`[["`+wrapped.ID+`"], {}]`))+`"}`)
 	r.send("ZADD", "unacked_index", float64(time.Now().UnixMilli())/1000, tag)
 	var data bytes.Buffer
 	w := zlib.NewWriter(&data)
@@ -135,8 +135,11 @@ func testEncodedJobs(t *testing.T, r *redisRig) {
 	if left := v.Find(packed.ID); left.Place != "job:*" || left.Detail != "status started" {
 		t.Errorf("found %+v", left)
 	}
-	if moved := v.Age(t.Context(), []string{wrapped.ID}, time.Hour); len(moved) != 1 || moved[0].Name != "unacked_index" {
+	if moved := v.Age(t.Context(), []string{wrapped.ID}, time.Hour); len(moved) != 2 || moved[1].Name != "unacked_index" {
 		t.Errorf("moved times in %v", moved)
+	}
+	if job := r.do("HGET", "unacked", tag).([]byte); !bytes.Contains(job, []byte(eta.Add(-time.Hour).Format(time.RFC3339))) {
+		t.Errorf("the job reads %s", job)
 	}
 }
 

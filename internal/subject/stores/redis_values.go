@@ -71,7 +71,7 @@ func (v redisValue) items(key string) []*item {
 		cells = append(slices.Clip(cells), cell{name: expiryCell, text: strconv.FormatInt(v.expires.UnixMilli(), 10)})
 	}
 	if len(cells) > 0 {
-		it := &item{place: place, name: key, cells: cells, origin: redisOrigin{key: key, kind: v.kind, expires: v.expires}}
+		it := &item{place: place, name: key, cells: cells, holdsJSON: true, origin: redisOrigin{key: key, kind: v.kind, expires: v.expires}}
 		// The keys jobs:5 and jobs:5:lock are one job's, and so is the member 5 of jobs:delayed.
 		if at := slices.IndexFunc(parts, variablePart.MatchString); at >= 0 {
 			it.referent = strings.Join(parts[:at+1], ":")
@@ -80,7 +80,7 @@ func (v redisValue) items(key string) []*item {
 		items = append(items, it)
 	}
 	for _, m := range v.members {
-		it := &item{place: place, name: key + nameSeparator + m.name, cells: m.cells, copied: v.kind != "stream"}
+		it := &item{place: place, name: key + nameSeparator + m.name, cells: m.cells, holdsJSON: true, copied: v.kind != "stream"}
 		it.origin = redisOrigin{key: key, kind: v.kind, member: m}
 		it.references = []string{key[:strings.LastIndexByte(key, ':')+1] + m.name}
 		items = append(items, it)

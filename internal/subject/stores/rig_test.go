@@ -39,7 +39,7 @@ func expect(s *Stores, cardID string) Event {
 		cardID = "card_" + randomHex(8)
 	}
 	e := Event{ID: "evt_" + randomHex(16), CardID: cardID, Mark: "mk" + randomHex(6), Sequence: time.Now().Unix() + 77}
-	e.Times = []time.Time{time.Now().Add(-100 * time.Second).Truncate(time.Second)}
+	e.CreatedAt = time.Now().Add(-100 * time.Second).Truncate(time.Second)
 	s.Expect(e)
 	return e
 }

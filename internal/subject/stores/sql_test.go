@@ -35,7 +35,7 @@ func testLeftovers(t *testing.T, r *sqlRig) {
 	r.open(t)
 	defer r.stores.Close()
 	accept := func(e Event) {
-		r.send("insert into inbox values ('%s', '%s', 'new', null, '%s', %d)", e.ID, e.Mark, stamp(e.Times[0]), e.Sequence)
+		r.send("insert into inbox values ('%s', '%s', 'new', null, '%s', %d)", e.ID, e.Mark, stamp(e.CreatedAt), e.Sequence)
 	}
 	claim := func(e Event) {
 		r.send("update inbox set status = 'running', locked_at = '%s' where id = '%s'", stamp(time.Now().Add(time.Hour)), e.ID)

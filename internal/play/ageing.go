@@ -1,0 +1,150 @@
+package play
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/internal/subject/stores"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+const (
+	// longestLease is beyond that of any queue's default, which can be four hours.
+	longestLease = 5 * time.Hour
+	// oldest is how far an event is aged to end a wait. Further on, a queue may clear it away.
+	oldest = 72 * time.Hour
+	// shortRetry is the longest delay that is skipped at once, however much time has passed already.
+	shortRetry = time.Hour
+)
+
+// ageing lets time pass in the stores for events that are waited for. It steps to
+// the next stored time that falls due. A lease is often stored as its start, with
+// nothing that falls due, so it also takes ever longer steps of its own.
+type ageing struct {
+	player *Player
+	// began is the time of the first step, and stirred when the receiver, or we, last changed something.
+	began, stirred time.Time
+	digest         uint64
+	// by is the sum of its steps, and pastLeases is when that reached longestLease.
+	by         time.Duration
+	pastLeases time.Time
+	places     []stores.Place
+}
+
+// beat is the time in which a worker notices a job that has become due.
+func (p *Player) beat() time.Duration {
+	pace := p.Subject.Stores.Pace()
+	return min(pace.Pickup*5/4, longestPause) + pace.Pause*3/2 + shortPause
+}
+
+// allowance is how far time may have passed by now. Days pass only after the
+// receiver's slow timers have had their turn, since it may give up what is that old.
+func (a *ageing) allowance() time.Duration {
+	since, beat := time.Since(a.began), a.player.beat()
+	switch {
+	case since > time.Minute:
+		return oldest - 2*shortRetry
+	case since > 35*time.Second:
+		return 25 * time.Hour
+	case since > 3*beat:
+		return longestLease
+	case since > 2*beat:
+		return 75 * time.Minute
+	case since > beat:
+		return 20 * time.Minute
+	}
+	return 2 * time.Minute
+}
+
+// step lets more time pass, unless the receiver may have one of the events in hand.
+// It reports whether it did.
+func (a *ageing) step(ctx context.Context, v *stores.Survey, ids []string) bool {
+	p, s := a.player, a.player.Subject.Stores
+	if digest := v.Digest(ids); digest != a.digest || a.stirred.IsZero() {
+		a.digest, a.stirred = digest, time.Now()
+	}
+	// A receiver may always be busy with other events.
+	still := time.Since(a.stirred)
+	if !s.CanAge() || still < p.beat() || s.Quiet() < p.beat() && still < p.beat()+longestPause {
+		return false
+	}
+	if a.began.IsZero() {
+		a.began = time.Now()
+	}
+	by := a.allowance() - a.by
+	// Going a little further takes in the other events that fall due at about that time.
+	if due := v.Outlook(ids).Due; due > 0 && due <= max(by, shortRetry) {
+		by = due*5/4 + time.Second
+	}
+	by = by.Truncate(time.Second)
+	young := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return p.stored.aged[id]+by > oldest })
+	if by <= 0 || len(young) == 0 {
+		return false
+	}
+	a.age(ctx, v, young, by)
+	if a.by >= longestLease && a.pastLeases.IsZero() {
+		a.pastLeases = time.Now()
+	}
+	a.digest, a.stirred = s.Survey(ctx).Digest(ids), time.Now()
+	return true
+}
+
+// age moves the times of some events.
+func (a *ageing) age(ctx context.Context, v *stores.Survey, ids []string, by time.Duration) {
+	a.by += by
+	for _, id := range ids {
+		a.player.stored.aged[id] += by
+	}
+	for _, place := range v.Age(ctx, ids, by) {
+		if !slices.Contains(a.places, place) {
+			a.places = append(a.places, place)
+		}
+	}
+	a.player.noteStoreProblems()
+}
+
+// record returns what has been done.
+func (a *ageing) record() *record.Elapsed {
+	return &record.Elapsed{ByS: a.by.Seconds(), RealS: time.Since(a.began).Seconds(), Places: placeRecords(a.places)}
+}
+
+// end records the time that has passed, if that has moved anything.
+func (a *ageing) end() {
+	if len(a.places) > 0 {
+		a.player.Emit(a.record())
+	}
+}
+
+// noteStoreProblems says, once for each store, why time could not pass there.
+func (p *Player) noteStoreProblems() {
+	for _, status := range p.Subject.Stores.Status() {
+		if status.Reads && status.Problem != "" && !p.stored.told[status.Name] {
+			p.stored.told[status.Name] = true
+			p.Emit(&record.Note{Text: "In " + status.Name + ", " + status.Problem + ". A lease or a backoff there has to be waited out."})
+		}
+	}
+}
+
+// ageBeforeRetry lets the time pass that Sursa would wait after a failed attempt,
+// so that a claim which that attempt left has run out as it would have by then.
+func (p *Player) ageBeforeRetry(ctx context.Context, failed *record.Attempt) {
+	if s := p.Subject.Stores; s.CanAge() {
+		a := ageing{player: p, began: time.Now()}
+		by := min(time.Duration(failed.WaitS)*time.Second, oldest-p.stored.aged[failed.EventID])
+		a.age(ctx, s.Survey(ctx), []string{failed.EventID}, by)
+		a.end()
+	}
+}
+
+// unblock lets time pass for the events that a fault has left unhandled, since a
+// queue may keep a later one behind them.
+func (a *ageing) unblock(ctx context.Context, waitingSince time.Time) {
+	p := a.player
+	if !p.Subject.Stores.CanAge() || len(p.broken) > 0 || time.Since(waitingSince) < longestPause || time.Since(a.stirred) < p.beat() {
+		return
+	}
+	if ids := p.Judge().Stranded(); len(ids) > 0 {
+		a.step(ctx, p.Subject.Stores.Survey(ctx), ids)
+	}
+}

@@ -1,0 +1,147 @@
+package play
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/internal/subject/stores"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+const (
+	// evenRetries is after how many retries at an even pace a receiver is taken to go on for ever.
+	evenRetries = 30
+	// firstTidying is how long a receiver that has just started is given to clear away what is old.
+	firstTidying = 3 * time.Second
+	// slowestTidying bounds the wait for one that has been seen to do so.
+	slowestTidying = 6 * time.Second
+)
+
+// realOutage is how long an outage lasts where there is no time to move: 15 s by default.
+func (p *Player) realOutage() time.Duration { return min(p.settle(false), defaultSettle) * 3 / 2 }
+
+// elapse is the step. It lets time pass for the trial's events.
+func (p *Player) elapse(ctx context.Context, step activeStep) error {
+	s, ids := p.Subject.Stores, step.trial.made
+	a := ageing{player: p, began: time.Now()}
+	isOutage := len(p.broken) > 0
+	waiting := p.newNotice()
+	defer waiting.end()
+	if err := a.stepThroughRetries(ctx, ids, step.Length, waiting); err != nil {
+		return err
+	}
+	var unable string
+	switch {
+	case isOutage && a.by == 0:
+		// What is in hand keeps its lease.
+	case !s.CanAge():
+		unable = "No store can be written to, so time cannot pass in one."
+	default:
+		v, err := p.awaitStillness(ctx, ids, quietFor)
+		if err != nil {
+			return err
+		}
+		a.age(ctx, v, ids, step.Length-a.by)
+		unable = p.whyUnaged(v, ids, a.places)
+		if err := p.awaitTidying(ctx, a.places); err != nil {
+			return err
+		}
+	}
+	elapsed := a.record()
+	elapsed.Step = true
+	if !isOutage {
+		elapsed.Unable = unable
+	}
+	p.Emit(elapsed)
+	return nil
+}
+
+// whyUnaged says why events have not aged, or "" if they have. One that is stored
+// with no time at all has aged as far as it can.
+func (p *Player) whyUnaged(v *stores.Survey, ids []string, moved []stores.Place) string {
+	isStored := func(id string) bool { return len(v.Places(id)) > 0 }
+	switch {
+	case len(moved) > 0 || len(ids) == 0:
+		return ""
+	case v.Outlook(ids).Movable:
+		return "The times that the events left could not be moved."
+	case !slices.ContainsFunc(ids, isStored):
+		return "The events were found in no store that can be written to, so time cannot pass for them."
+	}
+	return ""
+}
+
+// stepThroughRetries goes from one retry of the unhandled events to the next, for
+// up to length. During an outage, real time passes where no retry is stored.
+func (a *ageing) stepThroughRetries(ctx context.Context, ids []string, length time.Duration, waiting *notice) error {
+	p, s := a.player, a.player.Subject.Stores
+	isOutage, limit := len(p.broken) > 0, min(p.realOutage(), length)
+	var firstDelay time.Duration
+	var digest uint64
+	stepped := time.Time{}
+	for even := 0; time.Since(a.began) < limit && even < evenRetries; {
+		waiting.say("the receiver to try again", "time is passing for it", limit-time.Since(a.began))
+		if err := p.reviveAfterFault(ctx); err != nil {
+			return err
+		}
+		_ = p.read(ctx, true, false) // the next wait reports a source that fails
+		open := p.Judge().Unhandled(ids)
+		if len(open) == 0 || !isOutage && !s.CanAge() {
+			return nil
+		}
+		if !s.CanAge() {
+			if err := sleep(ctx, slowestPoll); err != nil {
+				return err
+			}
+			continue
+		}
+		v, err := p.awaitStillness(ctx, open, quietFor)
+		if err != nil {
+			return err
+		}
+		isAtWork := func(id string) bool { return v.Find(id).AtWork }
+		isPending := func(id string) bool { return stageOf(v.Find(id)) == record.LeftPending }
+		due := v.Outlook(open).Due.Truncate(time.Second) + time.Second
+		hasDue := v.Outlook(open).Due > 0 && slices.ContainsFunc(open, isPending)
+		hasTried := v.Digest(open) != digest || time.Since(stepped) > p.realOutage()/2
+		switch {
+		case !isOutage && !hasDue && hasTried:
+			return nil
+		case !hasDue || !hasTried || isOutage && slices.ContainsFunc(open, isAtWork):
+			continue
+		case a.by+due >= length && a.by > 0:
+			return nil
+		case a.by+due >= length:
+			a.age(ctx, v, ids, length)
+			return nil
+		}
+		a.age(ctx, v, ids, due)
+		digest, stepped = s.Survey(ctx).Digest(open), time.Now()
+		if firstDelay == 0 {
+			firstDelay = due
+		}
+		// A backoff that grows soon gets there, even if each retry waits for a slow poll.
+		if even++; due > firstDelay*3/2 {
+			even, limit = 0, 4*p.realOutage()
+		}
+	}
+	return nil
+}
+
+// awaitTidying gives the receiver the time to delete what has grown old, if it does that on a timer.
+func (p *Player) awaitTidying(ctx context.Context, places []stores.Place) error {
+	if len(places) == 0 {
+		return nil
+	}
+	limit := min(slowestTidying, p.settle(false))
+	for began := time.Now(); time.Since(began) < limit; {
+		if p.Subject.Stores.HasTidied(places, began) && time.Since(p.stored.studied) > firstTidying {
+			break
+		}
+		if err := sleep(ctx, slowestPoll); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,182 @@
+package play
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/sursa-sim/sursa-sim/internal/judge"
+	"github.com/sursa-sim/sursa-sim/internal/subject/stores"
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
+
+const (
+	// slowestTimer is how long a claimed job is waited for. A timer inside a process
+	// cannot be moved, and a queue may look for dead workers' jobs every two minutes.
+	slowestTimer = 150 * time.Second
+	// mostLeftovers bounds the events of one wait whose place is recorded.
+	mostLeftovers = 50
+)
+
+// search is the part of a wait that looks in the stores for the events that are
+// missing. What they have left says how long they are worth waiting for.
+type search struct {
+	wait   *wait
+	ageing ageing
+	looked time.Time
+	// missing and left are as of the latest look.
+	missing []judge.Missing
+	left    map[string]stores.Leftover
+	// leased holds those that were seen under a lease, which may have run out since.
+	leased  map[string]bool
+	restart restartTrial
+}
+
+func newSearch(w *wait) *search {
+	return &search{wait: w, ageing: ageing{player: w.player}, leased: map[string]bool{}}
+}
+
+func idsOf(missing []judge.Missing) []string {
+	var ids []string
+	for _, m := range missing {
+		ids = append(ids, m.EventID)
+	}
+	return ids
+}
+
+// look finds what the missing events have left.
+func (s *search) look(ctx context.Context) *stores.Survey {
+	w, p := s.wait, s.wait.player
+	s.missing, s.left = nil, map[string]stores.Leftover{}
+	for _, t := range w.trials {
+		s.missing = append(s.missing, p.Judge().Missing(t.Number, t.step)...)
+	}
+	v := p.Subject.Stores.Survey(ctx)
+	for _, m := range s.missing[:min(len(s.missing), mostLeftovers)] {
+		left := v.Find(m.EventID)
+		left.Conclusive = left.Conclusive || p.stored.inline
+		s.left[m.EventID] = left
+		s.leased[m.EventID] = s.leased[m.EventID] || left.Leased
+	}
+	return v
+}
+
+// isOvertaken reports whether the receiver has handled an event that came after the missing ones.
+func (s *search) isOvertaken() bool {
+	id := s.wait.sentinel()
+	return id != "" && s.wait.player.Judge().Shown(id)
+}
+
+// advance looks for the missing events, and lets time pass for them.
+func (s *search) advance(ctx context.Context, o judge.WaitState) error {
+	w, p := s.wait, s.wait.player
+	pause := shortPause
+	if !o.Patient {
+		pause = longestPause // they are most likely in the queue
+	}
+	if !p.Subject.Stores.CanRead() || o.Status != judge.Awaited || time.Since(w.progressed) < pause || time.Now().Before(s.looked) {
+		return nil
+	}
+	began := time.Now()
+	v := s.look(ctx)
+	// A large store, or a long wait, is looked at less often.
+	s.looked = time.Now().Add(max(4*time.Since(began), shortPause/2, min(time.Since(w.began)/20, time.Second)))
+	if len(p.broken) > 0 || !s.isOvertaken() && time.Since(w.progressed) < longestPause+p.beat() {
+		return nil
+	}
+	ids := idsOf(s.missing)
+	if !o.Patient {
+		// With no fault, a claimed event is in the hands of a worker.
+		ids = slices.DeleteFunc(ids, func(id string) bool { return s.left[id].OnItsWay })
+	}
+	if len(ids) == 0 || s.ageing.step(ctx, v, ids) || !o.Patient {
+		return nil
+	}
+	return s.restart.consider(ctx, s)
+}
+
+// kindOf is the same for events that are stuck in the same way.
+func kindOf(left stores.Leftover) string {
+	return left.Store + "\n" + left.Place + "\n" + left.Detail
+}
+
+// stageOf puts a leftover into the words of the records.
+func stageOf(left stores.Leftover) record.LeftoverStage {
+	switch {
+	case left.Stage == stores.GivenUp:
+		return record.LeftGivenUp
+	case left.Stage == stores.Claimed, left.Stage == stores.Waiting:
+		return record.LeftPending
+	case left.Stage == stores.Stored, !left.Conclusive, len(left.Unread) > 0:
+		return record.LeftUnknown
+	case left.Stage == stores.Finished:
+		return record.LeftFinished
+	}
+	return record.LeftNothing
+}
+
+// timeLeft says how much longer the events that met a fault are worth waiting for.
+// Usual is the answer where the stores do not tell.
+func (s *search) timeLeft(usual time.Duration) time.Duration {
+	w, p := s.wait, s.wait.player
+	if p.Settle != 0 || len(s.left) == 0 || len(s.left) < len(s.missing) {
+		return usual
+	}
+	// A worker that has not come back yet may still do so.
+	longest := usual
+	if s.isOvertaken() {
+		longest = time.Second + p.beat() - time.Since(w.progressed)
+	}
+	for id, left := range s.left {
+		switch stage := stageOf(left); {
+		case stage == record.LeftNothing, stage == record.LeftFinished, stage == record.LeftGivenUp && !left.OnItsWay:
+			longest = max(longest, defaultSettle-left.Age)
+		case p.stored.deadEnds[kindOf(left)], w.brief:
+			longest = max(longest, defaultSettle-time.Since(w.began))
+		case s.leased[id] && stage == record.LeftPending:
+			longest = max(longest, slowestTimer-time.Since(w.progressed), s.restart.timeLeft())
+		default:
+			longest = max(longest, usual)
+		}
+	}
+	return longest
+}
+
+// reason says why the wait may be long, or is empty.
+func (s *search) reason() string {
+	for _, m := range s.missing {
+		if left := s.left[m.EventID]; left.Stage >= stores.Stored {
+			return "it is in " + left.Place + ", and a timer in the receiver may yet take it up"
+		}
+	}
+	return ""
+}
+
+// end records what time has passed and, if the wait was given up, where the missing events are.
+func (s *search) end(ctx context.Context, met bool) {
+	p := s.wait.player
+	s.ageing.end()
+	s.restart.end(s)
+	if met || p.Subject.Stores == nil {
+		return
+	}
+	s.look(ctx)
+	for _, m := range s.missing[:min(len(s.missing), mostLeftovers)] {
+		left := s.left[m.EventID]
+		p.Emit(s.recordOf(m.EventID, left))
+		if left.Place != "" && s.isOvertaken() && time.Since(s.wait.began) > defaultFaultSettle {
+			p.stored.deadEnds[kindOf(left)] = true
+		}
+	}
+}
+
+func (s *search) recordOf(eventID string, left stores.Leftover) *record.Leftover {
+	r := &record.Leftover{EventID: eventID, Left: stageOf(left), Unread: left.Unread, WaitedS: left.Age.Round(time.Second).Seconds()}
+	if left.Place != "" {
+		r.Place, r.Detail, r.Nameless = &record.Place{In: left.Store, Name: left.Place}, left.Detail, left.Nameless
+	}
+	if len(s.ageing.places) > 0 {
+		r.AgedS = s.wait.player.stored.aged[eventID].Seconds()
+	}
+	return r
+}
