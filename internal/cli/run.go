@@ -68,7 +68,7 @@ func (a *app) run(cmd *cobra.Command, f *suiteFlags, paths []string, dryRun bool
 		},
 		alone: func(sc *scenarios.Scenario) string { return shell.Argument(sc.File) },
 	})
-	if err != nil || summary == nil || summary.Verdict == record.VerdictPassed {
+	if err != nil || summary == nil || summary.Verdict != record.VerdictUnverified {
 		return err
 	}
 	if len(summary.Needs) > 0 {

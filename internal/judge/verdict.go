@@ -77,13 +77,18 @@ func (j *Judge) Summarise(s *record.Summary) {
 	switch verified := t.results.Pass + t.results.Warn + t.results.Unverified; {
 	case t.results.Fail > 0:
 		s.Verdict = record.VerdictFailed
-	case !t.completed, verified == 0, slices.Contains(t.gaps, record.Undecided), partial && j.settings.Complete:
+	case !t.completed, verified == 0, slices.ContainsFunc(t.gaps, j.PreventsVerdict):
 		s.Verdict = record.VerdictUnverified
 	case partial:
 		s.Verdict = record.VerdictPartly
 	default:
 		s.Verdict = record.VerdictPassed
 	}
+}
+
+// PreventsVerdict reports whether a result with that gap leaves the run unverified.
+func (j *Judge) PreventsVerdict(gap record.Gap) bool {
+	return gap == record.Undecided || gap == record.Untried && j.settings.Complete
 }
 
 // isCheckOfWork reports whether probes have seen the receiver at work.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/sursa-sim/sursa-sim/internal/testserver"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
@@ -50,22 +51,24 @@ func TestNothingIsDialledIfADependencyIsRefused(t *testing.T) {
 }
 
 func TestAPortAndItsURLAreOneDependency(t *testing.T) {
-	port := portOf(listen(t, anyLoopbackPort))
+	const login = "postgres://" + testserver.User + ":" + testserver.Password + "@127.0.0.1:"
+	_, port, _ := net.SplitHostPort(testserver.Postgres(t))
 	o := open(t, Config{
 		Exec:         "true",
-		Environment:  []string{"POSTGRES_PORT=" + port, "DATABASE_URL=postgres://me@127.0.0.1:" + port + "/app", "BUILT=" + port},
+		Environment:  []string{"POSTGRES_PORT=" + port, "DATABASE_URL=" + login + port + "/postgres", "BUILT=" + port},
 		Dependencies: []string{"POSTGRES_PORT", "DATABASE_URL"},
 		Rebuild: func(changed map[string]string) map[string]string {
 			return map[string]string{"BUILT": changed["POSTGRES_PORT"]}
 		},
 	})
-	want := []record.Dependency{{Name: "POSTGRES_PORT", Type: "postgres", Server: "127.0.0.1:" + port, Database: "app"}}
+	// It can be written only with the URL's login, which the port lacks.
+	want := []record.Dependency{{Name: "POSTGRES_PORT", Type: "postgres", Server: "127.0.0.1:" + port, Database: "postgres", Written: true}}
 	if diff := cmp.Diff(want, o.DependencyRecords()); diff != "" {
 		t.Fatal(diff)
 	}
 	ours := o.Dependencies[0].(*proxy).portFor("receiver")
 	got := strings.Join(o.environment.ofProcess(&program{name: "receiver"}, nil), " ") + " "
-	for _, want := range []string{"BUILT=" + ours, "POSTGRES_PORT=" + ours, "DATABASE_URL=postgres://me@127.0.0.1:" + ours + "/app"} {
+	for _, want := range []string{"BUILT=" + ours, "POSTGRES_PORT=" + ours, "DATABASE_URL=" + login + ours + "/postgres"} {
 		if !strings.Contains(got, want+" ") {
 			t.Errorf("no %s in %s", want, got)
 		}

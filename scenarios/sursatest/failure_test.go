@@ -11,24 +11,33 @@ import (
 	"github.com/sursa-sim/sursa-sim/scenarios/sursatest"
 )
 
-// A test that is meant to fail has to run in a process of its own.
-func TestFlawsFailTheirSubtests(t *testing.T) {
+// failedSubtests runs what is meant to fail in a process of its own, where it does not return.
+func failedSubtests(t *testing.T, fail func()) (failed []string, output string) {
 	if os.Getenv("SURSATEST_INNER") != "" {
-		secret := sursatest.Secret()
-		handler := newHandler(secret, "accept-future", "first-signature-only")
-		sursatest.Check(t, handler, secret, sursatest.Skip("rotation"))
-		sursatest.Run(t, handler, secret, "../../examples/scenarios/duplicate.yaml")
-		return
+		fail()
+		t.SkipNow()
 	}
 	inner := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
 	inner.Env = append(os.Environ(), "SURSATEST_INNER=1")
 	out, err := inner.CombinedOutput()
-	var failed []string
+	if err == nil {
+		t.Errorf("it passed:\n%s", out)
+	}
 	for _, m := range regexp.MustCompile(`--- FAIL: \w+/(\S+)`).FindAllSubmatch(out, -1) {
 		failed = append(failed, string(m[1]))
 	}
-	if err == nil || !slices.Equal(failed, []string{"timestamp/future", "duplicate"}) || !strings.Contains(string(out), "without sursatest.Handled") {
-		t.Errorf("%v\n%s", err, out)
+	return failed, string(out)
+}
+
+func TestFlawsFailTheirSubtests(t *testing.T) {
+	failed, out := failedSubtests(t, func() {
+		secret := sursatest.Secret()
+		handler := newHandler(secret, "accept-future", "first-signature-only")
+		sursatest.Check(t, handler, secret, sursatest.Skip("rotation"))
+		sursatest.Run(t, handler, secret, "../../examples/scenarios/duplicate.yaml")
+	})
+	if !slices.Equal(failed, []string{"timestamp/future", "duplicate"}) || !strings.Contains(out, "without sursatest.Handled") {
+		t.Error(out)
 	}
 }
 

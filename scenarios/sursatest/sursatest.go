@@ -163,7 +163,8 @@ func Run(t *testing.T, handler http.Handler, secret, path string, options ...Opt
 var inOptions = strings.NewReplacer("--handled", "sursatest.Handled", "--state", "sursatest.State",
 	"--settle", "sursatest.Settle", "--events", "sursatest.Control", "--fixtures", "sursatest.Fixtures",
 	"--exec", "the command's --exec", "--reconcile", "the command's --reconcile", "--payload thin", "sursatest.Thin",
-	"--once", "sursatest.Once", "--outbound", "the command's --outbound", "--dependency", "sursatest.Break and Mend, or the command's --dependency")
+	"--once", "sursatest.Once", "--outbound", "sursatest.Outbound", "--idempotent", "sursatest.Idempotent",
+	"--dependency", "sursatest.Break and Mend, or the command's --dependency")
 
 func (s *settings) play(t *testing.T, all []*scenarios.Scenario, play func(*check.Suite, []*scenarios.Scenario) error) {
 	t.Helper()
@@ -180,11 +181,18 @@ func (s *settings) play(t *testing.T, all []*scenarios.Scenario, play func(*chec
 	runner.Attach(engine)
 	err := play(runner, chosen)
 	engine.Close()
+	for _, service := range s.Subject.Outbound {
+		service.Serve(nil) // the test may go on to use it
+		service.Intercept(nil)
+	}
+	var summary record.Summary
+	runner.Summarise(&summary)
+	unverified := summary.Verdict == record.VerdictUnverified
 	for _, r := range results {
 		t.Run(r.ID, func(t *testing.T) {
 			t.Helper()
 			switch explanation := inOptions.Replace(report.Explain(r)); {
-			case r.Status == record.Fail, r.Status == record.Unverified && r.File != "":
+			case r.Status == record.Fail, unverified && runner.Player.Judge().PreventsVerdict(r.Gap):
 				t.Errorf("seed %d\n%s", s.seed, explanation)
 			case r.Status == record.Warn:
 				t.Log(explanation)
@@ -196,9 +204,7 @@ func (s *settings) play(t *testing.T, all []*scenarios.Scenario, play func(*chec
 	if err != nil {
 		t.Fatal("sursatest: " + inOptions.Replace(engine.Hider().Error(err)))
 	}
-	var summary record.Summary
-	runner.Summarise(&summary)
-	if summary.Verdict == record.VerdictUnverified {
+	if unverified {
 		t.Error("sursatest: what was tried could not all be verified, so there is no verdict")
 	}
 }
