@@ -23,6 +23,9 @@ func (a *app) giveVariables(c *subject.Config) error {
 		value, _, err := a.variable(name)
 		return value, err
 	}
+	if len(c.Outbound) > 0 && a.readDotenv() == nil { // Variable reports a file that cannot be read
+		c.Names = a.dotenv.Names()
+	}
 	inherited := os.Environ()
 	if c.Exec != "" && detect.FromProcfile(c.Dir, append([]string{c.Exec}, c.Workers...)) {
 		if err := a.readDotenv(); err != nil {

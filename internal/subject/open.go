@@ -55,6 +55,8 @@ type Config struct {
 	// Variable looks in the environment and .env, and returns "" for what is unset.
 	// Set wins over it. If it is nil, Environment serves.
 	Variable func(name string) (string, error)
+	// Names are those of the variables in .env.
+	Names []string
 	// Dir is where commands run and relative paths start. Empty means here.
 	Dir string
 	// Here holds the commands and the paths that start from the working folder all the same.

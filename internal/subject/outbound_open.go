@@ -9,9 +9,11 @@ import (
 	"net"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/sursa-sim/sursa-sim/internal/subject/address"
+	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/internal/wire"
 )
 
@@ -50,10 +52,10 @@ func (o *Opened) openOutbound(ctx context.Context) error {
 	return nil
 }
 
-func (o *Opened) readService(text string) (s service, err error) {
-	text, s.isMail = strings.CutPrefix(text, mailPrefix)
+func (o *Opened) readService(flag string) (s service, err error) {
+	flag, s.isMail = strings.CutPrefix(flag, mailPrefix)
 	var hasMock, isListen bool
-	s.name, s.mock, hasMock = strings.Cut(text, "=")
+	s.name, s.mock, hasMock = strings.Cut(flag, "=")
 	s.listen, isListen = listenAddress(s.name)
 	switch {
 	case isListen:
@@ -73,7 +75,25 @@ func (o *Opened) readService(text string) (s service, err error) {
 	case hasMock && s.mock == "":
 		return s, fmt.Errorf("%s= needs the URL of your mock, as in %[1]s=http://localhost:9200", s.name)
 	}
+	if err == nil && !isListen && s.value == "" {
+		err = o.checkSpelling(s.name)
+	}
 	return s, cmp.Or(err, o.checkNew(s.name))
+}
+
+// checkSpelling refuses an unset variable whose name is nearly that of a service with no
+// stand-in. Otherwise the slip would show only after the first events had made real calls.
+func (o *Opened) checkSpelling(name string) error {
+	given := strings.FieldsFunc(strings.Join(o.config.Outbound, " "), func(r rune) bool { return strings.ContainsRune(" :=", r) })
+	for _, other := range slices.Concat(o.config.Names, slices.Sorted(maps.Keys(o.environment.variables(nil, "")))) {
+		if slices.Contains(given, other) || !text.Slip(name, []string{other}) {
+			continue
+		}
+		if value, _ := o.variable(other); strings.HasPrefix(value, "http") || mailURL.MatchString(value) || mailName.MatchString(other) {
+			return fmt.Errorf("%s is not set, and %s would be called for real. Did you mean that? If not, give %[1]s a value", name, other)
+		}
+	}
+	return nil
 }
 
 func (o *Opened) addStandIn(name, listen string) (*standIn, error) {
@@ -128,11 +148,11 @@ func (o *Opened) openHTTP(ctx context.Context, wanted service) error {
 }
 
 // httpURL reads one that may lack its scheme, or be empty.
-func httpURL(text string) (u *url.URL, ok bool) {
-	if !strings.Contains(text, "://") {
-		text = "http://" + text
+func httpURL(value string) (u *url.URL, ok bool) {
+	if !strings.Contains(value, "://") {
+		value = "http://" + value
 	}
-	u, err := url.Parse(text)
+	u, err := url.Parse(value)
 	return u, err == nil && (u.Scheme == "http" || u.Scheme == "https")
 }
 

@@ -61,11 +61,17 @@ func TestAFloodOfOutputIsBounded(t *testing.T) {
 func TestAVariableThatIsSetAgain(t *testing.T) {
 	t.Parallel()
 	needLinux(t)
-	url := "redis://" + listen(t, anyLoopbackPort).Addr().String()
+	url := "amqp://" + listen(t, anyLoopbackPort).Addr().String()
 	for value, refused := range map[string]bool{url: true, "$DB/1": false} {
-		_, err := open(t, Config{Exec: "DB=" + value + " " + receiver, Dependencies: []string{"DB=" + url}}).Processes.Start(t.Context(), Launch{})
-		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "has not got our DB") {
-			t.Errorf("%s: %v", value, err)
+		for flag, c := range map[string]Config{
+			"--exec":   {Exec: "DB=" + value + " " + receiver},
+			"--worker": {Exec: receiver, Workers: []string{"DB=" + value + " sleep 60"}},
+		} {
+			c.Dependencies = []string{"DB=" + url}
+			_, err := open(t, c).Processes.Start(t.Context(), Launch{})
+			if (err != nil) != refused || refused && !strings.Contains(err.Error(), flag+" sets DB again") {
+				t.Errorf("%s with %s: %v", flag, value, err)
+			}
 		}
 	}
 }

@@ -37,13 +37,16 @@ var ourPort = regexp.MustCompile(`\b\d{5}\b`)
 // Only Linux shows a process's variables, and only as they were when it started.
 func (o *Opened) checkVariables(r *run) error {
 	redirected, actual := o.environment.addresses(r.name), r.owner().Variables()
+	if !r.listens {
+		actual = r.group.Variables()
+	}
 	for _, name := range slices.Sorted(maps.Keys(redirected)) {
 		value, isSet := actual[name]
 		// The command may add to our value, as in DATABASE_URL=$DATABASE_URL?pool=5.
 		isMissing := func(port string) bool { return !strings.Contains(value, port) }
 		if isSet && slices.ContainsFunc(ourPort.FindAllString(redirected[name], -1), isMissing) {
-			return fmt.Errorf("the %s has not got our %s, so it would go round us to the real server: the command of --exec sets that variable again. "+
-				"honcho, foreman, env-cmd, make and `source .env` put .env over the environment. Start the server itself in --exec, and each worker in a --worker", r.name, name)
+			return fmt.Errorf("the command of %s sets %s again, so it would go round us to the real server. "+
+				"honcho, foreman, env-cmd, make and `source .env` put .env over the environment. Start the server itself in --exec, and each worker in a --worker", r.flag, name)
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package process
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
@@ -83,10 +84,22 @@ func inContainer(pid int) bool {
 
 // Variables returns those that a process which holds the socket was started with.
 // Some may be missing, since a server may write its title over them.
-func (o Owner) Variables() map[string]string {
+func (o Owner) Variables() map[string]string { return variablesOf(o.holders) }
+
+// Variables returns those of the members, of which the one that started last wins.
+func (g *Group) Variables() map[string]string {
+	var members []identity
+	for _, member := range g.members.find() {
+		members = append(members, member.identity)
+	}
+	slices.SortStableFunc(members, func(a, b identity) int { return cmp.Compare(a.started, b.started) })
+	return variablesOf(members)
+}
+
+func variablesOf(processes []identity) map[string]string {
 	variables := map[string]string{}
-	for _, holder := range o.holders {
-		text, _ := os.ReadFile(procPath(holder.pid, "environ")) // it may have ended
+	for _, p := range processes {
+		text, _ := os.ReadFile(procPath(p.pid, "environ")) // it may have ended
 		for entry := range strings.SplitSeq(string(text), "\x00") {
 			name, value, _ := strings.Cut(entry, "=")
 			variables[name] = value
