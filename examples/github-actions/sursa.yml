@@ -59,6 +59,8 @@ jobs:
               echo "DATABASE_URL=postgres://postgres:postgres@localhost:5432/postgres?sslmode=disable"
             elif names DB_PORT; then
               printf '%s\n' DB_HOST=localhost DB_PORT=5432 DB_{USER,USERNAME,PASSWORD,NAME,DATABASE}=postgres
+            elif names POSTGRES_PORT; then
+              printf '%s\n' POSTGRES_HOST=localhost POSTGRES_PORT=5432 POSTGRES_{USER,PASSWORD,DB}=postgres
             fi
             if names REDIS_URL; then
               echo "REDIS_URL=redis://localhost:6379"

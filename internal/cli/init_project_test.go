@@ -1,9 +1,16 @@
 package cli_test
 
 import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"go.yaml.in/yaml/v4"
 )
 
 var commentOrBlank = regexp.MustCompile(`(?m)^(#.*)?\n`)
@@ -62,5 +69,36 @@ func TestInitKeepsATokenOutOfTheProjectFile(t *testing.T) {
 				t.Error("the token was written to the project file")
 			}
 		})
+	}
+}
+
+// The example's own shell gives CI a secret under each name, and only the variables that the project file names.
+func TestTheExampleWorkflowFitsTheProjectFile(t *testing.T) {
+	var workflow struct {
+		Jobs map[string]struct{ Steps []struct{ Name, Run string } }
+	}
+	source, err := os.ReadFile("../../examples/github-actions/sursa.yml")
+	if err = errors.Join(err, yaml.Unmarshal(source, &workflow)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := exec.LookPath("bash"); err != nil {
+		t.Skip(err)
+	}
+	steps := workflow.Jobs["receiver"].Steps
+	script := steps[slices.IndexFunc(steps, func(s struct{ Name, Run string }) bool { return s.Name == "Settings" })].Run
+	names := []string{"DATABASE_URL", "DB_PORT", "POSTGRES_PORT"}
+	for _, name := range names {
+		dir := t.TempDir()
+		project := "env:\n  KB_SECRET: $SURSA_WEBHOOK_SECRET\ndependency:\n  - " + name + "\n#   - DATABASE_URL\n"
+		if err := os.WriteFile(filepath.Join(dir, "sursa-sim.yaml"), []byte(project), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		step := exec.Command("bash", "-ec", "sursa-sim() { echo whsec_x; }; GITHUB_ENV=set\n"+script+"cat set")
+		step.Dir = dir
+		out, err := step.CombinedOutput()
+		set := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return !strings.Contains(string(out), "\n"+other+"=") })
+		if err != nil || !slices.Equal(set, []string{name}) || !strings.Contains(string(out), "\nKB_SECRET=whsec_x\n") {
+			t.Errorf("with %s: %v\n%s", name, err, out)
+		}
 	}
 }

@@ -138,10 +138,11 @@ func (a *app) suiteOptions(cmd *cobra.Command, f *suiteFlags, s suite) (check.Op
 		Config: play.Config{Library: s.library, Thin: f.payload == "thin", Settle: f.settle, Wait: f.wait},
 		Once:   f.once, Idempotent: f.idempotent, Strict: f.strict, Complete: f.complete,
 		Repeat: func(sc *scenarios.Scenario) string {
-			if sc == nil {
-				return "sursa-sim " + cmd.Name() + " " + flags
+			command := "sursa-sim " + cmd.Name()
+			if sc != nil {
+				command = strings.TrimSpace(command + " " + s.alone(sc))
 			}
-			return "sursa-sim " + cmd.Name() + " " + s.alone(sc) + " " + flags
+			return command + " " + flags
 		},
 	}
 	if f.exec != "" {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/ledger"
@@ -111,7 +112,10 @@ func (a *Activity) inHand() string {
 // Words says how far the run has come, as in "52 of 70: dependency/cut, fault 7 of 22".
 func (a *Activity) Words(wall time.Time) string {
 	words := "Starting"
-	if len(a.over) > 0 {
+	switch {
+	case a.run.Command == "trace":
+		words = "Tracing"
+	case len(a.over) > 0:
 		words = fmt.Sprintf("%d of %d", min(len(a.over), a.run.Scenarios), a.run.Scenarios)
 	}
 	if scenario := a.inHand(); scenario != "" {
@@ -146,7 +150,10 @@ func (a *Activity) Wait(wall time.Time) (what, why string) {
 	if left := a.waitEnds.Left(wall); left > 0 {
 		what += fmt.Sprintf(", at most %.0f s more", math.Ceil(left.Seconds()))
 	}
-	return what + ".", a.waiting.Why
+	if why = a.waiting.Why; why != "" {
+		why = strings.ToUpper(why[:1]) + strings.TrimSuffix(why[1:], ".") + "."
+	}
+	return what + ".", why
 }
 
 // Share returns how much of a soak's search is over, from 0 to 1, if one is under way.

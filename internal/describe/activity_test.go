@@ -44,7 +44,7 @@ func TestAWaitCountsUpAndItsLimitCountsDown(t *testing.T) {
 		waiting record.Waiting
 		want    string
 	}{
-		{record.Waiting{For: "an event", Why: "A lease may hold it.", AtMostS: 75}, "Waiting for an event: 10 s, at most 65 s more.A lease may hold it."},
+		{record.Waiting{For: "an event", Why: "a lease may hold it", AtMostS: 75}, "Waiting for an event: 10 s, at most 65 s more.A lease may hold it."},
 		{record.Waiting{For: "an event", AtMostS: 30}, "Waiting for an event: 20 s, at most 20 s more."},
 		{record.Waiting{For: "a start"}, "Waiting for a start: 10 s."},
 		{record.Waiting{}, ""},

@@ -72,6 +72,9 @@ func (a *app) urlOf(name string, s server) string {
 	if login != "" {
 		login += "@"
 	}
+	if s.scheme == "postgres" && s.host == (setting{}) && s.password == (setting{}) {
+		a.Steps = append(a.Steps, "A check reaches PostgreSQL over TCP, not its socket. If that takes a password, put PGPASSWORD in the environment.")
+	}
 	address := s.host.or("localhost").reference() + ":" + s.port.or(usualPorts[s.scheme]).reference()
 	return s.scheme + "://" + login + address + "/" + s.database.reference()
 }

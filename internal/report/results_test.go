@@ -185,11 +185,12 @@ func TestATraceGivesThePathAndThenWhereTheEventWasFound(t *testing.T) {
 		&record.Call{Service: "MAIL_URL", EventIDs: []string{"evt_2"}},
 		&record.Reading{Source: record.SourceState, Shows: map[string]record.Showing{"evt_1": {Marks: 1, Lines: []string{"card_1|Returns"}}}},
 		&record.Reading{Source: record.SourceState, Shows: map[string]record.Showing{"evt_1": {}}},
-		inboxPath(), &record.Summary{},
+		&record.Result{ID: "delivery/genuine", Status: record.Unverified}, inboxPath(), &record.Summary{},
 	})
 	inOrder(t, squeezed(out), "DATABASE_URL: PostgreSQL at localhost:5432, database app", "card.published, for a new card",
 		"1.5 ms 0.40 ms receiver DATABASE_URL INSERT INTO inbox", "● COMMIT", "receiver Sursa 204", "52 ms 2.0 ms worker 1 SLACK_URL POST",
-		"Work 1 call to SLACK_URL State --state shows it │ card_1|Returns", "TRACED 1 path")
+		"Work 1 call to SLACK_URL State The card shows it │ card_1|Returns", "TRACED 1 path")
+	lacks(t, out, "delivery/genuine")
 }
 
 func TestThePlainTimelinePutsIncidentsAmongTheAttempts(t *testing.T) {

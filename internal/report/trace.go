@@ -51,7 +51,7 @@ func (t *trace) add(r record.Record) {
 			t.calls[id] = append(t.calls[id], r)
 		}
 	case *record.Result:
-		if r.Status == record.Pass {
+		if r.Status == record.Pass || r.Status == record.Unverified { // found says what could not be seen
 			return
 		}
 	case *record.Summary:
@@ -122,15 +122,24 @@ func (t *trace) found(p *record.Path) {
 		work = append(work, "--handled shows it "+text.Count(times, "time", "times"))
 	}
 	t.field(resultIndent, "Work", cmp.Or(strings.Join(work, "; "), "None was seen. --outbound counts calls as work, and --handled reads a log or a table."))
-	t.quote(resultIndent+strings.Repeat(" ", labelWidth), strings.Join(handled.Lines, "\n"), 3)
+	t.evidence(handled)
 
 	state, seen := t.shown[sighting{record.SourceState, p.EventID}]
 	where := "None was seen. --state reads each card's current title."
 	if seen {
-		where = "--state shows it"
+		where = "The card shows it"
 	}
 	t.field(resultIndent, "State", where)
-	t.quote(resultIndent+strings.Repeat(" ", labelWidth), strings.Join(state.Lines, "\n"), 3)
+	t.evidence(state)
+}
+
+// evidence quotes the start of each line that shows an event, since a row may hold a whole card.
+func (t *trace) evidence(s record.Showing) {
+	var starts []string
+	for _, line := range s.Lines {
+		starts = append(starts, text.Clip(line, statusWidth))
+	}
+	t.quote(resultIndent+strings.Repeat(" ", labelWidth), strings.Join(starts, "\n"), 3)
 }
 
 // callCounts says how many calls went to each outbound service, as in "2 calls to SLACK_URL".
