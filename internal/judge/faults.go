@@ -92,10 +92,10 @@ func (j *Judge) HasWork(eventType string) bool {
 func (j *Judge) judgeFaults(t *trial, index int) bool {
 	step, sent := t.scenario.Steps[index], &t.steps[index]
 	for _, d := range sent.deliveries {
-		if f, bad := j.judgeFaulted(d); bad {
+		if f, bad := j.judgeFaulted(d); bad && !t.has(f.problem) {
 			f.Line, f.step = step.Line, step
 			t.add(f)
-			t.over = t.over || d.state != record.Succeeded
+			t.over = t.over || d.state != record.Succeeded || f.problem == diagnosis.BlockedByRefusal
 		}
 	}
 	// Where a step stands for every point, a path may rightly have none for it.

@@ -40,7 +40,7 @@ func (j *Judge) explainLoss(as *assertion, e *event, waited string) finding {
 		problem, fact = lossOf(e, e.fault.In != "" && slices.Contains(j.settings.Sources, e.fault.In)), e.fault.In
 	case j.Receiver.Killed > e.accepted && (e.trial == nil || e.trial.scenario.Has(scenarios.Restart)):
 		problem = diagnosis.LostInCrash
-	case e.trial == nil && (e.disturbed || e.afterFault):
+	case e.trial == nil && (e.disturbed || e.afterFault), e.afterFault && e.step().Fault != nil:
 		problem = diagnosis.LostByWorker
 	case j.isPlain(e) && j.Countable(e.EventType):
 		problem = diagnosis.LostAtRandom
@@ -62,6 +62,8 @@ func (j *Judge) explainLoss(as *assertion, e *event, waited string) finding {
 			f.Cause += " " + diagnosis.OrTheWorker
 		}
 		return withFault(f, e.trial, e.fault.Fault)
+	case problem == diagnosis.LostByWorker && j.faults.latest != nil && e.trial != nil && !e.disturbed:
+		f.Fault = "it came soon after " + j.faults.latest.Words
 	case problem == diagnosis.LostInCrash && !as.optional:
 		f.Advice = stepAdvice(as.step).Or(f.Advice)
 	case problem != diagnosis.Lost:

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
 	"github.com/sursa-sim/sursa-sim/internal/simtime"
+	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
@@ -84,6 +85,9 @@ func (j *Judge) blameStall(waited string) {
 		f := newFinding(record.Fail, diagnosis.Stalled, "", "later events are still handled", "none was handled within "+waited)
 		if afterFault {
 			f.problem, f.Advice = diagnosis.NeverResumes, diagnosis.NeverResumes.Explain("")
+		}
+		if sc := e.trial.scenario; sc.Has(scenarios.Restart) && sc.Cause != "" && j.Receiver.Killed > e.trial.began {
+			f.Advice = e.trial.authored(e.step()).Or(f.Advice)
 		}
 		if e.fault != nil {
 			f = withFault(f, e.trial, e.fault.Fault)

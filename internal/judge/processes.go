@@ -37,7 +37,12 @@ func (j *Judge) died(p *record.Process) {
 	if !j.Receiver.Faulted && !j.Receiver.Secretless {
 		j.trouble.silentDeath = &Breakdown{Problem: diagnosis.Died, Requests: j.Receiver.Requests, death: p, output: p.Output}
 	}
-	if t := j.faults.trial; t != nil && !t.has(diagnosis.EndsOnError) {
+	switch t := j.faults.trial; {
+	case t == nil, t.has(diagnosis.EndsOnError):
+	case j.faults.latest.Do == scenarios.FaultError && strings.HasPrefix(p.Name, "worker"):
+		// Celery does so by design, and its users cannot change that.
+		j.note("A worker ended when a write was refused. It was started again, so in production something must restart it too.")
+	default:
 		f := newFinding(record.Warn, diagnosis.EndsOnError, "", "a receiver that outlives the error", "the "+p.Name+" died: "+p.How)
 		f.output = p.Output
 		t.add(withFault(f, t, j.faults.latest))

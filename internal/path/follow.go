@@ -91,8 +91,18 @@ func (f *Follower) fitsByShape(op *Operation, point *Point) bool {
 	if op.Opaque {
 		return !isPoll(f.path.idle, op)
 	}
+	if f.awaitsPoll(point) {
+		return false
+	}
 	// Its reply will say whose it is, if that names the event.
 	return point.InReply || !f.elsewhere[op.Connection]
+}
+
+// awaitsPoll reports whether a poll has yet to bring the event by name, before it can come to a point.
+func (f *Follower) awaitsPoll(point *Point) bool {
+	return slices.ContainsFunc(f.path.Points[:slices.Index(f.path.Points, point)], func(poll *Point) bool {
+		return poll.recognised == byReply && poll.InReply && poll.Process == point.Process && slices.Contains(f.waiting[poll.key], poll)
+	})
 }
 
 // Reply takes an operation that has ended, and answers as Command does.

@@ -98,6 +98,28 @@ func (l *Learner) Covers(s, earlier Sample) bool {
 	return true
 }
 
+// Suspects returns until when idling must be watched, to see whether an operation that
+// both samples have is a heartbeat. It would then come again, within the time that lay
+// between them. One that names the event, or follows at once on another, is none.
+func (l *Learner) Suspects(first, second Sample, atOnce time.Duration) (until time.Time) {
+	earlier := map[string]*Point{}
+	for _, point := range l.pointsOf(first) {
+		earlier[point.key] = point
+	}
+	reached := second.Began
+	for _, point := range l.pointsOf(second) {
+		twin, isApart := earlier[point.key], point.at().Sub(reached) > atOnce
+		if twin != nil && isApart && !point.IsCertain() && point.recognised == byShape && !slices.Contains(l.known, point.key) {
+			if again := point.at().Add(point.at().Sub(twin.at()) * 9 / 8); again.After(until) {
+				until = again
+			}
+			continue
+		}
+		reached = point.Ended
+	}
+	return until
+}
+
 // Learn returns the path of two events of one type. An operation that only one of
 // them had is left out: it was a heartbeat, or a first use.
 func (l *Learner) Learn(first, second Sample) *Path {
@@ -121,7 +143,7 @@ func (l *Learner) Learn(first, second Sample) *Path {
 			opaque[point.In]++
 		}
 	}
-	p.LongestPause = longestPause(p, slices.Concat(first.Operations, second.Operations))
+	p.measurePauses(slices.Concat(first.Operations, second.Operations))
 	p.nameAll()
 	return p
 }
@@ -195,27 +217,28 @@ func isPoll(idle map[kind]bool, op *Operation) bool {
 	return op.Blocks
 }
 
-// longestPause returns the longest gap between two points, or between two of the
+// measurePauses finds the longest gaps between two points, and between two of the
 // polls that lead to one. An event may have just missed a poll.
-func longestPause(p *Path, all []*Operation) time.Duration {
-	var longest time.Duration
+func (p *Path) measurePauses(all []*Operation) {
 	reached := p.Began
 	for _, point := range p.Points {
-		longest = max(longest, point.at().Sub(reached))
+		gap := point.at().Sub(reached)
 		reached = point.Ended
-		if point.recognised != byReply || point.Blocks || point.Opaque {
-			continue
+		if !point.isPoll() {
+			p.WorkPause = max(p.WorkPause, gap)
 		}
-		var lastPoll time.Time
+		p.LongestPause = max(p.LongestPause, gap)
+	}
+	for _, poll := range p.Polls() {
+		var last time.Time
 		for _, op := range all {
-			if emptyKindOf(op) != emptyKindOf(&point.Operation) {
+			if !poll.Asks(op) {
 				continue
 			}
-			if !lastPoll.IsZero() {
-				longest = max(longest, op.Began.Sub(lastPoll))
+			if !last.IsZero() {
+				p.LongestPause = max(p.LongestPause, op.Began.Sub(last))
 			}
-			lastPoll = op.Began
+			last = op.Began
 		}
 	}
-	return longest
 }

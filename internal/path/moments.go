@@ -34,10 +34,23 @@ func (p *Path) moments(matters func(Moment) bool) []Moment {
 	return slices.DeleteFunc(all, func(m Moment) bool { return !matters(m) })
 }
 
+// repeats reports whether a point is the same statement as an earlier one, with nothing
+// of the event's in it, as a heartbeat at each step is.
+func (p *Path) repeats(point *Point) bool {
+	isSame := func(earlier *Point) bool { return earlier.key == point.key }
+	isTelling := point.InRequest || point.InReply || point.Call || point.Commits || point.Opaque
+	return !isTelling && slices.ContainsFunc(p.Points[:slices.Index(p.Points, point)], isSame)
+}
+
+// distinct is moments without the points that repeat another.
+func (p *Path) distinct(matters func(Moment) bool) []Moment {
+	return p.moments(func(m Moment) bool { return !p.repeats(m.Point) && matters(m) })
+}
+
 // ForCuts returns the moments at which a lost connection can matter. Unless an
 // operation lasts, losing its reply is the same as losing its command.
 func (p *Path) ForCuts() []Moment {
-	return p.moments(func(m Moment) bool {
+	return p.distinct(func(m Moment) bool {
 		reads := len(m.Touches) > 0 && !m.pipelined
 		switch {
 		case m.Call:
@@ -49,15 +62,15 @@ func (p *Path) ForCuts() []Moment {
 	})
 }
 
-// ForOutages returns those of ForCuts at which a change is under way. An outage
-// differs from a cut only in that undoing that change fails too.
+// ForOutages returns the moment before each lasting change. An outage differs from a
+// cut only in that undoing what came before fails too, and that is the same for a whole transaction.
 func (p *Path) ForOutages() []Moment {
-	return slices.DeleteFunc(p.ForCuts(), func(m Moment) bool { return !m.changes() })
+	return p.distinct(func(m Moment) bool { return !m.Replied && m.Durable })
 }
 
 // BeforeWrites returns the moment before each write and commit in a dependency.
 func (p *Path) BeforeWrites() []Moment {
-	return p.moments(func(m Moment) bool { return !m.Replied && !m.Call && m.changes() && (m.Writes || m.Durable) })
+	return p.distinct(func(m Moment) bool { return !m.Replied && !m.Call && m.changes() && (m.Writes || m.Durable) })
 }
 
 // BeforeCalls returns the moment before each call to a service.
@@ -68,7 +81,7 @@ func (p *Path) BeforeCalls() []Moment {
 // ForRaces returns the moment before each write, commit and call, when the receiver
 // has decided what to do and has not done it.
 func (p *Path) ForRaces() []Moment {
-	return p.moments(func(m Moment) bool { return !m.Replied && m.changes() && (m.Writes || m.isLasting()) })
+	return p.distinct(func(m Moment) bool { return !m.Replied && m.changes() && (m.Writes || m.isLasting()) })
 }
 
 // ForLateRaces leaves out those of ForRaces that the answer surely waits for, since
@@ -98,7 +111,7 @@ func (p *Path) Numbered(in string, n int) []Moment {
 // ForKills returns one moment for each state that a kill can leave. Two kills of a
 // process are the same if nothing lasting, and no answer to Sursa, lies between them.
 func (p *Path) ForKills() []Moment {
-	lasting := slices.DeleteFunc(p.In(""), func(point *Point) bool { return !point.isLasting() })
+	lasting := slices.DeleteFunc(p.In(""), func(point *Point) bool { return !point.isLasting() || p.repeats(point) })
 	return p.moments(func(m Moment) bool {
 		i := slices.Index(lasting, m.Point)
 		switch {
@@ -108,7 +121,7 @@ func (p *Path) ForKills() []Moment {
 			// The kill before a call stands for this one, and covers what we cannot see in between.
 			return i == len(lasting)-1 || !lasting[i+1].Call || !m.leadsTo(lasting[i+1])
 		case i == 0:
-			return m.Call || m.AfterAnswer
+			return true // it may have left a claim in a store that we cannot see
 		}
 		return m.Call || !lasting[i-1].leadsTo(m.Point)
 	})

@@ -58,8 +58,10 @@ type Path struct {
 	Began, Answered time.Time
 	// LongestPause is the most that an event can wait between two points, as for a worker's next poll.
 	LongestPause time.Duration
-	finished     time.Time
-	idle         map[kind]bool
+	// WorkPause leaves out the waits for a poll.
+	WorkPause time.Duration
+	finished  time.Time
+	idle      map[kind]bool
 }
 
 // Point is one operation in the handling of an event.
@@ -100,6 +102,38 @@ func (p *Point) isLasting() bool { return p.Durable || p.Call }
 // that is the event's. Any other may be a heartbeat that came during both samples.
 func (p *Point) IsCertain() bool {
 	return !p.Opaque && (p.InRequest || p.InReply || p.Call || p.recognised == byTransaction)
+}
+
+// isPoll reports whether a worker asks for work with it again and again.
+func (p *Point) isPoll() bool { return p.recognised == byReply && !p.Blocks && !p.Opaque }
+
+// Polls returns the points at which a worker finds the event by asking again and again.
+func (p *Path) Polls() []*Point {
+	return slices.DeleteFunc(p.In(""), func(point *Point) bool { return !point.isPoll() })
+}
+
+// Asks reports whether an operation is this point's request, whatever it finds.
+func (p *Point) Asks(op *Operation) bool { return emptyKindOf(op) == emptyKindOf(&p.Operation) }
+
+// TellsEventsApart reports whether each poll shows which event it has found.
+func (p *Path) TellsEventsApart() bool {
+	return !slices.ContainsFunc(p.Points, func(point *Point) bool { return point.Opaque || point.isPoll() && !point.InReply })
+}
+
+// IsInline reports whether all its transactions begin before the answer, so that no worker is at work.
+func (p *Path) IsInline() bool {
+	begun := map[transaction]bool{}
+	for _, point := range p.Points {
+		switch {
+		case point.recognised == byReply:
+			return false
+		case !point.AfterAnswer:
+			begun[point.transaction()] = point.Transaction != 0
+		case !begun[point.transaction()]:
+			return false
+		}
+	}
+	return true
 }
 
 // Took is the time from the request until the last point, the answer, or the work's showing.

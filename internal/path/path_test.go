@@ -126,7 +126,7 @@ func TestAPathHasTheEventsTransactionsAndNothingElse(t *testing.T) {
 
 func TestEachFaultHasItsMoments(t *testing.T) {
 	p := keyedPath()
-	same(t, "kills", names(p.ForKills()), []string{"after COMMIT", "before POST CHAT", "after POST CHAT", "after COMMIT #2"})
+	same(t, "kills", names(p.ForKills()), []string{"before COMMIT", "after COMMIT", "before POST CHAT", "after POST CHAT", "after COMMIT #2"})
 	same(t, "writes", names(p.BeforeWrites()), []string{
 		"before INSERT INTO inbox", "before UPDATE counters SET", "before INSERT INTO jobs", "before COMMIT",
 		"before DELETE FROM jobs", "before COMMIT #2",

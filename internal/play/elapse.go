@@ -100,7 +100,6 @@ func (a *ageing) stepThroughRetries(ctx context.Context, ids []string, length ti
 		if err != nil {
 			return err
 		}
-		isAtWork := func(id string) bool { return v.Find(id).AtWork }
 		isPending := func(id string) bool { return stageOf(v.Find(id)) == record.LeftPending }
 		due := v.Outlook(open).Due.Truncate(time.Second) + time.Second
 		hasDue := v.Outlook(open).Due > 0 && slices.ContainsFunc(open, isPending)
@@ -108,7 +107,7 @@ func (a *ageing) stepThroughRetries(ctx context.Context, ids []string, length ti
 		switch {
 		case !isOutage && !hasDue && hasTried:
 			return nil
-		case !hasDue || !hasTried || isOutage && slices.ContainsFunc(open, isAtWork):
+		case !hasDue || !hasTried || isOutage && !s.HasPutBack():
 			continue
 		case a.by+due >= length && a.by > 0:
 			return nil

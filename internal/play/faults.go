@@ -78,7 +78,7 @@ func (p *Player) letAnswerOut(ctx context.Context, t *trap) {
 		return
 	}
 	if t.moment.AfterAnswer {
-		limit = patience(t.path) + t.path.Latency()
+		limit = patience(t.path.LongestPause) + t.path.Latency()
 	}
 	p.traffic.awaitUpTo(ctx, limit, t.first.isAnswered)
 }

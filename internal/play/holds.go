@@ -33,18 +33,35 @@ func holding(meanwhile func(*Player, context.Context, *trap) error) func(*Player
 	return func(p *Player, ctx context.Context, t *trap) error {
 		t.record.Harmless = !t.moment.Call || t.record.Meanwhile != ""
 		p.emitFault(t.record, record.Fired)
+		began := time.Now()
 		err := meanwhile(p, ctx, t)
-		p.traffic.with(func() { t.record.Answered = t.first.isAccepted() })
+		p.traffic.with(func() {
+			t.record.Answered = t.first.isAccepted()
+			p.noteStillHold(t, began)
+		})
 		p.release(t, subject.Pass)
 		if t.awaitRival != nil {
 			err = cmp.Or(t.awaitRival(), err)
 		}
 		if t.record.Harmless {
-			p.awaitEnd(ctx, t)
+			p.awaitEnd(ctx, t, func() time.Duration { return p.patienceIn(t) })
 			p.traffic.with(func() { t.record.Race = t.interleaving() })
 		}
 		p.emitFault(t.record, record.Mended)
 		return err
+	}
+}
+
+// noteStillHold learns whether a worker that is held goes on polling.
+func (p *Player) noteStillHold(t *trap, began time.Time) {
+	polled := slices.ContainsFunc(t.polls, func(op *path.Operation) bool { return op.Began.After(began) }) ||
+		slices.ContainsFunc(t.log, func(l logged) bool { return l.op.Began.After(began) && l.point != nil && l.point.AfterAnswer })
+	switch {
+	case !t.moment.AfterAnswer || len(t.path.Polls()) == 0:
+	case polled:
+		p.paths.pollsWhileHeld = true
+	case time.Since(began) >= patience(t.path.LongestPause):
+		p.paths.stillHolds++
 	}
 }
 
@@ -56,7 +73,7 @@ func (p *Player) holdAlone(ctx context.Context, t *trap) error {
 		return nil
 	}
 	if t.path.HasLastingBefore(t.moment.Point) {
-		p.awaitPause(ctx, t, func() time.Duration { return patience(t.path) })
+		p.awaitPause(ctx, t, func() time.Duration { return p.patienceIn(t) })
 		return nil
 	}
 	if t.moment.Point != t.path.FirstLasting() {
@@ -105,15 +122,11 @@ func (p *Player) holdForNewer(ctx context.Context, t *trap) error {
 	if err != nil {
 		return err
 	}
-	rival := p.addRival(t, newer, record.RaceNewer)
+	p.addRival(t, newer, record.RaceNewer)
 	if err := p.publish(t.step, []*event{newer}); err != nil {
 		return err
 	}
 	p.awaitRival(ctx, t, func() bool { return false })
-	// A worker that has let a whole slow poll go by takes one event at a time.
-	t.worksAlone = patience(t.path) > time.Second && p.traffic.holds(func() bool {
-		return rival.isAccepted() && !slices.ContainsFunc(t.log, func(l logged) bool { return l.by == rival && l.point != nil && l.point.AfterAnswer })
-	})
 	return nil
 }
 
@@ -128,7 +141,7 @@ func (p *Player) awaitRival(ctx context.Context, t *trap, isSkipped func() bool)
 		case rival.follower.Waits():
 			return shortPause
 		}
-		return patience(t.path)
+		return p.patienceIn(t)
 	})
 }
 

@@ -19,7 +19,7 @@ const (
 	stepBudget = 10 * time.Second
 	leastCount = 4
 	// paceEvents is how many events it takes to measure the pace.
-	paceEvents = 3
+	paceEvents = 5
 )
 
 // Sample sends an ordinary event of a fixture. If that is about a card, a control event opens the card first.
@@ -95,7 +95,12 @@ func (p *Player) measurePace(ctx context.Context, all []*scenarios.Scenario) err
 		}
 		shown = append(shown, time.Now())
 	}
-	p.watch.pace += min(shown[1].Sub(shown[0]), shown[2].Sub(shown[1]))
+	var longest time.Duration
+	for i := range paceEvents - 1 {
+		longest = max(longest, shown[i+1].Sub(shown[i]))
+	}
+	// The longest gap is left out too, since the events may have straddled one poll.
+	p.watch.pace += (shown[paceEvents-1].Sub(shown[0]) - longest) / (paceEvents - 2)
 	return nil
 }
 

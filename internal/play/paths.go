@@ -25,7 +25,13 @@ const (
 type paths struct {
 	learner path.Learner
 	learnt  map[pathKey]*path.Path
+	// stillHolds counts the holds of a worker in which no poll came, and pollsWhileHeld is set once one did.
+	stillHolds     int
+	pollsWhileHeld bool
 }
+
+// worksAlone reports whether the worker takes one event at a time. One still hold could be a busy machine's doing.
+func (p paths) worksAlone() bool { return p.stillHolds >= 2 && !p.pollsWhileHeld }
 
 // pathKey tells a new card from a known one, since their statements differ.
 type pathKey struct {
@@ -33,10 +39,8 @@ type pathKey struct {
 	knownCard bool
 }
 
-// patience is how long an event on a path may do nothing, and still be under way.
-func patience(on *path.Path) time.Duration {
-	return min(on.LongestPause*5/4+shortPause, longestPause)
-}
+// patience is how long an event may do nothing, and still be under way, if ordinary ones paused so long.
+func patience(pause time.Duration) time.Duration { return min(pause*5/4+shortPause, longestPause) }
 
 // workTime is a little more than an event's handling usually takes.
 func workTime(on *path.Path) time.Duration {
@@ -62,15 +66,17 @@ func (p *Player) LearnPath(ctx context.Context, template *fixtures.Template, kno
 			return nil, err
 		}
 		samples = append(samples, s)
-		if err := p.finishSample(ctx, samples); err != nil {
-			return nil, err
-		}
+		p.finishSample(ctx, samples)
 		// A second event only tells heartbeats from points, which is needless if all are known.
 		if len(samples) == 1 && (len(p.services()) == 0 || p.traffic.holds(func() bool { return s.learner.Knows(s.Sample) })) {
 			samples = append(samples, s)
 		}
 	}
 	p.traffic.show(nil)
+	until := p.paths.learner.Suspects(samples[0].Sample, samples[1].Sample, quietFor)
+	if err := p.idleFor(ctx, min(time.Until(until), longestPause)); err != nil {
+		return nil, err
+	}
 	learnt := p.paths.learner.Learn(samples[0].Sample, samples[1].Sample)
 	p.paths.learnt[key] = learnt
 	p.Emit(&record.Path{EventType: key.eventType, KnownCard: knownCard, EventID: learnt.EventID, Points: learnt.Record(samples[1].answer)})
@@ -108,9 +114,14 @@ func (p *Player) watchIdling(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s = &sampler{reader: newReader(), learner: &p.paths.learner}
+	return p.idleFor(ctx, shortPause)
+}
+
+// idleFor takes all that the receiver does for a time to be idling.
+func (p *Player) idleFor(ctx context.Context, length time.Duration) error {
+	s := &sampler{reader: newReader(), learner: &p.paths.learner}
 	p.traffic.show(s)
-	err = sleep(ctx, shortPause)
+	err := sleep(ctx, length)
 	p.traffic.show(nil)
 	p.paths.learner.Idle(s.Operations)
 	return err
@@ -172,18 +183,13 @@ func (p *Player) awaitQuiet(ctx context.Context, s *sampler, quiet time.Duration
 }
 
 // finishSample goes on watching after the latest of samples has finished.
-func (p *Player) finishSample(ctx context.Context, samples []*sampler) error {
+func (p *Player) finishSample(ctx context.Context, samples []*sampler) {
 	s := samples[len(samples)-1]
 	if len(samples) == 2 {
 		// On a busy machine its last operations can come after a pause.
 		p.traffic.awaitUpTo(ctx, 2*shortPause, func() bool { return s.learner.Covers(s.Sample, samples[0].Sample) })
 	}
 	p.traffic.with(func() { s.Finished = time.Now() })
-	if len(samples) == 2 || len(p.paths.learnt) > 0 || len(p.Subject.Dependencies) == 0 {
-		return nil
-	}
-	// A heartbeat that is frequent enough to come during both events comes in this time too.
-	return sleep(ctx, min(time.Since(s.Began), longestPause))
 }
 
 func (p *Player) noteEncryption(learnt *path.Path) {

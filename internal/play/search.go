@@ -54,7 +54,7 @@ func (s *search) look(ctx context.Context) *stores.Survey {
 	v := p.Subject.Stores.Survey(ctx)
 	for _, m := range s.missing[:min(len(s.missing), mostLeftovers)] {
 		left := v.Find(m.EventID)
-		left.Conclusive = left.Conclusive || p.stored.inline
+		left.Conclusive = left.Conclusive || p.stored.inline || p.storesBeforeAnswer() && len(v.Places(m.EventID)) < p.stored.places
 		s.left[m.EventID] = left
 		s.leased[m.EventID] = s.leased[m.EventID] || left.Leased
 	}

@@ -2,9 +2,11 @@ package play
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/path"
 	"github.com/sursa-sim/sursa-sim/internal/subject"
 	"github.com/sursa-sim/sursa-sim/internal/subject/stores"
 	"github.com/sursa-sim/sursa-sim/scenarios"
@@ -17,6 +19,10 @@ type storeKnowledge struct {
 	studied time.Time
 	// inline is set if their work was always done by the time of the answer.
 	inline bool
+	// places counts those in which an ordinary event of a new card ends, and
+	// storedByAnswer is set if it was in them all by then.
+	places         int
+	storedByAnswer bool
 	// aged holds how far each event's times have been moved to end a wait.
 	aged map[string]time.Duration
 	// deadEnds holds the kinds of leftover that have been waited for in full, in vain.
@@ -58,7 +64,7 @@ func (p *Player) Study(ctx context.Context) error {
 	if !s.CanRead() || !p.stored.studied.IsZero() {
 		return nil
 	}
-	p.stored.studied, p.stored.inline = time.Now(), true
+	p.stored.studied, p.stored.inline, p.stored.storedByAnswer = time.Now(), true, true
 	s.Survey(ctx)
 	var events []*event
 	var surveys []*stores.Survey
@@ -78,6 +84,7 @@ func (p *Player) Study(ctx context.Context) error {
 		events, surveys = append(events, e), append(surveys, survey)
 	}
 	other, older, newer := events[0].ID, events[1].ID, events[2].ID
+	p.stored.places = len(surveys[0].Places(other))
 	stored := &record.Stored{EventID: newer, Places: placeRecords(surveys[2].Places(newer))}
 	if place, found := s.FindState(surveys[1], surveys[2], older, newer, other); found {
 		stored.State = &record.Place{In: place.Store, Name: place.Name}
@@ -103,6 +110,7 @@ func (p *Player) studyOne(ctx context.Context, x Experiment) (e *event, finished
 	// With --handled alone the work can only be read after the answer, when a quick worker may have done it too.
 	p.stored.inline = p.stored.inline && len(p.Subject.Outbound) > 0 && p.Judge().Handled(id)
 	s.Answered(ctx)
+	atAnswer := s.Survey(ctx).Digest([]string{id})
 	if err := p.awaitHandled(ctx, id, p.settle(false), p.hasDied); err != nil || !p.Judge().Handled(id) {
 		return nil, nil, err
 	}
@@ -114,9 +122,23 @@ func (p *Player) studyOne(ctx context.Context, x Experiment) (e *event, finished
 	for began := time.Now(); ; {
 		v, err := p.awaitStillness(ctx, []string{id}, still)
 		if err != nil || v.Find(id).Stage != stores.Claimed || time.Since(began) > longestPause {
+			p.stored.storedByAnswer = p.stored.storedByAnswer && v.Digest([]string{id}) == atAnswer
 			return e, s.Finished(ctx), err
 		}
 	}
+}
+
+// storesBeforeAnswer reports whether the request itself writes all that an event leaves.
+// No worker could then make up for what is missing.
+func (p *Player) storesBeforeAnswer() bool {
+	if p.Subject.Processes != nil && p.Subject.Processes.Workers() > 0 {
+		return false
+	}
+	if len(p.Subject.Files) > 0 {
+		return p.stored.storedByAnswer
+	}
+	learnt := slices.Collect(maps.Values(p.paths.learnt))
+	return len(learnt) > 0 && !slices.ContainsFunc(learnt, func(on *path.Path) bool { return !on.IsInline() })
 }
 
 // awaitStillness returns the stores once the receiver has left some events alone

@@ -1,6 +1,7 @@
 package play
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -157,8 +158,11 @@ func (p *Player) spring(ctx context.Context, t *trap) (goOn bool, err error) {
 		return false, err
 	}
 	a := p.receiver().Delivery
-	if a == nil || !a.Accepted() || t.isStuck || t.outOfReach || t.worksAlone || p.isHalting() {
+	if a == nil || !a.Accepted() || t.isStuck || t.outOfReach || p.isHalting() {
 		return false, nil
+	}
+	if t.record.Meanwhile == scenarios.MeanwhileNewer && p.paths.worksAlone() {
+		return false, nil // no newer event can overtake
 	}
 	// Do not wait for an event that was killed at its answer: the next kill tests the same thing.
 	if t.moment.Point == nil && t.do == scenarios.FaultKill {
@@ -196,11 +200,23 @@ func (p *Player) awaitMoment(ctx context.Context, t *trap) (bool, error) {
 		return p.traffic.holds(t.isReached), nil
 	}
 	began, limit := time.Now(), p.settle(p.receiver().Disturbed > 0)
-	if err := p.awaitHandled(ctx, t.event.ID, limit, func() bool { return p.traffic.holds(isOver) || p.isHalting() }); err != nil {
-		return false, err
+	// If a later event overtakes it, an earlier fault has put it off, or lost it.
+	var later []string
+	var failed error
+	gaveUp := func() bool {
+		if time.Since(began) > longestPause<<len(later) {
+			var id string
+			id, failed = p.AwaitServing(ctx, 0)
+			later = append(later, id)
+		}
+		isHandled := func(id string) bool { return id != "" && p.Judge().Handled(id) }
+		return failed != nil || p.traffic.holds(isOver) || p.isHalting() || slices.ContainsFunc(later, isHandled)
+	}
+	if err := p.awaitHandled(ctx, t.event.ID, limit, gaveUp); err != nil || failed != nil {
+		return false, cmp.Or(err, failed)
 	}
 	// The last operations, such as COMMIT, come after the work has shown.
-	if p.traffic.awaitUpTo(ctx, patience(t.path), t.isReached) {
+	if p.traffic.awaitUpTo(ctx, patience(t.path.LongestPause), t.isReached) {
 		return true, nil
 	}
 	if t.isStuck = time.Since(began) >= limit; t.isStuck {
@@ -244,11 +260,16 @@ func (p *Player) strikeAtStart(ctx context.Context, t *trap) error {
 // case's fault cannot be taken for this one's. The event may be lost, or put off, so
 // a later one that is handled does as well.
 func (p *Player) awaitTurn(ctx context.Context, t *trap) error {
-	isFinished := func() bool { return p.traffic.holds(t.first.follower.Finished) }
-	if t.record.Race == nil {
-		p.awaitEnd(ctx, t) // a hold has done so
+	// A cut or an error meets only its own event, so a retry of this one can do no harm to the next case.
+	isContained := (t.do == scenarios.FaultCut || t.do == scenarios.FaultError) && t.moment.Point != nil && t.path.TellsEventsApart()
+	switch {
+	case isContained:
+		p.awaitEnd(ctx, t, func() time.Duration { return patience(t.path.WorkPause) })
+		return nil
+	case t.record.Race == nil: // a hold has waited already
+		p.awaitEnd(ctx, t, func() time.Duration { return p.patienceIn(t) })
 	}
-	if isFinished() && t.path.FirstLasting() != nil {
+	if p.traffic.holds(t.first.follower.Finished) && t.path.FirstLasting() != nil {
 		return nil
 	}
 	if err := p.awaitHandled(ctx, t.event.ID, shortPause, p.isHalting); err != nil || p.Judge().Handled(t.event.ID) {

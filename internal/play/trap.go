@@ -31,8 +31,8 @@ type trap struct {
 	awaitRival func() error
 	// missed is set if the event never came to the moment, and isStuck if it was not handled either.
 	missed, isStuck bool
-	// worksAlone is set if no newer event can overtake this one, and outOfReach if a kill did not end the receiver.
-	worksAlone, outOfReach bool
+	// outOfReach is set if a kill did not end the receiver.
+	outOfReach bool
 
 	armed bool
 	// process made the operation that is held.
@@ -45,6 +45,10 @@ type trap struct {
 
 	log      []logged
 	lastWork time.Time
+	// others holds one operation of each kind that was nobody's, and not known as idling.
+	others []*path.Operation
+	// polls holds the workers' polls that found nothing.
+	polls []*path.Operation
 }
 
 // flight is one event, or one copy of it, on its way along the path.
@@ -99,8 +103,14 @@ func (t *trap) operation(raw *subject.Operation, replied bool) <-chan subject.Ru
 		follow = f.follower.Reply
 	}
 	point, own := follow(op)
-	if own || replied && t.path.IsWork(op) {
+	switch {
+	case own:
 		t.lastWork = time.Now()
+	case !replied:
+	case op.Rows == 0 && !op.Failed && slices.ContainsFunc(t.path.Polls(), func(poll *path.Point) bool { return poll.Asks(op) }):
+		t.polls = append(t.polls, op)
+	case t.path.IsWork(op) && !slices.ContainsFunc(t.others, op.IsLike):
+		t.lastWork, t.others = time.Now(), append(t.others, op)
 	}
 	if own && replied {
 		f.wrote = f.wrote || op.Writes && op.Rows > 0
@@ -163,7 +173,11 @@ func (t *trap) answerCall(service string, eventIDs []string, usual sender.Answer
 // interleaving returns the operations of a hold in the order in which they ended.
 func (t *trap) interleaving() []record.Point {
 	var points []record.Point
-	for _, l := range t.log[:min(len(t.log), mostInRace)] {
+	for _, l := range t.log {
+		// BEGIN, SET and the like would only bury the statements that race.
+		if len(points) == mostInRace || len(l.op.Touches) == 0 && !l.op.Durable && !l.op.Call && l.point != t.moment.Point {
+			continue
+		}
 		described := l.op.Describe(t.first.began)
 		described.Event = l.by.role
 		if l.point != nil {
@@ -174,8 +188,28 @@ func (t *trap) interleaving() []record.Point {
 	return points
 }
 
-// awaitEnd waits until the trap's events have passed their last points, or have stopped short.
-func (p *Player) awaitEnd(ctx context.Context, t *trap) {
+// patienceIn is how long a trap's events may do nothing, and still be under way. A
+// worker's poll need not be waited for once one has found nothing, or if none can come.
+func (p *Player) patienceIn(t *trap) time.Duration {
+	// One instance may know what it has in hand, and keep that from its own polls.
+	heldBy := ""
+	if t.isReached() && p.Subject.Processes != nil && p.Subject.Processes.Instances() > 1 {
+		heldBy = t.process
+	}
+	isAwaited := func(poll *path.Point) bool {
+		return !slices.ContainsFunc(t.polls, func(op *path.Operation) bool {
+			return poll.Asks(op) && op.Began.After(t.lastWork) && (heldBy == "" || op.Process != heldBy)
+		})
+	}
+	holdsOnlyWorker := t.isReached() && t.moment.AfterAnswer && p.paths.worksAlone()
+	if holdsOnlyWorker || !slices.ContainsFunc(t.path.Polls(), isAwaited) {
+		return patience(t.path.WorkPause)
+	}
+	return patience(t.path.LongestPause)
+}
+
+// awaitEnd waits until the trap's events have passed their last points, or have paused for too long.
+func (p *Player) awaitEnd(ctx context.Context, t *trap, pause func() time.Duration) {
 	p.awaitPause(ctx, t, func() time.Duration {
 		switch {
 		case !t.first.follower.Finished():
@@ -184,6 +218,6 @@ func (p *Player) awaitEnd(ctx context.Context, t *trap) {
 		case t.rival.role == record.RaceCopy && !t.rival.wrote:
 			return 0
 		}
-		return patience(t.path)
+		return pause()
 	})
 }

@@ -41,9 +41,8 @@ type Leftover struct {
 	// Conclusive is set for Nothing and Finished if an event that is still to be
 	// handled is known to look otherwise.
 	Conclusive bool
-	// Leased is set if it is Claimed with a time by which the claim may run out, and
-	// AtWork if it looks just as an event does while it makes its call.
-	Leased, AtWork bool
+	// Leased is set if it is Claimed with a time by which the claim may run out.
+	Leased bool
 	// OnItsWay is set if it has anything that is Claimed, whatever its Stage.
 	OnItsWay bool
 	// Age is the real time since the event was made.
@@ -71,7 +70,7 @@ func (v *Survey) Find(eventID string) Leftover {
 	if e == nil {
 		return best
 	}
-	var leased, atWork, onItsWay bool
+	var leased, onItsWay bool
 	for _, f := range v.items {
 		if !f.mayBelongTo(e) || s.history.state.holds(f) {
 			continue
@@ -83,7 +82,6 @@ func (v *Survey) Find(eventID string) Leftover {
 		if left.Stage == Claimed {
 			onItsWay = true
 			leased = leased || f.isLeased()
-			atWork = atWork || slices.ContainsFunc(f.habits.calling, f.hasFormOf)
 		}
 		// What may be another's is not quoted.
 		if !left.Nameless {
@@ -95,7 +93,7 @@ func (v *Survey) Find(eventID string) Leftover {
 	}
 	storesBodies := slices.ContainsFunc(slices.Collect(maps.Values(s.history.places)), func(h *habits) bool { return h.holdsBody })
 	best.Conclusive = s.history.telling || best.Stage == Nothing && storesBodies
-	best.Leased, best.AtWork, best.OnItsWay, best.Unread = leased, atWork, onItsWay, v.unread
+	best.Leased, best.OnItsWay, best.Unread = leased, onItsWay, v.unread
 	best.Age = time.Since(e.made)
 	return best
 }

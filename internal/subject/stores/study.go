@@ -23,7 +23,10 @@ type study struct {
 	pace  Pace
 	// lastWork is when a command last came that idling does not have.
 	lastWork time.Time
-	shapes   map[string]*shape
+	// lastCall is when a service was last called.
+	lastCall       time.Time
+	wroteAfterCall bool
+	shapes         map[string]*shape
 }
 
 // shape is what is known of one kind of command.
@@ -76,13 +79,17 @@ func (s *Stores) Calling(ctx context.Context) {
 	s.study.mu.Lock()
 	e := s.study.inHand
 	s.study.noteWork()
+	s.study.lastCall, s.study.wroteAfterCall = time.Now(), false
 	s.study.mu.Unlock()
-	sampled := s.sample(ctx, e, true)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, f := range sampled {
-		f.habits.calling = append(f.habits.calling, f.outline())
-	}
+	s.sample(ctx, e, true)
+}
+
+// HasPutBack reports whether the receiver wrote something right after its latest call.
+// A worker does that as it lets go of a job, and not while it keeps trying by itself.
+func (s *Stores) HasPutBack() bool {
+	s.study.mu.Lock()
+	defer s.study.mu.Unlock()
+	return s.study.wroteAfterCall
 }
 
 // Quiet returns for how long the receiver has done nothing but idle.
@@ -172,6 +179,9 @@ func (st *study) after(op *protocol.Operation, named *event, beforeEvents bool) 
 	if named == nil && deletes.MatchString(op.Shape) && !st.shapeOf(op).isOnPath() {
 		st.shapeOf(op).tidies, st.shapeOf(op).tidied = op.Touches, time.Now()
 	}
+	if op.Writes && !op.Failed && !st.shapeOf(op).idle && time.Since(st.lastCall) < time.Second {
+		st.wroteAfterCall = true
+	}
 	switch {
 	case beforeEvents:
 		return starting
@@ -187,9 +197,9 @@ func (st *study) after(op *protocol.Operation, named *event, beforeEvents bool) 
 }
 
 // sample notes how an ordinary event looks on its way.
-func (s *Stores) sample(ctx context.Context, e *event, atWork bool) (sampled []*found) {
+func (s *Stores) sample(ctx context.Context, e *event, atWork bool) {
 	if e == nil {
-		return nil
+		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -198,14 +208,13 @@ func (s *Stores) sample(ctx context.Context, e *event, atWork bool) (sampled []*
 		if !f.mayBelongTo(e) && !isNameless {
 			continue
 		}
-		f.sampleOf, sampled = e, append(sampled, f)
+		f.sampleOf = e
 		f.habits.nameless = f.habits.nameless || isNameless
 		if atWork {
 			f.atWork = true
 			f.habits.holdsBody = f.habits.holdsBody || slices.Contains(f.marked, e)
 		}
 	}
-	return sampled
 }
 
 // Finished says that the event under study has been handled, and returns the stores as it left them.

@@ -55,8 +55,6 @@ type past struct {
 type habits struct {
 	// passing are the outlines that their items had for a while, and finished those that stayed.
 	passing, finished []outline
-	// calling are those that they had during a call to a service.
-	calling []outline
 	// changing holds the cells that differ between the two.
 	changing map[string]bool
 	// named is set once an item here has named an event, and nameless once an

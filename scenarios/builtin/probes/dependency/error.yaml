@@ -8,7 +8,7 @@ needs: [handled, dependency]
 follows: [dependency/cut]
 focused: true
 stage: 3
-order: 35
+order: 60   # last, since a worker may end a while after a refusal
 steps:
   - send: default
     fault: { do: error }
