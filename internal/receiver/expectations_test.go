@@ -16,6 +16,8 @@ type expectation struct {
 	// exec and services ask for more set-up than the flaw's probe would get.
 	exec, services bool
 	flags          string
+	// skip lists probes that are left out.
+	skip string
 }
 
 const (
@@ -91,5 +93,12 @@ var expectations = map[string]expectation{
 	"claim-outlives-kill": {services: true, cause: "marked as seen"},
 	"drop-failed-job":     {cause: "marks it done"},
 	"never-reconnects":    {also: "dependency/cut", cause: "never opened again"},
-	"ignore-call-status":  {cause: "SURSA_DEMO_CHAT failed"},
+	// On a busy machine the other faults can outlast its 50 ms too, and then catch it by luck.
+	"impatient-answer":      {cause: "answers before", skip: "dependency/cut,dependency/down,dependency/error,crash"},
+	"error-means-duplicate": {cause: "swallows"},
+	// Two instances of this receiver do not share what they have handled.
+	"removes-queue":      {cause: "shutdown removes", skip: "duplicate,order,dependency,outbound"},
+	"retries-400":        {cause: "SURSA_DEMO_CHAT"},
+	"few-retries":        {cause: "gives a call up"},
+	"ignore-call-status": {cause: "SURSA_DEMO_CHAT failed"},
 }

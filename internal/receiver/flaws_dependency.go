@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"github.com/sursa-sim/sursa-sim/internal/receiver/demodb"
 )
 
@@ -18,6 +20,7 @@ func crashFlaws() []Trait {
 		{"claim-outlives-kill", "crash/mid-work", "claims an id 5 ms before it stores the event, and only an error frees the claim", claimUntilError},
 		{"drop-on-shutdown", "crash/deploy", "counts the job that SIGTERM interrupts as done",
 			all(workAfter(200*time.Millisecond), aroundJob(dropIfInterrupted))},
+		{"removes-queue", "crash/rolling", "declares a queue in its database as it starts, and deletes it at SIGTERM", ownQueue},
 	}
 }
 
@@ -25,7 +28,10 @@ func crashFlaws() []Trait {
 func dependencyFlaws() []Trait {
 	anyError := func(error) bool { return true }
 	atCommit := func(err error) bool { return errors.Is(err, demodb.ErrCommit) }
+	byServer := func(err error) bool { return errors.As(err, new(*pgconn.PgError)) }
 	return []Trait{
+		{"impatient-answer", "dependency/slow", "answers 2xx if its write takes more than 50 ms, and leaves that running", aroundStore(storeOrTimeOut)},
+		{"error-means-duplicate", "dependency/error", "takes any statement that its database refuses for a duplicate", answerStoreErrors(http.StatusNoContent, byServer)},
 		{"swallow-errors", "dependency/down", "answers 2xx when its database fails", answerStoreErrors(http.StatusNoContent, anyError)},
 		{"gone-on-error", "dependency/down", "answers 410 when its database fails", answerStoreErrors(http.StatusGone, anyError)},
 		{"unchecked-commit", "dependency/cut", "answers 2xx whether or not its commit succeeded", answerStoreErrors(http.StatusNoContent, atCommit)},
@@ -57,6 +63,10 @@ func outboundFlaws() []Trait {
 			}
 		}},
 		{"call-before-answer", "outbound/slow", "calls the chat service before it answers Sursa", callBeforeAnswer},
+		{"retries-400", "outbound/refused", "repeats a call that is refused for good, while all later events wait", func(h *habits) {
+			h.announce = (*Receiver).announce
+		}},
+		{"few-retries", "outbound/outage", "gives a call up after 20 attempts, which take half a second", giveUpCallsAfter(20)},
 	}
 }
 
@@ -73,6 +83,17 @@ func storeLater(r *Receiver, e *entry, store storeStep) *reply {
 		}
 	}()
 	return r.accept(Fresh, "")
+}
+
+func storeOrTimeOut(r *Receiver, e *entry, store storeStep) *reply {
+	stored := make(chan *reply, 1)
+	go func() { stored <- store(r, e) }()
+	select {
+	case end := <-stored:
+		return end
+	case <-time.After(50 * time.Millisecond):
+		return r.accept(Fresh, "")
+	}
 }
 
 func markThenStore(r *Receiver, e *entry, store storeStep, gap time.Duration) *reply {
@@ -109,6 +130,50 @@ func dropIfInterrupted(r *Receiver, job *entry, run func(*Receiver, *entry)) {
 	}
 }
 
+// ownQueue takes for its own a queue that all instances share. Without it no job is run.
+func ownQueue(h *habits) {
+	const table, name = "queues", "events"
+	transact := func(r *Receiver, commands func(*demodb.Tx)) error {
+		client := &demodb.Client{Address: r.config.Database, Dial: demodb.Dial}
+		defer client.Close()
+		return client.Transact(commands)
+	}
+	work, announce := h.work, h.announce
+	h.queuesAll = true
+	h.work = func(r *Receiver) {
+		r.retry("the queue", func() error { return transact(r, func(tx *demodb.Tx) { tx.Insert(table, name, "") }) })
+		work(r)
+		r.trouble(transact(r, func(tx *demodb.Tx) { tx.Delete(table, name) }))
+	}
+	h.announce = func(r *Receiver, job *entry) error {
+		exists := false
+		if err := transact(r, func(tx *demodb.Tx) { exists = tx.Has(table, name) }); err != nil {
+			return err
+		}
+		if !exists {
+			return errors.New("there is no queue " + name)
+		}
+		return announce(r, job)
+	}
+}
+
+func giveUpCallsAfter(limit int) change {
+	return func(h *habits) {
+		announce := h.announce
+		failures := map[string]int{}
+		h.announce = func(r *Receiver, job *entry) error {
+			err := announce(r, job)
+			if err != nil {
+				failures[job.ID]++
+			}
+			if failures[job.ID] >= limit {
+				return nil
+			}
+			return err
+		}
+	}
+}
+
 // answerStoreErrors gives another answer than 503 to some errors of the storage.
 func answerStoreErrors(status int, when func(error) bool) change {
 	return aroundStore(func(r *Receiver, e *entry, store storeStep) *reply {
@@ -134,7 +199,7 @@ func connectOnce(h *habits) {
 
 func workApartFromJob(h *habits) {
 	h.queuesAll = true
-	h.announce = func(r *Receiver, job *entry) error { return r.postToChat(job, http.Header{}) } // with no idempotency key
+	h.announce = allowingRefused(func(r *Receiver, job *entry) error { return r.postToChat(job, http.Header{}) }) // with no idempotency key
 	h.finishJob = func(r *Receiver, job *entry) error {
 		job.Announced = false
 		if err := r.inbox.record(job.as(stepWorked)); err != nil {

@@ -34,6 +34,7 @@ type habits struct {
 	// Working on it. A job is an event that was left to the worker.
 	queuesAll  bool
 	workDelay  time.Duration
+	work       func(*Receiver)
 	runJob     func(*Receiver, *entry)
 	consultAPI jobStep
 	announce   jobStep
@@ -75,9 +76,10 @@ func usualHabits() habits {
 		acceptedStatus: http.StatusNoContent,
 		dialDatabase:   demodb.Dial,
 
+		work:       (*Receiver).work,
 		runJob:     (*Receiver).runJob,
 		consultAPI: allowingDeleted((*Receiver).consultAPI),
-		announce:   (*Receiver).announce,
+		announce:   allowingRefused((*Receiver).announce),
 		finishJob:  (*Receiver).finishJob,
 
 		order:         byTimeThenSequence,

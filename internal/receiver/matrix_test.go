@@ -43,7 +43,8 @@ func TestMain(m *testing.M) {
 // subject is a receiver under check, with the storage that outlives a run.
 type subject struct {
 	*testing.T
-	flags []string
+	// checkFlags are those that run does not take.
+	flags, checkFlags []string
 }
 
 // inProcess starts a receiver that check can observe, but not restart.
@@ -71,6 +72,13 @@ func (s *subject) with(flags ...string) *subject {
 	return s
 }
 
+func (s *subject) skipping(probes string) *subject {
+	if probes != "" {
+		s.checkFlags = append(s.checkFlags, "--skip", probes)
+	}
+	return s
+}
+
 // underExec leaves the receiver to check, which can then kill it.
 func underExec(t *testing.T, flags string) *subject {
 	return started(t, "--store "+shell.Quote(filepath.Join(t.TempDir(), "inbox"))+" "+flags)
@@ -84,6 +92,16 @@ func withServices(t *testing.T, flags string) *subject {
 	}
 	t.Cleanup(db.Close)
 	return started(t, flags).with("--env", "SURSA_DEMO_DB="+db.Address(), "--dependency", "SURSA_DEMO_DB", "--outbound", "SURSA_DEMO_CHAT", "--idempotent", "SURSA_DEMO_CHAT")
+}
+
+// asTwo runs two instances. Each knows only its own work, so that is seen in their calls alone.
+func asTwo(t *testing.T, flags string) *subject {
+	s := withServices(t, flags)
+	for _, source := range []string{"--handled", "--state"} {
+		i := slices.Index(s.flags, source)
+		s.flags = slices.Delete(s.flags, i, i+2)
+	}
+	return s.with("--instances", "2")
 }
 
 func started(t *testing.T, flags string) *subject {
@@ -122,10 +140,16 @@ type verdict struct {
 	summary record.Summary
 }
 
-func (s *subject) check(flags ...string) (v verdict) {
+func (s *subject) check(flags ...string) verdict {
+	s.Helper()
+	return s.play("check", slices.Concat(s.checkFlags, flags)...)
+}
+
+// play runs a command, and makes sure that its journal is judged the same again.
+func (s *subject) play(command string, flags ...string) (v verdict) {
 	s.Helper()
 	var stdout, stderr bytes.Buffer
-	v.exit = cli.Main(s.Context(), slices.Concat([]string{"check", "--json"}, s.flags, flags), nil, &stdout, &stderr)
+	v.exit = cli.Main(s.Context(), slices.Concat([]string{command, "--json"}, s.flags, flags), nil, &stdout, &stderr)
 	for line := range bytes.Lines(stdout.Bytes()) {
 		var err error
 		switch {
@@ -200,13 +224,25 @@ func flawsOfCheck() []receiver.Trait {
 }
 
 // withFlaw returns a flawed receiver, with just the set-up that its probe needs.
-func withFlaw(t *testing.T, flaw receiver.Trait, want expectation) *subject {
+func withFlaw(t *testing.T, flaw receiver.Trait) *subject {
+	want := expectations[flaw.Name]
+	s := setUp(t, flaw, want).with(strings.Fields(want.flags)...).skipping(want.skip)
+	if slices.Contains(s.flags, "--exec") {
+		return s.with("--settle", "3s")
+	}
+	// In our own process an event is handled before its answer, so there is nothing to wait for.
+	return s.with("--settle", "300ms")
+}
+
+func setUp(t *testing.T, flaw receiver.Trait, want expectation) *subject {
 	traits := "--flaw " + flaw.Name
 	switch topic, _, _ := strings.Cut(flaw.Probe, "/"); {
+	case flaw.Probe == "crash/rolling":
+		return asTwo(t, traits)
 	case topic == "feed":
-		return underExec(t, traits).with(reconciler...).with("--skip", "crash,secret/unset")
+		return underExec(t, traits).with(reconciler...).skipping("crash,secret/unset")
 	case topic == "thin":
-		return underExec(t, traits).with("--payload", "thin", "--skip", "crash,secret/unset")
+		return underExec(t, traits).with("--payload", "thin").skipping("crash,secret/unset")
 	case topic == "dependency", topic == "outbound", want.services:
 		return withServices(t, traits)
 	case topic == "crash", want.exec:
@@ -219,13 +255,7 @@ func TestEachFlawFailsExactlyItsProbes(t *testing.T) {
 	t.Parallel()
 	sideBySide(t, flawsOfCheck(), func(t *testing.T, flaw receiver.Trait) {
 		want := expectations[flaw.Name]
-		s := withFlaw(t, flaw, want)
-		// In our own process an event is handled before its answer, so there is nothing to wait for.
-		settle := "300ms"
-		if slices.Contains(s.flags, "--exec") {
-			settle = "3s"
-		}
-		v := s.check(append([]string{"--settle", settle}, strings.Fields(want.flags)...)...)
+		v := withFlaw(t, flaw).check()
 
 		patterns, exit := append(strings.Fields(want.also), flaw.Probe), 0
 		matches := func(id string) bool {
@@ -267,7 +297,7 @@ func TestEachCorrectVariantPassesTwiceOverOneStore(t *testing.T) {
 	sideBySide(t, receiver.Variants(), func(t *testing.T, variant receiver.Trait) {
 		s := underExec(t, "--variant "+variant.Name).with(reconciler...).with(strings.Fields(flags[variant.Name])...)
 		for _, payload := range []string{"full", "thin"} {
-			v := s.check("--strict", "--skip", "dependency/cut,dependency/down,dependency/recovers,outbound", "--payload", payload)
+			v := s.check("--strict", "--skip", "dependency/slow,dependency/error,dependency/cut,dependency/down,dependency/recovers,outbound", "--payload", payload)
 			if v.exit != 0 || v.summary.Verdict != record.VerdictPassed {
 				t.Errorf("%s payloads: exit %d, %s: %s", payload, v.exit, v.summary.Verdict, v)
 			}
@@ -280,10 +310,20 @@ func TestEachCorrectVariantPassesTwiceOverOneStore(t *testing.T) {
 
 func TestAReceiverWithADatabaseAndACallIsVerifiedCompletely(t *testing.T) {
 	t.Parallel()
-	sideBySide(t, []receiver.Trait{{Name: "margin"}, {Name: "lease"}}, func(t *testing.T, variant receiver.Trait) {
+	sideBySide(t, []receiver.Trait{{Name: "margin"}, {Name: "lease"}, {Name: "queued"}, {Name: "reread"}}, func(t *testing.T, variant receiver.Trait) {
 		v := withServices(t, "--variant "+variant.Name).with(reconciler...).check("--strict", "--complete")
 		if v.exit != 0 || v.summary.Verdict != record.VerdictPassed {
 			t.Errorf("exit %d, %s: %s", v.exit, v.summary.Verdict, v)
+		}
+	})
+}
+
+func TestTwoInstancesPassARollingRestart(t *testing.T) {
+	t.Parallel()
+	sideBySide(t, []receiver.Trait{{Name: "margin"}, {Name: "queued"}}, func(t *testing.T, variant receiver.Trait) {
+		v := asTwo(t, "--variant "+variant.Name).check("--strict", "--complete", "--only", "crash/rolling")
+		if v.exit != 0 || v.summary.Results.Pass != 1 {
+			t.Errorf("exit %d, %+v: %s", v.exit, v.summary.Results, v)
 		}
 	})
 }
@@ -300,6 +340,12 @@ func TestEveryProbeHasAFlawAimedAtIt(t *testing.T) {
 		}
 		probes[flaw.Probe] = true
 	}
+	// Time can pass only in a real store, so that flaw is in a receiver on real servers.
+	table, err := os.ReadFile("../../interop/faults/table.py")
+	if err != nil {
+		t.Fatal(err)
+	}
+	probes["duplicate/late"] = bytes.Contains(table, []byte(`"fail", ("duplicate/late",)`))
 	for id, aimed := range probes {
 		if !aimed {
 			t.Errorf("no flaw is aimed at %s", id)

@@ -90,7 +90,7 @@ func New(config Config) (*Receiver, error) {
 		return nil, errors.Join(err, kept.close())
 	}
 	r.ctx, r.stop = context.WithCancelCause(context.Background())
-	r.workers.Go(r.work)
+	r.workers.Go(func() { h.work(r) })
 	return r, nil
 }
 

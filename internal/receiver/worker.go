@@ -3,6 +3,7 @@ package receiver
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 )
 
@@ -79,6 +80,18 @@ func allowingDeleted(consult jobStep) jobStep {
 	return func(r *Receiver, job *entry) error {
 		err := consult(r, job)
 		if errors.Is(err, errDeleted) {
+			return nil
+		}
+		return err
+	}
+}
+
+// allowingRefused gives up a call that the service will never take, or it would hold up all later ones.
+func allowingRefused(announce jobStep) jobStep {
+	return func(r *Receiver, job *entry) error {
+		err := announce(r, job)
+		if answer, ok := errors.AsType[*statusError](err); ok && answer.status == http.StatusBadRequest {
+			r.trouble(fmt.Errorf("%s is not announced: %w", job.ID, err))
 			return nil
 		}
 		return err
