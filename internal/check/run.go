@@ -87,11 +87,7 @@ func (s *Suite) playOne(ctx context.Context, sc *scenarios.Scenario) (*play.Tria
 	began, hadServed := time.Now(), s.judge().Receiver.Served()
 	trials, err := s.playAndConfirm(ctx, play.Round{Scenarios: []*scenarios.Scenario{sc}})
 	if errors.Is(err, play.ErrHalted) {
-		p.Blame(trials[0], record.Suspected)
-		err = nil
-		if p.Subject.Processes != nil {
-			_, err = p.Restart(ctx)
-		}
+		trials[0], err = s.blameHalt(ctx, trials[0])
 	}
 	if err != nil {
 		return nil, err
@@ -103,4 +99,25 @@ func (s *Suite) playOne(ctx context.Context, sc *scenarios.Scenario) (*play.Tria
 	}
 	trials[0].Took = time.Since(began)
 	return trials[0], nil
+}
+
+// blameHalt returns the trial that answers for a receiver that stopped serving, and starts
+// that again. A probe gets the experiments that it would get in a check.
+func (s *Suite) blameHalt(ctx context.Context, t *play.Trial) (*play.Trial, error) {
+	p := s.Player
+	var proven *play.Trial
+	var err error
+	if t.Scenario.Focused && p.Subject.Processes != nil {
+		c := &checkup{suite: s, player: p}
+		if proven, err = c.findCulprit(ctx, t, nil); err != nil {
+			return t, err
+		}
+	}
+	if proven == nil {
+		p.Blame(t, record.Suspected)
+	}
+	if p.Subject.Processes != nil {
+		_, err = p.Restart(ctx)
+	}
+	return cmp.Or(proven, t), err
 }

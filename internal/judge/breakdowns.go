@@ -112,6 +112,11 @@ func (j *Judge) blame(t *trial, proven bool) {
 	} else if proven && !forges(t.scenario) {
 		f.Advice = diagnosis.Advice{Fix: t.scenario.Fix}.Then(f.Advice)
 	}
+	if !t.scenario.Disturbs() {
+		for _, e := range t.events {
+			j.faults.fatalTypes = appendNew(j.faults.fatalTypes, e.EventType)
+		}
+	}
 	t.findings = slices.Insert(t.findings, 0, f)
 	t.over, t.void, t.blamed, t.assertions = true, false, true, nil
 }

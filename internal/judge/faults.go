@@ -25,6 +25,8 @@ type faults struct {
 	path *record.Path
 	// fired and missed count the cases of sweeps.
 	fired, missed int
+	// fatalTypes are those of the trials that stopped the receiver with no fault.
+	fatalTypes []string
 }
 
 // firing is a fault that was aimed at an event.
@@ -83,7 +85,11 @@ func (j *Judge) fire(t *trial, f *record.Fault) {
 }
 
 // HasWork reports whether the receiver must handle a type of event, or was seen to.
+// A type that may stop it by itself does not count, since a fault would get the blame.
 func (j *Judge) HasWork(eventType string) bool {
+	if eventType != j.controlType() && slices.Contains(j.faults.fatalTypes, eventType) {
+		return false
+	}
 	return slices.Contains(j.settings.Handles, eventType) || j.sources.handledTypes[eventType]
 }
 

@@ -88,7 +88,7 @@ func (p *Player) casesOf(step activeStep, c faultCase) []faultCase {
 	}
 	if c.at == scenarios.AtEvery && c.do == scenarios.FaultKill && c.target == nil && step.After == "" && len(c.path.In("")) == len(c.path.BeforeCalls()) {
 		c.play = (*Player).killInCrowd
-		cases = append(cases, slices.Repeat([]faultCase{c}, p.killsForLuck(crowdKills))...)
+		cases = append(cases, slices.Repeat([]faultCase{c}, p.crowdKills())...)
 	}
 	p.noteUntouched(step, c)
 	return cases

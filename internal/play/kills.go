@@ -15,8 +15,10 @@ import (
 const (
 	// A crowd is so many events, sent over so many connections at a time.
 	crowdEvents, crowdConnections = 12, 4
-	// crowdKills is how often a crowd is killed, since it may miss a short gap.
-	crowdKills = 3
+	// A kill may miss a short gap, on a busy machine every other time. So a crowd is
+	// killed as often as crowdTime allows, within these bounds.
+	leastCrowdKills, mostCrowdKills = 3, 12
+	crowdTime                       = 4 * time.Second
 	// quickStart is the longest start that makes it worth repeating a kill for luck.
 	quickStart = 2 * time.Second
 )
@@ -102,6 +104,11 @@ func (p *Player) killInCrowd(ctx context.Context, t *trap) error {
 	return p.publish(t.step, append(crowd, t.event))
 }
 
+func (p *Player) crowdKills() int {
+	each := max(p.slowestStart+crowdEvents*p.watch.pace, time.Millisecond)
+	return p.killsForLuck(min(max(int(crowdTime/each), leastCrowdKills), mostCrowdKills))
+}
+
 // anyOutcome is right for a request that a kill may cut short.
 var anyOutcome = sender.Want{Words: "any outcome", Met: func(*record.Attempt) bool { return true }}
 
@@ -131,7 +138,9 @@ func (p *Player) sendUntilKilled(ctx context.Context, t *trap, queue <-chan send
 		if len(answers) < crowdConnections {
 			return err != nil
 		}
-		between = time.Duration(answers[0].DurationMS*float64(time.Millisecond)) / 2
+		// The first answers after a start are slow, and the whole crowd could pass in half of one.
+		quickest := slices.MinFunc(answers, func(a, b *record.Attempt) int { return cmp.Compare(a.DurationMS, b.DurationMS) })
+		between = min(time.Duration(quickest.DurationMS*float64(time.Millisecond)), t.path.Latency()) * time.Duration(1+t.record.Case%3) / 4
 		return true
 	})
 	time.Sleep(between)

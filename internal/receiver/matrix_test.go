@@ -166,6 +166,7 @@ func (s *subject) play(command string, flags ...string) (v verdict) {
 	if v.summary.Error != "" || len(v.results) == 0 {
 		s.Fatalf("exit %d with %d results: %s", v.exit, len(v.results), &stderr)
 	}
+	_ = os.WriteFile(filepath.Join(s.ArtifactDir(), command+".jsonl"), stdout.Bytes(), 0o600) // go test -artifacts keeps it
 	s.judgeAgain(v, &stdout)
 	return v
 }

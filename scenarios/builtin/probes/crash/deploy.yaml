@@ -11,6 +11,8 @@ focused: true
 stage: 4
 order: 20
 steps:
+  - request: default   # so that no earlier job is in hand
+    expect: { handled: true }
   - send: default
     count: 20
   - restart: { signal: term }
