@@ -186,6 +186,7 @@ func (c newest) due(j *Judge, of *card) *event {
 	for _, e := range slices.Backward(of.events) {
 		switch {
 		case e.accepted == 0:
+		case e.fault != nil && e.fault.Do == scenarios.FaultReject: // its job may rightly be set aside
 		case c.isSilent(j, e.EventType):
 			if firstSilent == 0 || e.arrived < firstSilent {
 				firstSilent = e.arrived

@@ -65,6 +65,15 @@ func (p *Player) backends() []breakable {
 	return all
 }
 
+// Backends names what a step can break, apart from the outbound services.
+func (p *Player) Backends() []string {
+	var names []string
+	for _, b := range p.backends() {
+		names = append(names, b.Name())
+	}
+	return names
+}
+
 // services returns the dependencies, and then the outbound services.
 func (p *Player) services() []subject.Dependency {
 	all := slices.Clone(p.Subject.Dependencies)

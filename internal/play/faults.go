@@ -51,6 +51,11 @@ func faultOf(do, meanwhile string) fault {
 	return fault{(*path.Path).BeforeCalls, fmt.Sprint("{} answered ", answer.Status, " ", http.StatusText(answer.Status)), answering(answer)}
 }
 
+// Moments lists where on a path a fault can matter.
+func Moments(f scenarios.Fault, on *path.Path) []path.Moment {
+	return faultOf(f.Do[0], f.Meanwhile).moments(on)
+}
+
 // ruling is a fault that the proxy does by itself, in an instant.
 func ruling(r subject.Ruling) func(*Player, context.Context, *trap) error {
 	return func(p *Player, ctx context.Context, t *trap) error {

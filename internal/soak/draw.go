@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/path"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender"
 )
@@ -27,12 +27,19 @@ type repertoire struct {
 	// counted holds the types that were seen to show once when handled once.
 	counted map[string]bool
 	kinds   []kind
-	// dependencies and services can be broken; the latter are outbound.
-	dependencies, services []string
-	hooks, restarts        bool
-	workers                int
+	// breakable holds the dependencies and the hooks, and services the outbound ones.
+	breakable, services []string
+	paths               []learntPath
+	restarts            bool
+	workers             int
 	// burst is the most events that one segment sends.
 	burst int
+}
+
+// learntPath is that of the control's type, on a new card or after an event that opens one.
+type learntPath struct {
+	path  *path.Path
+	after string
 }
 
 // drawer draws one history.
@@ -175,14 +182,26 @@ func (r *repertoire) calm(count int) history {
 	}
 }
 
-// patient is the history in which a duplicate and a late event come after a real pause.
-func (r *repertoire) patient(pause time.Duration) history {
+// missed is the history in which a reconciliation has to find events.
+func (r *repertoire) missed(count int) history {
+	lost := r.fresh(count)
+	lost.Lost = true
+	return history{
+		{story: "events that were never delivered", steps: []scenarios.Step{lost}},
+		{story: "a reconciliation", steps: []scenarios.Step{{Action: scenarios.Reconcile}}},
+	}
+}
+
+// patient is the history in which a duplicate and a late event come after a wait.
+func (r *repertoire) patient(story string, wait scenarios.Step) history {
 	older := scenarios.Step{Action: scenarios.Create, Events: []string{r.control}, Card: "card", As: "older"}
 	newer := scenarios.Step{Action: scenarios.Send, Events: []string{r.control}, Card: "card", As: "newer"}
 	return history{
 		{steps: []scenarios.Step{older}},
 		{steps: []scenarios.Step{newer}, counted: true},
-		{story: "a pause", steps: []scenarios.Step{{Action: scenarios.Sleep, Length: pause}}},
+		{story: story, steps: []scenarios.Step{wait}},
+		// Some queues clear old jobs away as a new one ends.
+		{steps: []scenarios.Step{r.fresh(1)}},
 		{story: "a late event", steps: []scenarios.Step{{Action: scenarios.Request, Of: older.As}}},
 		{story: "a redelivery", steps: []scenarios.Step{{Action: scenarios.Redeliver, Of: newer.As}}},
 	}

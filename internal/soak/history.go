@@ -111,7 +111,7 @@ type plan struct {
 // scenario writes the history out, with what a correct receiver must show.
 func (p plan) scenario() *scenarios.Scenario {
 	h, sees := p.history, p.sees
-	sc := &scenarios.Scenario{Invariants: true}
+	sc := &scenarios.Scenario{Invariants: true, Advised: p.part == refusedPart}
 	used, counted, created := h.used(), map[string]bool{}, map[string]bool{}
 	// touched is set while a card that several steps share has had an event since its state was seen.
 	touched := false
@@ -140,7 +140,7 @@ func (p plan) scenario() *scenarios.Scenario {
 			if created[step.Of] {
 				step.Action = scenarios.Request
 			}
-			if sees.handled && (counted[step.As] || counted[step.Of] || step.Fault != nil) {
+			if sees.handled && (counted[step.As] || counted[step.Of] || mustBeHandled(step.Fault)) {
 				expectation(&step).Handled = new(1)
 			}
 			// A receiver may listen before it has started up, and only an answer shows that it has.
@@ -159,6 +159,12 @@ func (p plan) scenario() *scenarios.Scenario {
 	expectState()
 	rename(sc.Steps)
 	return sc
+}
+
+// mustBeHandled reports whether there is a fault, and all its events have to show. One
+// whose call is refused need not, nor one that a newer event has overtaken.
+func mustBeHandled(f *scenarios.Fault) bool {
+	return f != nil && f.Do[0] != scenarios.FaultReject && f.Meanwhile != scenarios.MeanwhileNewer
 }
 
 // expectation returns the one expectation of a step, which is then its own to change.

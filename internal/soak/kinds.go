@@ -2,9 +2,9 @@ package soak
 
 import (
 	"slices"
-	"strconv"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/play"
 	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender"
@@ -19,7 +19,9 @@ type kind struct {
 	// weight makes it rarer, if below 1.
 	weight        float64
 	needsNewCards bool
-	draw          func(*drawer)
+	// after, if set, is a part that must have passed, since not every correct receiver passes it.
+	after part
+	draw  func(*drawer)
 }
 
 var kinds = []kind{
@@ -37,8 +39,12 @@ var kinds = []kind{
 	{name: "real pauses", weight: 0.1, draw: (*drawer).sleep},
 	{name: "rotations", weight: 0.2, draw: (*drawer).rotate},
 	{name: "restarts", need: scenarios.NeedExec, weight: 0.9, draw: (*drawer).restart},
+	{name: "rolling restarts", need: scenarios.NeedInstances, weight: 0.5, draw: (*drawer).roll},
 	{name: "kills in mid-work", need: scenarios.NeedExec, weight: 0.2, draw: (*drawer).kill},
 	{name: "failing dependencies", need: scenarios.NeedBreakable, weight: 0.7, draw: (*drawer).failDependency},
+	{name: "slow writes and races", need: scenarios.NeedService, weight: 0.6, draw: (*drawer).hold},
+	{name: "skipped days", need: scenarios.NeedBreakable, after: daysPart, weight: 0.5, draw: (*drawer).skipDay},
+	{name: "refused calls", need: scenarios.NeedOutbound, after: refusedPart, weight: 0.3, draw: (*drawer).refuseCall},
 	{name: "failing services", need: scenarios.NeedOutbound, weight: 0.4, draw: (*drawer).failService},
 	{name: "reconciliations", need: scenarios.NeedReconcile, weight: 0.25, needsNewCards: true, draw: (*drawer).reconcile},
 }
@@ -171,35 +177,77 @@ func (d *drawer) restart() {
 	}
 }
 
-// faulted sends an event into a fault.
-func (d *drawer) faulted(story, do, in, at string) {
-	step := d.fresh(1)
-	step.Card, step.Fault = "", &scenarios.Fault{Do: []string{do}, In: in, At: at}
-	d.add(story, step)
+func (d *drawer) roll() {
+	d.add("a rolling restart", d.fresh(pick(d, 1, 5)), scenarios.Step{Action: scenarios.Restart, Rolling: true})
 }
 
-// point draws one of the first messages of an event's handling.
-func (d *drawer) point() string { return strconv.Itoa(1 + d.IntN(6)) }
+// skipDay comes at most twice in a history, which so stays within Sursa's retries.
+func (d *drawer) skipDay() {
+	d.add("a day", scenarios.Step{Action: scenarios.Elapse, Length: simtime.Day})
+}
+
+// faulted returns a step that sends an event into a fault.
+func (r *repertoire) faulted(fault scenarios.Fault) scenarios.Step {
+	step := r.fresh(1)
+	step.Card, step.Fault = "", &fault
+	return step
+}
+
+// atPoint sends an event into a fault at a point where that can matter, and reports whether there is one.
+func (d *drawer) atPoint(story, do, meanwhile string) bool {
+	var steps []scenarios.Step
+	for _, learnt := range d.paths {
+		fault := scenarios.Fault{Do: []string{do}, Meanwhile: meanwhile}
+		for _, m := range play.Moments(fault, learnt.path) {
+			fault.In, fault.At = m.In, m.Name
+			step := d.faulted(fault)
+			step.After = learnt.after
+			steps = append(steps, step)
+		}
+	}
+	if len(steps) > 0 {
+		d.add(story, pick(d, steps...))
+	}
+	return len(steps) > 0
+}
 
 func (d *drawer) kill() {
-	if len(d.dependencies) > 0 && d.IntN(2) == 0 {
-		d.faulted("a kill in mid-work", scenarios.FaultKill, pick(d, d.dependencies...), d.point())
-		return
+	if d.IntN(2) == 0 || !d.atPoint("a kill in mid-work", scenarios.FaultKill, "") {
+		d.add("a kill after an answer", d.faulted(scenarios.Fault{Do: []string{scenarios.FaultKill}, At: scenarios.AtAnswer}))
 	}
-	d.faulted("a kill after an answer", scenarios.FaultKill, "", scenarios.AtAnswer)
+}
+
+func (d *drawer) hold() {
+	switch d.IntN(3) {
+	case 0:
+		d.atPoint("a slow write", scenarios.FaultHold, "")
+	case 1:
+		d.atPoint("a copy that overlaps", scenarios.FaultHold, scenarios.MeanwhileCopy)
+	default:
+		d.atPoint("a newer event that overlaps", scenarios.FaultHold, scenarios.MeanwhileNewer)
+	}
+}
+
+func (d *drawer) refuseCall() { d.history = append(d.history, d.refusal()...) }
+
+// refusal is the history in which one event's calls are refused for good.
+func (r *repertoire) refusal() history {
+	step := r.faulted(scenarios.Fault{Do: []string{scenarios.FaultReject}})
+	return history{{story: "a refused call", steps: []scenarios.Step{step}}}
 }
 
 func (d *drawer) failDependency() {
-	names := slices.Clone(d.dependencies)
-	if d.hooks {
-		names = append(names, scenarios.InHooks)
+	switch d.IntN(3) {
+	case 0:
+		if d.atPoint("a failed connection", pick(d, scenarios.FaultCut, scenarios.FaultDown), "") {
+			return
+		}
+	case 1:
+		if d.atPoint("a refused write", scenarios.FaultError, "") {
+			return
+		}
 	}
-	name := pick(d, names...)
-	if name == scenarios.InHooks || d.IntN(3) == 0 {
-		d.breakAndMend("a dependency that was down", name)
-		return
-	}
-	d.faulted("a failed connection", pick(d, scenarios.FaultCut, scenarios.FaultDown), name, d.point())
+	d.breakAndMend("a dependency that was down", pick(d, d.breakable...))
 }
 
 func (d *drawer) failService() {
@@ -208,7 +256,7 @@ func (d *drawer) failService() {
 		d.breakAndMend("a service that was down", name)
 		return
 	}
-	d.faulted("a failed call", pick(d, "503", "429:1s", scenarios.FaultClose), name, "")
+	d.add("a failed call", d.faulted(scenarios.Fault{Do: []string{pick(d, "503", "429:1s", scenarios.FaultClose)}, In: name}))
 }
 
 // breakAndMend uses new cards, since an event that waits for a retry leaves its card behind.
@@ -223,9 +271,4 @@ func (d *drawer) breakAndMend(story, name string) {
 	)
 }
 
-func (d *drawer) reconcile() {
-	lost := d.fresh(pick(d, 1, 5))
-	lost.Lost = true
-	d.add("an event that was never delivered", lost)
-	d.add("a reconciliation", scenarios.Step{Action: scenarios.Reconcile})
-}
+func (d *drawer) reconcile() { d.history = append(d.history, d.missed(pick(d, 1, 5))...) }

@@ -6,11 +6,16 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/judge"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender"
+	"github.com/sursa-sim/sursa-sim/sender/record"
 )
+
+// retryTime is how long Sursa goes on retrying.
+const retryTime = 65 * time.Hour
 
 // smallBurst is the most events of one segment, until the receiver is known to be fast.
 const smallBurst = 40
@@ -19,18 +24,15 @@ const smallBurst = 40
 func (s *Soak) readFlags() {
 	subject := s.player.Subject
 	s.control, s.burst = cmp.Or(s.player.Library.Control, "card.published"), smallBurst
-	for _, d := range subject.Dependencies {
-		s.dependencies = append(s.dependencies, d.Name())
-	}
+	s.breakable = s.player.Backends()
 	for _, service := range subject.Outbound {
 		s.services = append(s.services, service.Name())
 	}
-	s.hooks = subject.Hooks["break"] != nil
 	if subject.Processes != nil {
 		s.restarts, s.workers = true, subject.Processes.Workers()
 	}
 	j := s.player.Judge()
-	s.sees = sight{handled: j.Has(scenarios.NeedHandled), state: j.Has(scenarios.NeedState)}
+	s.sees = sightOf(j)
 	var leftOut []string
 	for _, k := range kinds {
 		if k.need == "" || j.Has(k.need) {
@@ -42,7 +44,18 @@ func (s *Soak) readFlags() {
 	if len(leftOut) > 0 {
 		s.note("Left out for want of a flag: " + strings.Join(leftOut, ", ") + ".")
 	}
-	switch s.sees {
+}
+
+func sightOf(j *judge.Judge) sight {
+	return sight{handled: j.Has(scenarios.NeedHandled), state: j.Has(scenarios.NeedState)}
+}
+
+// learnSight looks for the cards' state in the stores, and notes what still cannot be seen.
+func (s *Soak) learnSight(ctx context.Context) error {
+	if err := s.player.Study(ctx); err != nil {
+		return err
+	}
+	switch s.sees = sightOf(s.player.Judge()); s.sees {
 	case sight{}:
 		s.note("Only answers were judged. Without --handled, --outbound or --state, a lost, repeated or overwritten event cannot be seen.")
 	case sight{handled: true}:
@@ -50,6 +63,47 @@ func (s *Soak) readFlags() {
 	case sight{state: true}:
 		s.note("Without --handled or --outbound, repeated work cannot be seen.")
 	}
+	return nil
+}
+
+// learnPaths finds the points at which faults can be drawn.
+func (s *Soak) learnPaths(ctx context.Context) error {
+	control, err := s.player.ControlTemplate()
+	if err != nil || len(s.player.Subject.Dependencies)+len(s.services) == 0 {
+		return err
+	}
+	for _, after := range []string{"", s.control} {
+		learnt, err := s.player.LearnPath(ctx, control, after != "")
+		if err != nil || learnt == nil {
+			return err
+		}
+		s.paths = append(s.paths, learntPath{learnt, after})
+		if !slices.Contains(s.life, s.control) {
+			break // the receiver does not follow a second such event for a card
+		}
+	}
+	return nil
+}
+
+// tryKinds plays the parts that some kinds wait for, and leaves out those that may not be drawn.
+func (s *Soak) tryKinds(ctx context.Context) error {
+	if s.player.Subject.Stores.CanAge() {
+		if err := s.play(ctx, daysPart, s.patient("65 hours", scenarios.Step{Action: scenarios.Elapse, Length: retryTime})); err != nil {
+			return err
+		}
+	} else if s.player.Judge().Has(scenarios.NeedBreakable) {
+		s.note("No days were skipped, since time can pass in no store.")
+	}
+	if len(s.paths) > 0 && len(s.paths[0].path.BeforeCalls()) > 0 && !s.stopped {
+		if err := s.play(ctx, refusedPart, s.refusal()); err != nil {
+			return err
+		}
+	}
+	s.kinds = slices.DeleteFunc(s.kinds, func(k kind) bool {
+		passed := func(r *record.Result) bool { return r.ID == k.after.id && r.Status == record.Pass }
+		return k.after != part{} && !slices.ContainsFunc(s.results, passed)
+	})
+	return nil
 }
 
 func (s *Soak) note(words string) { s.notes = append(s.notes, words) }
@@ -57,7 +111,7 @@ func (s *Soak) note(words string) { s.notes = append(s.notes, words) }
 // loseRestarts leaves out what needs a restart, once that has proved impossible.
 func (s *Soak) loseRestarts() {
 	s.restarts = false
-	s.kinds = slices.DeleteFunc(s.kinds, func(k kind) bool { return k.need == scenarios.NeedExec })
+	s.kinds = slices.DeleteFunc(s.kinds, func(k kind) bool { return k.need == scenarios.NeedExec || k.need == scenarios.NeedInstances })
 	s.note("Restarts and kills were left out: the receiver still listens after the processes of --exec were killed.")
 }
 

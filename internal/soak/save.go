@@ -117,6 +117,9 @@ func writeNew(folder, name string, source []byte) (string, error) {
 			return "", err
 		}
 		_, err = file.Write(source)
-		return path, errors.Join(err, file.Close())
+		if err = cmp.Or(err, file.Close()); err != nil {
+			_ = os.Remove(path) // a part of a scenario would fail the next run of its folder
+		}
+		return path, err
 	}
 }

@@ -21,10 +21,6 @@ import (
 )
 
 const (
-	// The backlogs grow from firstBacklog to mostBacklog, each at most backlogGrowth
-	// times the last, so that a slow receiver is not buried before its rate is known.
-	firstBacklog, mostBacklog = 50, 5000
-	backlogGrowth             = 10
 	// longestPause is the most that a scenario may sleep.
 	longestPause = time.Hour
 	// largeBurst takes the place of smallBurst for a receiver that drains it in a second.
@@ -50,6 +46,9 @@ var (
 	mixedPart   = part{"soak/histories", "Nothing is lost, repeated or overwritten in a random history"}
 	backlogPart = part{"soak/backlog", "A backlog is drained, and its first event is still known"}
 	pausePart   = part{"soak/pause", "Ids and versions outlast a real pause"}
+	daysPart    = part{"soak/days", "Ids and versions outlast 65 hours in the receiver's stores"}
+	refusedPart = part{"soak/refused", "A call that is refused for good holds up no other event"}
+	feedPart    = part{"soak/feed", "A reconciliation finds a backlog of lost events"}
 )
 
 // Soak is one soak. Its Record must be among the engine's sinks.
@@ -62,7 +61,7 @@ type Soak struct {
 	// deadline is when the phase ends.
 	deadline time.Time
 	progress record.Soak
-	// results holds the worst of each part.
+	// results holds what each part has come to.
 	results []*record.Result
 	notes   []string
 	// stopped is set once more histories could show nothing, and found if that is for a violation.
@@ -146,7 +145,10 @@ func (s *Soak) Run(ctx context.Context, suite *check.Suite) error {
 func (s *Soak) search(ctx context.Context) error {
 	for _, stage := range []func(context.Context) error{
 		func(ctx context.Context) error { return s.play(ctx, calmPart, s.awaited("first")) },
+		s.learnSight,
 		s.learnTypes,
+		s.learnPaths,
+		s.tryKinds,
 		func(ctx context.Context) error { return s.playMixed(ctx, s.For*2/3) },
 		s.playPause,
 		s.playBacklogs,
@@ -174,32 +176,13 @@ func (s *Soak) playMixed(ctx context.Context, left time.Duration) error {
 	return nil
 }
 
-// playBacklogs plays them for a third of the time, or until the largest has been played.
-func (s *Soak) playBacklogs(ctx context.Context) error {
-	end := time.Now().Add(s.For / 3)
-	for count := firstBacklog; count >= firstBacklog && !s.stopped; {
-		began := time.Now()
-		if err := s.play(ctx, backlogPart, s.calm(count)); err != nil {
-			return err
-		}
-		perSecond := float64(count) / time.Since(began).Seconds()
-		if perSecond >= largeBurst {
-			s.burst = largeBurst
-		}
-		if count == mostBacklog {
-			break
-		}
-		count = min(mostBacklog, backlogGrowth*count, int(perSecond*time.Until(end).Seconds()))
-	}
-	return nil
-}
-
 // playPause spends a fifth of the time on one real pause, for what expires.
 func (s *Soak) playPause(ctx context.Context) error {
 	if time.Now().After(s.deadline) {
 		return nil
 	}
-	return s.play(ctx, pausePart, s.patient(min(s.For/5, longestPause).Round(time.Millisecond)))
+	pause := scenarios.Step{Action: scenarios.Sleep, Length: min(s.For/5, longestPause).Round(time.Millisecond)}
+	return s.play(ctx, pausePart, s.patient("a pause", pause))
 }
 
 // play plays a history, and keeps what its result says.
@@ -222,10 +205,7 @@ func (s *Soak) play(ctx context.Context, p part, h history) error {
 	case problem == diagnosis.NeverFired, problem == diagnosis.NoPoints:
 		return nil // the point that was drawn is not in this receiver's handling
 	}
-	if result.Status == record.Warn && result.Gap == record.Undecided {
-		result.Status = record.Unverified // or it would hide behind an earlier history's warning
-	}
-	s.stopped = result.Status == record.Fail || result.Status == record.Unverified
+	s.stopped = result.Status == record.Fail || result.Gap == record.Undecided
 	if result.Status != record.Pass {
 		result.Repeat = s.Repeat("")
 	}
@@ -280,18 +260,19 @@ func (s *Soak) report() {
 	s.player.Emit(new(s.progress))
 }
 
-// worstFirst puts unverified above a warning, so that one history's warning cannot hide another's lack of a verdict.
-var worstFirst = []string{record.Fail, record.Unverified, record.Warn, record.Pass}
-
-// keep makes a result that of its part, unless that has one as bad.
+// keep adds a result to those of its part. A pass gives way to any other. Of the
+// rest, each sort is kept once, so that a warning cannot hide a lack of a verdict.
 func (s *Soak) keep(result *record.Result) {
-	i := slices.IndexFunc(s.results, func(r *record.Result) bool { return r.ID == result.ID })
+	i := slices.IndexFunc(s.results, func(r *record.Result) bool {
+		isAlike := r.Status == result.Status && r.Gap == result.Gap
+		return r.ID == result.ID && (isAlike || r.Status == record.Pass || result.Status == record.Pass)
+	})
 	if i < 0 {
 		s.results = append(s.results, result)
 		return
 	}
 	took := math.Round(s.results[i].DurationMS + result.DurationMS)
-	if slices.Index(worstFirst, result.Status) < slices.Index(worstFirst, s.results[i].Status) {
+	if s.results[i].Status == record.Pass && result.Status != record.Pass {
 		s.results[i] = result
 	}
 	s.results[i].DurationMS = took

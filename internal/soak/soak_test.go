@@ -7,12 +7,14 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/receiver"
+	"github.com/sursa-sim/sursa-sim/internal/subject"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
@@ -102,7 +104,7 @@ func TestCorrectReceiversPass(t *testing.T) {
 			r := newRig(t, receiver.Config{Variants: []string{variant}})
 			r.Control = "card.updated"
 			r.soak(300 * time.Millisecond)
-			if r.summary.Verdict != record.VerdictPassed || r.summary.Backlog.Handled < firstBacklog || len(r.results) > 4 {
+			if r.summary.Verdict != record.VerdictPassed || r.summary.Backlog.Handled < fullBacklog || len(r.results) > 4 {
 				t.Errorf("%+v", r.summary)
 			}
 			if ignores := strings.Contains(r.notes(), "follow them: card.published, card.archived"); ignores != (variant == "some-types") {
@@ -112,6 +114,40 @@ func TestCorrectReceiversPass(t *testing.T) {
 				t.Error("a folder was made for nothing")
 			}
 		})
+	}
+}
+
+func TestABacklogThatIsTooShortIsUnverified(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, receiver.Config{})
+	r.Subject.Processes = nil
+	r.refuse = func(int64) int {
+		time.Sleep(leastBacklogTime / fullBacklog)
+		return 0
+	}
+	r.soak(time.Millisecond)
+	isShort := func(result *record.Result) bool {
+		return result.ID == backlogPart.id && result.Status == record.Unverified
+	}
+	if r.summary.Verdict != record.VerdictPartly || !slices.ContainsFunc(r.results, isShort) {
+		t.Errorf("%+v", r.summary)
+	}
+}
+
+func TestAWarningDoesNotHideASourceThatShrinks(t *testing.T) {
+	t.Parallel()
+	r := flawed(t, "refuse-with-500")
+	var dropped atomic.Int64
+	r.Subject.Processes = nil
+	r.Subject.Handled = subject.TextSource(func() string { return r.current.Load().Handled()[dropped.Load():] })
+	r.watch = func(rec record.Record) {
+		if a, ok := rec.(*record.Attempt); ok && a.Status == http.StatusInternalServerError {
+			dropped.Store(int64(len(r.current.Load().Handled())))
+		}
+	}
+	r.soak(untilFound)
+	if r.summary.Verdict != record.VerdictUnverified || r.summary.Results.Warn != 1 {
+		t.Errorf("%+v", r.summary)
 	}
 }
 
