@@ -17,22 +17,28 @@ import (
 func (s *Suite) Run(ctx context.Context, all []*scenarios.Scenario) error {
 	s.settings.Complete = true
 	s.Player.Emit(new(s.settings))
-	for i, sc := range all {
-		t, err := s.playOne(ctx, sc)
+	// passed counts the scenarios in a row that have passed.
+	for done, passed := 0, 0; done < len(all); {
+		trials, err := s.playNext(ctx, all[done:], passed)
 		if err != nil {
 			return err
 		}
-		// The scenarios that expect no work share one wait, while the others go on.
-		if _, expectsNone := s.judge().Open(t.Number); expectsNone {
-			s.held, s.quiet = append(s.held, t), time.Now().Add(s.Player.Patience())
-		} else {
-			s.report(t)
+		for _, t := range trials {
+			if passed++; !s.judge().Passes(t.Number) {
+				passed = 0
+			}
+			// The scenarios that expect no work share one wait, while the others go on.
+			if _, expectsNone := s.judge().Open(t.Number); expectsNone {
+				s.held, s.quiet = append(s.held, t), time.Now().Add(s.Player.Patience())
+			} else {
+				s.report(t)
+			}
 		}
-		if i == 0 && neverStarted(s.resultOf(t)) {
+		if done == 0 && neverStarted(s.resultOf(trials[0])) {
 			s.skip(all[1:], "The receiver did not start.")
 			break
 		}
-		if i < len(all)-1 && time.Now().Before(s.quiet) {
+		if done += len(trials); done < len(all) && time.Now().Before(s.quiet) {
 			continue
 		}
 		held, err := s.release(ctx)

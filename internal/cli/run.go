@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -43,6 +46,14 @@ with the flags given. "sursa-sim init" writes a scenario to start from.`,
 	return cmd
 }
 
+// A scenario's events are all held until its verdict. For hugeCount of them or more, the
+// collector may not let the heap grow to twice their size.
+const hugeCount, hugeGCPercent = 20_000, 15
+
+func isHuge(sc *scenarios.Scenario) bool {
+	return slices.ContainsFunc(sc.Steps, func(s *scenarios.Step) bool { return s.Count >= hugeCount })
+}
+
 func (a *app) run(cmd *cobra.Command, f *suiteFlags, paths []string, dryRun bool) error {
 	if len(paths) == 0 {
 		return errors.New("no scenario: name a YAML file or a folder of them; `sursa-sim init` writes one")
@@ -60,6 +71,9 @@ func (a *app) run(cmd *cobra.Command, f *suiteFlags, paths []string, dryRun bool
 			_, err = fmt.Fprintln(a.stdout, text.Count(len(all), "scenario is", "scenarios are"), "valid.")
 		}
 		return err
+	}
+	if slices.ContainsFunc(all, isHuge) && os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(hugeGCPercent))
 	}
 	summary, err := a.runSuite(cmd, f, suite{
 		library: library, all: all, measures: true,
