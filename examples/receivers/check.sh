@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Type-checks each example and holds it to every probe, with full and thin payloads.
+# Type-checks each example and holds it to every probe, with full payloads as two
+# instances, and with thin ones as one.
 # Needs Go, Node.js 20 with a C++ compiler, sqlite3, mypy, Flask, postgresql and redis-server.
 #
 #   make build && SURSA_SIM=bin/sursa-sim examples/receivers/check.sh [go] [node] [python] [postgres]
@@ -15,28 +16,25 @@ unset SURSA_SIM_TO SURSA_WEBHOOK_SECRET
 
 # check FLAG...
 check() {
-  local payload
-  for payload in full thin; do
-    echo "== $example, $payload payloads"
-    "$sim" check --strict --complete --quiet --payload "$payload" "$@"
-  done
+  set -- --strict --complete --quiet --events card.published,card.updated,card.verified,card.archived "$@"
+  echo "== $example, full payloads, two instances"
+  "$sim" check --instances 2 "$@"
+  echo "== $example, thin payloads"
+  "$sim" check --payload thin "$@"
 }
 
-# check_sqlite SERVER RECONCILER: these have no connection to cut, and call no service.
+# check_sqlite SERVER RECONCILER: these call no service.
 check_sqlite() {
-  local query='cmd:sqlite3 -cmd ".timeout 5000" "$DATABASE"'
-  DATABASE="$work/$example.db" check --exec "$1" --reconcile "$2" --skip dependency/cut,outbound \
-    --handled "$query 'SELECT event_id FROM history'" \
-    --state "$query 'SELECT id, card FROM cards'" \
-    --hook 'break=sqlite3 "$DATABASE" < break.sql' --hook 'mend=sqlite3 "$DATABASE" < mend.sql'
+  local file=$work/$example.db
+  DATABASE=$file check --exec "$1" --reconcile "$2" --dependency "sqlite:$file" --skip outbound \
+    --handled 'cmd:sqlite3 -cmd ".timeout 5000" "$DATABASE" "SELECT event_id FROM history"'
 }
 
 # It needs an empty database in DATABASE_URL.
 check_postgres() {
   psql -Xq "$DATABASE_URL" -v ON_ERROR_STOP=1 -f schema.sql
   check --exec 'node server.js' --worker 'node worker.js' --reconcile 'node reconcile.js' \
-    --dependency DATABASE_URL --outbound CHAT_URL \
-    --state 'cmd:psql -X "$DATABASE_URL" -Atc "SELECT id, card FROM cards"'
+    --dependency DATABASE_URL --outbound CHAT_URL --idempotent CHAT_URL
 }
 
 [ $# -gt 0 ] || set -- go node python postgres

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"slices"
+	"time"
 
 	_ "modernc.org/sqlite"
 )
@@ -20,7 +21,11 @@ func openInbox(path string) (*sql.DB, error) {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1) // SQLite has one writer at a time
-	_, err = db.Exec(schema)
+	if _, err = db.Exec(schema); err != nil {
+		// When two instances turn a new file to WAL at once, SQLite refuses one without waiting.
+		time.Sleep(time.Second)
+		_, err = db.Exec(schema)
+	}
 	return db, err
 }
 

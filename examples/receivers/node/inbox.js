@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
 
 /**
@@ -15,7 +16,14 @@ import Database from "better-sqlite3";
 const TYPES = new Set(["card.published", "card.updated", "card.verified", "card.archived"]);
 
 export const db = new Database(process.env.DATABASE ?? "inbox.db");
-db.exec(readFileSync(new URL("schema.sql", import.meta.url), "utf8"));
+const schema = readFileSync(new URL("schema.sql", import.meta.url), "utf8");
+try {
+  db.exec(schema);
+} catch {
+  // When two instances turn a new file to WAL at once, SQLite refuses one without waiting.
+  await sleep(1000);
+  db.exec(schema);
+}
 
 const insert = db.prepare("INSERT INTO inbox (id, body) VALUES (?, ?) ON CONFLICT (id) DO NOTHING");
 

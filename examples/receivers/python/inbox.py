@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import time
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,12 @@ SCHEMA = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
 def connect() -> sqlite3.Connection:
     """A connection belongs to the thread that opened it."""
     db = sqlite3.connect(os.environ.get("DATABASE", "inbox.db"))
-    db.executescript(SCHEMA)
+    try:
+        db.executescript(SCHEMA)
+    except sqlite3.OperationalError:
+        # When two instances turn a new file to WAL at once, SQLite refuses one without waiting.
+        time.sleep(1)
+        db.executescript(SCHEMA)
     return db
 
 
