@@ -121,7 +121,8 @@ func OfAnswer(a *record.Attempt) Diagnosis {
 		return Diagnosis{Cause: "A proxy gave up waiting for the receiver (" + answer + ", after " + record.Latency(a.DurationMS) + "): the handler is slower than the proxy's timeout, or never answers.",
 			Fix: "Answer as soon as the event is stored, and do the work later. If the handler never ran, check that the proxy can reach its upstream."}
 	case status == http.StatusBadGateway, status == http.StatusServiceUnavailable:
-		return Diagnosis{Cause: "The receiver is unavailable, or a proxy cannot reach it (" + answer + ").", Fix: "Start the service behind the address, and check the proxy's upstream."}
+		return Diagnosis{Cause: "The receiver is unavailable, or a proxy cannot reach it (" + answer + ").",
+			Fix: "Look in its output for a store that it cannot use. Behind a proxy, start the service and check the upstream."}
 	case status/100 == 5:
 		if named := exception.FindString(opening); named != "" {
 			answer += ": " + text.Excerpt(named, 120)

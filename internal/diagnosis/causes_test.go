@@ -57,7 +57,7 @@ func TestRefusalsInFrameworksOwnWords(t *testing.T) {
 		"Flask":   {answeredPage(400, "400 Bad Request", "<p>Host &#39;app:5000&#39; is not trusted.</p>"), "Host header", "TRUSTED_HOSTS"},
 
 		"nginx 504": {answeredPage(504, "504 Gateway Time-out", "<hr><center>nginx</center>"), "slower than the proxy's timeout", "do the work later"},
-		"nginx 502": {answeredPage(502, "502 Bad Gateway", "<hr><center>nginx</center>"), "cannot reach it", "Start the service"},
+		"nginx 502": {answeredPage(502, "502 Bad Gateway", "<hr><center>nginx</center>"), "cannot reach it", "start the service"},
 
 		"Fastify's object": {answered(500, `{"statusCode":500,"code":"ERR_INVALID_ARG_TYPE","error":"Internal Server Error","message":"`+notBytes+`"}`), "parsed as JSON", "Fastify"},
 		"Next's body":      {answered(500, "TypeError: Body is unusable: Body has already been read", "X-Powered-By: Next.js"), "parsed as JSON", "Next.js"},
