@@ -2,6 +2,7 @@ package path
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -137,7 +138,8 @@ func (l *Learner) Learn(first, second Sample) *Path {
 			continue
 		}
 		earlier[point.key] = twins[1:]
-		point.AfterAnswer = point.AfterAnswer || twins[0].AfterAnswer
+		// A quick worker can be done before the answer reaches us.
+		point.AfterAnswer = point.AfterAnswer || twins[0].AfterAnswer || point.recognised == byReply || strings.HasPrefix(point.Process, "worker")
 		p.Points, l.known = append(p.Points, point), append(l.known, point.key)
 		if point.Opaque {
 			opaque[point.In]++

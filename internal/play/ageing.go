@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/path"
 	"github.com/sursa-sim/sursa-sim/internal/subject/stores"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -73,9 +74,9 @@ func (a *ageing) step(ctx context.Context, v *stores.Survey, ids []string) bool 
 		a.began = time.Now()
 	}
 	by := a.allowance() - a.by
-	// Going a little further takes in the other events that fall due at about that time.
+	// Going further, and further with each step, takes in the other events that fall due soon after.
 	if due := v.Outlook(ids).Due; due > 0 && due <= max(by, shortRetry) {
-		by = due*5/4 + time.Second
+		by = max(due*5/4+time.Second, min(by, a.by))
 	}
 	by = by.Truncate(time.Second)
 	young := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return p.stored.aged[id]+by > oldest })
@@ -88,6 +89,18 @@ func (a *ageing) step(ctx context.Context, v *stores.Survey, ids []string) bool 
 	}
 	a.digest, a.stirred = s.Survey(ctx).Digest(ids), time.Now()
 	return true
+}
+
+// wake sends an ordinary event, if the worker sleeps in a blocking pop. It has set that
+// to end when its next job would have been due, and knows nothing of the time that we have moved.
+func (p *Player) wake(ctx context.Context) error {
+	for _, learnt := range p.paths.learnt {
+		if slices.ContainsFunc(learnt.Points, func(point *path.Point) bool { return point.Blocks }) {
+			_, _, err := p.Control(ctx, Experiment{hasty: true})
+			return err
+		}
+	}
+	return nil
 }
 
 // age moves the times of some events.

@@ -117,6 +117,11 @@ func (a *ageing) stepThroughRetries(ctx context.Context, ids []string, length ti
 		}
 		a.age(ctx, v, ids, due)
 		digest, stepped = s.Survey(ctx).Digest(open), time.Now()
+		if due > longestPause {
+			if err := p.wake(ctx); err != nil {
+				return err
+			}
+		}
 		if firstDelay == 0 {
 			firstDelay = due
 		}

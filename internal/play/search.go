@@ -89,10 +89,16 @@ func (s *search) advance(ctx context.Context, o judge.WaitState) error {
 		// With no fault, a claimed event is in the hands of a worker.
 		ids = slices.DeleteFunc(ids, func(id string) bool { return s.left[id].OnItsWay })
 	}
-	if len(ids) == 0 || s.ageing.step(ctx, v, ids) || !o.Patient {
-		return nil
+	switch isDue := v.Outlook(ids).Due > 0; {
+	case len(ids) == 0:
+	case s.ageing.step(ctx, v, ids):
+		if isDue {
+			return p.wake(ctx)
+		}
+	case o.Patient:
+		return s.restart.consider(ctx, s)
 	}
-	return s.restart.consider(ctx, s)
+	return nil
 }
 
 // kindOf is the same for events that are stuck in the same way.

@@ -98,11 +98,15 @@ type Outlook struct {
 // Outlook says what times the events have left.
 func (v *Survey) Outlook(eventIDs []string) Outlook {
 	var o Outlook
-	v.eachMovable(eventIDs, func(_ *found, owners []*event, times []movable) {
+	v.eachMovable(eventIDs, func(f *found, owners []*event, times []movable) {
 		if len(owners) == 0 {
 			return
 		}
 		o.Movable = true
+		// A finished job that may be another's has only its expiry ahead of it.
+		if !f.belongsTo(owners[0]) && v.stores.history.stageOf(f, owners[0]) == Finished {
+			return
+		}
 		for _, t := range times {
 			if due := time.Until(t.at.Time); due > 0 && (o.Due == 0 || due < o.Due) {
 				o.Due = due

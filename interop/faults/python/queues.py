@@ -102,7 +102,7 @@ def with_stock_rq() -> Receiver:
                 worker.work(logging_level="WARNING", with_scheduler=True)
             except RedisError as error:
                 logging.error("%r", error)
-            if worker._shutdown_requested_date:
+            if worker.shutdown_requested_date:
                 return
             time.sleep(1)
 
