@@ -59,14 +59,3 @@ func TestAResultShowsItsEvidenceAndItsScenarioIsCopiedWhole(t *testing.T) {
 		t.Errorf("copied %q", s.exit.Copied)
 	}
 }
-
-// Under --only the control is played, and gets no result.
-func TestAProbeThatWasLeftOutIsNotListed(t *testing.T) {
-	s := newStage(t, "check", nil)
-	s.add(&record.Run{Command: "check", Scenarios: 1, LeftOut: []string{"delivery/genuine"}},
-		&record.Step{Scenario: "delivery/genuine"}, &record.Step{Scenario: "rotation/last"},
-		&record.Result{ID: "rotation/last", Status: record.Pass}, &record.Summary{Verdict: record.VerdictPassed})
-	if screen := s.after(""); !strings.Contains(screen, "rotation/last") || strings.Contains(screen, "delivery/genuine") {
-		t.Error(screen)
-	}
-}

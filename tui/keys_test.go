@@ -150,8 +150,8 @@ func TestAProbeThatOnlyServedTheChosenOnesIsNotListedAtTheEnd(t *testing.T) {
 	s.add(&record.Run{V: 1, Command: "check", Config: "sursa-sim.yaml"}, &record.Step{Scenario: "delivery/genuine"},
 		&record.Result{ID: "order/gap", Status: record.Pass}, &record.Summary{Verdict: record.VerdictPassed})
 	s.shows("", "order/gap", "with sursa-sim.yaml")
-	if strings.Contains(s.model.screen, "delivery/genuine") {
-		t.Errorf("the control is listed:\n%s", s.model.screen)
+	if strings.Contains(s.screen, "delivery/genuine") {
+		t.Errorf("the control is listed:\n%s", s.screen)
 	}
 }
 

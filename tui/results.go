@@ -51,12 +51,13 @@ func (m *model) resultRows(shown span, width int) []string {
 	}
 	for _, v := range m.verdicts[shown.from:shown.to] {
 		status, about, name := accent.on("○ running"), "", plain
-		if v.Result != nil {
+		switch {
+		case v.Result != nil:
 			sign, i := statusSign(v.Status)
 			status, about = i.on(sign+" "+v.Status), dim.on(text.Clip(describe.Remark(v.Result), width))
-		} else if m.run.summary != nil {
+		case m.run.summary != nil:
 			status = dim.on("- stopped")
-		} else if v.played {
+		case v.played:
 			status = dim.on("· played")
 		}
 		if v == m.verdict {
