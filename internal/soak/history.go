@@ -110,8 +110,14 @@ type plan struct {
 
 // scenario writes the history out, with what a correct receiver must show.
 func (p plan) scenario() *scenarios.Scenario {
+	sc, _ := p.write()
+	return sc
+}
+
+// write also returns the segment that each step belongs to.
+func (p plan) write() (sc *scenarios.Scenario, owners []segment) {
 	h, sees := p.history, p.sees
-	sc := &scenarios.Scenario{Invariants: true, Advised: p.part == refusedPart}
+	sc = &scenarios.Scenario{Invariants: true, Advised: p.part == refusedPart}
 	used, counted, created := h.used(), map[string]bool{}, map[string]bool{}
 	// touched is set while a card that several steps share has had an event since its state was seen.
 	touched := false
@@ -151,6 +157,7 @@ func (p plan) scenario() *scenarios.Scenario {
 			touched = touched || sharesCard(step) && step.Action != scenarios.Create
 			sc.Steps = append(sc.Steps, &step)
 		}
+		owners = append(owners, slices.Repeat([]segment{m}, len(sc.Steps)-len(owners))...)
 		// A newer event would hide what an old one has done to its card.
 		if m.mayRewind() {
 			expectState()
@@ -158,7 +165,7 @@ func (p plan) scenario() *scenarios.Scenario {
 	}
 	expectState()
 	rename(sc.Steps)
-	return sc
+	return sc, owners
 }
 
 // mustBeHandled reports whether there is a fault, and all its events have to show. One

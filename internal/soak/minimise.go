@@ -10,13 +10,14 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
 	"github.com/sursa-sim/sursa-sim/internal/shrink"
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/internal/text"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
 const (
-	// shrinkFor leaves a little of the minute that is promised, for a replay that runs long.
+	// shrinkFor leaves a little of the minute that is promised, for ending the last replay.
 	shrinkFor = 55 * time.Second
 	// mostTries is how often a history is replayed, since a live receiver is not deterministic.
 	mostTries = 3
@@ -42,6 +43,9 @@ type minimiser struct {
 	tries int
 	// cost is how long the last replay that failed took.
 	cost time.Duration
+	// hurried is the wait for a lost event, if that has been shortened, and fault the one that lost it.
+	hurried time.Duration
+	fault   string
 }
 
 type replays struct{ failed, played int }
@@ -50,7 +54,12 @@ type replays struct{ failed, played int }
 func (s *Soak) minimise(ctx context.Context) error {
 	m := &minimiser{soak: s, problem: problemOf(s.found.result), replays: map[string]*replays{}}
 	whole := *s.found
-	err := m.run(ctx)
+	limited, cancel := context.WithDeadlineCause(ctx, s.deadline, errTimeUp)
+	defer cancel()
+	err := m.run(limited)
+	if errors.Is(context.Cause(limited), errTimeUp) {
+		err = nil
+	}
 	r := m.replaysOf(s.found.plan)
 	switch {
 	case errors.Is(err, errBroken):
@@ -59,6 +68,9 @@ func (s *Soak) minimise(ctx context.Context) error {
 		if s.player.Subject.Processes == nil {
 			s.found.outcome = "This is the whole history. With --exec, which starts the receiver afresh, it could be replayed and shrunk."
 		}
+	case r.played == 0 && err == nil:
+		*s.found = whole
+		s.found.outcome = "This is the whole history: there was no time to replay it."
 	case r.failed == 0 && err == nil:
 		*s.found = whole
 		s.found.outcome = fmt.Sprintf("This is the whole history: the fault did not come again (reproduced 0 of %d). It may depend on timing, or on the %s before it.",
@@ -67,6 +79,9 @@ func (s *Soak) minimise(ctx context.Context) error {
 		s.found.outcome = "The soak was stopped before this could be replayed."
 	default:
 		s.found.outcome = fmt.Sprintf("Shrunk in %s; reproduced %d of %d.", text.Count(s.progress.Replays, "replay", "replays"), r.failed, r.played)
+		if m.hurried > 0 {
+			s.found.outcome += " The replays waited only " + simtime.Format(m.hurried) + " for the event; the first failure had the whole wait."
+		}
 	}
 	return err
 }
@@ -79,21 +94,11 @@ func (m *minimiser) run(ctx context.Context) error {
 	if err := m.checkHealth(ctx); err != nil {
 		return err
 	}
-	// To wait out --settle for each lost event would leave time for only a few
-	// candidates. What is found with a shorter wait is confirmed with the whole one.
-	settle, patience := m.soak.player.Settle, m.soak.player.Patience()
-	hurried := max(leastSettle, 2*m.soak.slowest)
-	hurries := hurried < patience && m.soak.found.result.DurationMS >= float64(patience.Milliseconds()) && m.soak.found.part != pausePart
-	if hurries {
-		m.soak.player.Settle = hurried
-	}
-	err := m.search(ctx)
-	m.soak.player.Settle = settle
-	if err != nil && !errors.Is(err, errTimeUp) {
+	if err := m.searchInHaste(ctx); err != nil && !errors.Is(err, errTimeUp) {
 		return err
 	}
-	if hurries {
-		clear(m.replays)
+	if m.hurried > 0 {
+		return nil
 	}
 	for r := m.replaysOf(m.soak.found.plan); r.played == 0 || r.played < mostTries && m.hasTime(1); {
 		if _, err := m.replay(ctx, m.soak.found.plan); err != nil {
@@ -101,6 +106,33 @@ func (m *minimiser) run(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// searchInHaste searches with a short wait for a lost event, since --settle would leave time
+// for only a few candidates. If the whole wait fits once, it keeps that time for a last replay.
+func (m *minimiser) searchInHaste(ctx context.Context) error {
+	s := m.soak
+	took := time.Duration(s.found.result.DurationMS * float64(time.Millisecond))
+	wait := max(leastSettle, 4*s.usual).Round(time.Second)
+	if m.fault = s.found.result.Findings[0].Fault; m.fault == "" {
+		wait = max(wait, 2*s.slowest).Round(time.Second) // nothing else tells a lease from the loss
+	}
+	if took < s.player.Patience() || took < 2*wait || s.found.part == pausePart {
+		return m.search(ctx)
+	}
+	settle, deadline := s.player.Settle, s.deadline
+	s.player.Settle, m.hurried = wait, wait
+	confirms := took < shrinkFor/2
+	if confirms {
+		s.deadline = deadline.Add(-took)
+	}
+	err := m.search(ctx)
+	s.player.Settle, s.deadline = settle, deadline
+	if confirms {
+		m.hurried = 0
+		clear(m.replays)
+	}
+	return err
 }
 
 // search shrinks segments, and then what is in them, until neither changes anything.
@@ -132,6 +164,10 @@ func (m *minimiser) search(ctx context.Context) error {
 // may have needed the earlier histories too, so as many events are then sent first.
 func (m *minimiser) reproduce(ctx context.Context) (bool, error) {
 	candidates := []plan{m.soak.found.plan}
+	// Most losses need no more than their own fault, and each replay of one is slow.
+	if part := m.soak.found.failedPart(); m.hurried > 0 && part.sendsEvents() {
+		candidates = slices.Insert(candidates, 0, m.soak.found.with(part))
+	}
 	if m.soak.found.earlier > 0 && m.soak.player.Subject.Processes != nil {
 		enough, _ := slices.BinarySearch(counts, min(m.soak.found.earlier, mostBacklog))
 		warmUp := segment{steps: []scenarios.Step{m.soak.fresh(counts[enough])}}
@@ -219,6 +255,10 @@ func (m *minimiser) replay(ctx context.Context, p plan) (bool, error) {
 	r := m.replaysOf(p)
 	r.played++
 	failed := result.Status == record.Fail && problemOf(result) == m.problem
+	// In a hurry, an event that waits for a lease after another fault looks lost too.
+	if failed && m.hurried > 0 {
+		failed = result.Findings[0].Fault == m.fault
+	}
 	if failed {
 		r.failed++
 		m.soak.found.plan, m.soak.found.played, m.soak.found.result = p, sc, result

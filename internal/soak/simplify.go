@@ -27,7 +27,7 @@ func (m *minimiser) simplify(fails shrink.Test[history]) error {
 	failsWith := func(i int, others ...segment) (bool, error) { return fails(slices.Concat(h[:i], others, h[i+1:])) }
 	before := m.soak.found.text()
 	for i, seg := range h {
-		for _, plainer := range []history{asRestart(seg), m.asSleep(seg), asEvents(seg), m.asControl(seg)} {
+		for _, plainer := range []history{asRestart(seg), m.asSleep(seg), asEvents(seg), m.asControl(seg), onNewCard(seg)} {
 			if plainer == nil {
 				continue
 			}
@@ -89,6 +89,14 @@ func (m *minimiser) asControl(seg segment) history {
 		return nil
 	}
 	return history{seg.with(0, func(s *scenarios.Step) { s.Events = []string{m.soak.control} })}
+}
+
+// onNewCard does a fault to an event whose card no other has opened.
+func onNewCard(seg segment) history {
+	if seg.steps[0].After == "" {
+		return nil
+	}
+	return history{seg.with(0, func(s *scenarios.Step) { s.After = "" })}
 }
 
 func shrinkNumbers(seg segment, failsWith shrink.Test[segment]) error {

@@ -70,6 +70,8 @@ type Soak struct {
 	// drawn counts the random histories, and slowest is the longest that one took.
 	drawn   uint64
 	slowest time.Duration
+	// usual is how long one ordinary event takes to be seen handled.
+	usual time.Duration
 
 	// events and steps count those of the latest play, and requests those that the
 	// receiver has had since it was started.
@@ -144,7 +146,7 @@ func (s *Soak) Run(ctx context.Context, suite *check.Suite) error {
 // the pause, or the backlog would be blamed for what only time has done.
 func (s *Soak) search(ctx context.Context) error {
 	for _, stage := range []func(context.Context) error{
-		func(ctx context.Context) error { return s.play(ctx, calmPart, s.awaited("first")) },
+		s.playFirst,
 		s.learnSight,
 		s.learnTypes,
 		s.learnPaths,
@@ -159,6 +161,14 @@ func (s *Soak) search(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (s *Soak) playFirst(ctx context.Context) error {
+	err := s.play(ctx, calmPart, s.awaited("first"))
+	if len(s.results) > 0 {
+		s.usual = time.Duration(s.results[0].DurationMS * float64(time.Millisecond))
+	}
+	return err
 }
 
 // playMixed plays one random history, and more until only so much time is left.

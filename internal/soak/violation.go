@@ -22,6 +22,16 @@ type violation struct {
 	outcome string
 }
 
+// failedPart returns the segment of the step that failed, as a history of its own. It may be empty.
+func (v *violation) failedPart() history {
+	_, owners := v.write()
+	i := slices.IndexFunc(v.played.Steps, func(s *scenarios.Step) bool { return s.Line > v.result.Findings[0].Line })
+	if i < 0 {
+		i = len(owners)
+	}
+	return history(owners[max(i-1, 0):i]).tidy(v.control)
+}
+
 // sameAs names the problems that are one fault, seen after a longer or a shorter history.
 var sameAs = map[diagnosis.Problem]diagnosis.Problem{
 	diagnosis.LostInCrash: diagnosis.Lost,
