@@ -216,9 +216,9 @@ var explanations = map[Problem]explanation{
 	}},
 	NeverResumes: {reach: Shared, Advice: Advice{
 		Cause: "All was mended, and the receiver answers 2xx and handles nothing: its worker's loop has ended on the error, or never connects again.",
-		Fix:   "Catch errors inside the loop, and connect again; or let the process end, so that it is restarted. " +
+		Fix: "Catch errors inside the loop, and connect again; or let the process end, so that it is restarted. " +
 			"Celery 5.2 may need --without-mingle --without-gossip --without-heartbeat.",
-		Cost:  costAllLost,
+		Cost: costAllLost,
 	}},
 	StaysDown: {reach: Shared, Advice: Advice{
 		Cause: "The receiver ended when its dependency failed, and did not come back.",

@@ -207,7 +207,7 @@ func (j *Judge) conclude(as *assertion, waitedS float64) {
 	}
 	for _, f := range found {
 		if len(as.events) > 1 {
-			f.Actual += fmt.Sprintf("; seen %s in %d", timesWord(seen[f.problem]), len(as.events))
+			f.Actual += fmt.Sprintf("; that holds for %d of %d events", seen[f.problem], len(as.events))
 		}
 		j.report(as, f)
 	}

@@ -93,7 +93,7 @@ func TestEvery2xxIsAPromise(t *testing.T) {
 	const end = "; played; ended; control s 204; handled s=1; observed s late"
 	judgeEach(t, observing(), "invariants: true\nsteps: [{request: [default, default]}]", []judged{
 		{"kept", "request a 204; handled a=1" + end, "pass"},
-		{"broken", "request a 204; request b 204; request c 204; handled a=1" + end, "fail lost: seen twice in 3"},
+		{"broken", "request a 204; request b 204; request c 204; handled a=1" + end, "fail lost: that holds for 2 of 3 events"},
 		{"not for a type that it need not handle", "make a card.archived; request a 204" + end, "pass"},
 		{"not for an event that a newer one has overtaken", "request a.1 204; request a.2 204; handled a.2=1" + end, "pass"},
 	})

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
+	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -47,7 +48,11 @@ func (j *Judge) explainLoss(as *assertion, e *event, waited string) finding {
 	case e.answer != nil && isPage(e.answer) && len(j.sources.handledTypes) == 0:
 		problem = diagnosis.AnsweredWithPage
 	}
-	actual := e.label() + " was not handled within " + waited + " (--settle), going by " + flagOf(source)
+	within := waited + " (--settle)"
+	if e.leftover != nil {
+		within = simtime.Format(simtime.FromSeconds(e.leftover.WaitedS))
+	}
+	actual := e.label() + " was not handled within " + within + ", going by " + flagOf(source)
 	f := newFinding(record.Fail, problem, fact, as.condition.expected(), actual)
 	f.Sent, f.Attempt, f.output = e.describe(), e.answer, e.output
 	f.missing = true

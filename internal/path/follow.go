@@ -2,10 +2,15 @@ package path
 
 import "slices"
 
-// claims holds the transactions that are known to be an event's, each with the
-// shape of the operation that showed it. An opaque connection has no transactions
-// that we can see, so it is claimed as a whole.
-type claims map[transaction]string
+// claims holds the transactions that are known to be an event's. An opaque connection
+// has no transactions that we can see, so it is claimed as a whole.
+type claims struct {
+	own map[transaction]bool
+	// firstChange holds the shape of each transaction's first write or lock, whoever's it is.
+	firstChange map[transaction]string
+}
+
+func newClaims() claims { return claims{map[transaction]bool{}, map[transaction]string{}} }
 
 func scopeOf(op *Operation) transaction {
 	if op.Opaque {
@@ -14,14 +19,18 @@ func scopeOf(op *Operation) transaction {
 	return op.transaction()
 }
 
-func (c claims) covers(op *Operation) bool {
-	_, claimed := c[scopeOf(op)]
-	return claimed
-}
+func (c claims) covers(op *Operation) bool { return c.own[scopeOf(op)] }
 
 func (c claims) add(op *Operation) {
-	if scopeOf(op) != (transaction{}) && !c.covers(op) {
-		c[scopeOf(op)] = op.Shape
+	if scopeOf(op) != (transaction{}) {
+		c.own[scopeOf(op)] = true
+	}
+}
+
+// see takes every operation, before it is asked about.
+func (c claims) see(op *Operation) {
+	if op.Transaction != 0 && (op.Writes || op.Locks) && !op.Commits && c.firstChange[op.transaction()] == "" {
+		c.firstChange[op.transaction()] = op.Shape
 	}
 }
 
@@ -29,7 +38,7 @@ func (c claims) add(op *Operation) {
 func (c claims) keyOf(op *Operation) string {
 	key := op.In + "\n" + op.Shape
 	if op.isFraming() {
-		key += "\n" + c[scopeOf(op)]
+		key += "\n" + c.firstChange[op.transaction()]
 	}
 	return key
 }
@@ -53,7 +62,7 @@ type Follower struct {
 func (p *Path) Follow() *Follower {
 	f := &Follower{
 		path:      p,
-		claims:    claims{},
+		claims:    newClaims(),
 		waiting:   map[string][]*Point{},
 		own:       map[*Operation]*Point{},
 		elsewhere: map[int]bool{},
@@ -73,6 +82,7 @@ func (p *Path) Follow() *Follower {
 // Command takes an operation on its way to the server. It reports whether that is
 // the event's, and returns its point if it has one.
 func (f *Follower) Command(op *Operation) (point *Point, own bool) {
+	f.claims.see(op)
 	next := f.next(op)
 	switch {
 	case op.InRequest, f.claims.covers(op):
@@ -164,6 +174,6 @@ func (f *Follower) claim(op *Operation) *Point {
 func (f *Follower) giveBack(op *Operation, point *Point) {
 	f.waiting[point.key] = slices.Insert(f.waiting[point.key], 0, point)
 	delete(f.own, op)
-	delete(f.claims, scopeOf(op))
+	delete(f.claims.own, scopeOf(op))
 	f.elsewhere[op.Connection] = true
 }

@@ -180,9 +180,10 @@ func (l *Learner) pointsOf(s Sample) []*Point {
 		}
 	}
 	var points []*Point
-	claims := claims{}
+	claims := newClaims()
 	previous := map[int]*Operation{}
 	for _, op := range operations {
+		claims.see(op)
 		before := previous[op.Connection]
 		previous[op.Connection] = op
 		point := &Point{Operation: *op, AfterAnswer: op.Ended.After(s.Answered), key: claims.keyOf(op)}

@@ -154,7 +154,7 @@ func (p *Path) IsAfterAnswer(in string) bool {
 // Before returns the point before one on its connection, or nil.
 func (p *Path) Before(point *Point) *Point {
 	for _, earlier := range slices.Backward(p.Points[:slices.Index(p.Points, point)]) {
-		if earlier.Connection == point.Connection && earlier.recognised != afterwards {
+		if earlier.Connection == point.Connection && earlier.recognised != afterwards && (earlier.Commits || !earlier.isFraming()) {
 			return earlier
 		}
 	}

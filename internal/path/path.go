@@ -120,6 +120,16 @@ func (p *Path) TellsEventsApart() bool {
 	return !slices.ContainsFunc(p.Points, func(point *Point) bool { return point.Opaque || point.isPoll() && !point.InReply })
 }
 
+// IsQueued reports whether a worker takes the event out of a store that we see.
+func (p *Path) IsQueued() bool {
+	return slices.ContainsFunc(p.Points, func(point *Point) bool { return point.recognised == byReply && !point.Opaque })
+}
+
+// Blocks reports whether its worker waits for work in a blocking pop.
+func (p *Path) Blocks() bool {
+	return slices.ContainsFunc(p.Points, func(point *Point) bool { return point.Blocks })
+}
+
 // IsInline reports whether all its transactions begin before the answer, so that no worker is at work.
 func (p *Path) IsInline() bool {
 	begun := map[transaction]bool{}

@@ -94,13 +94,11 @@ func (a *ageing) step(ctx context.Context, v *stores.Survey, ids []string) bool 
 // wake sends an ordinary event, if the worker sleeps in a blocking pop. It has set that
 // to end when its next job would have been due, and knows nothing of the time that we have moved.
 func (p *Player) wake(ctx context.Context) error {
-	for _, learnt := range p.paths.learnt {
-		if slices.ContainsFunc(learnt.Points, func(point *path.Point) bool { return point.Blocks }) {
-			_, _, err := p.Control(ctx, Experiment{hasty: true})
-			return err
-		}
+	if !p.paths.all((*path.Path).Blocks) {
+		return nil
 	}
-	return nil
+	_, _, err := p.Control(ctx, Experiment{hasty: true})
+	return err
 }
 
 // age moves the times of some events.

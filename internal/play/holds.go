@@ -87,7 +87,7 @@ func (p *Player) holdAlone(ctx context.Context, t *trap) error {
 	// The event may be safe in a store that we cannot see. A kill shows whether it is.
 	t.record.Harmless = false
 	t.record.Words += ", and the receiver was killed once it had answered 2xx"
-	return p.killAndRestart(ctx, t, t.process)
+	return p.killAndRestart(ctx, t, t.process())
 }
 
 // holdForCopy sends the event again, as Sursa does when an answer is late.

@@ -26,7 +26,7 @@ const (
 func (p *Player) strikeKill(ctx context.Context, t *trap) error {
 	p.letAnswerOut(ctx, t)
 	p.emitFault(t.record, record.Fired)
-	err := p.killAndRestart(ctx, t, t.process)
+	err := p.killAndRestart(ctx, t, t.process())
 	p.emitFault(t.record, record.Mended)
 	return err
 }

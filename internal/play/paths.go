@@ -33,6 +33,18 @@ type paths struct {
 // worksAlone reports whether the worker takes one event at a time. One still hold could be a busy machine's doing.
 func (p paths) worksAlone() bool { return p.stillHolds >= 2 && !p.pollsWhileHeld }
 
+// all reports whether something holds of the paths that have points, if there are any.
+func (p paths) all(holds func(*path.Path) bool) bool {
+	found := false
+	for _, learnt := range p.learnt {
+		if len(learnt.Points) > 0 && !holds(learnt) {
+			return false
+		}
+		found = found || len(learnt.Points) > 0
+	}
+	return found
+}
+
 // pathKey tells a new card from a known one, since their statements differ.
 type pathKey struct {
 	eventType string

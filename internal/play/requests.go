@@ -95,6 +95,8 @@ func (p *Player) requestOne(ctx context.Context, step activeStep, e *event, webh
 // which it is.
 func (p *Player) askPastProxies(ctx context.Context, ask func() ([]*record.Attempt, error)) ([]*record.Attempt, error) {
 	began, pause, passed := time.Now(), refill, 0
+	waiting := p.newNotice()
+	defer waiting.end()
 	for {
 		answers, err := ask()
 		if err != nil || slices.ContainsFunc(answers, func(a *record.Attempt) bool { return p.patienceFor(a) == 0 }) {
@@ -116,6 +118,7 @@ func (p *Player) askPastProxies(ctx context.Context, ask func() ([]*record.Attem
 		if passed > 1 || p.receiver().Throttled || time.Since(began) > 2*max(p.Wait, p.settle(false)) {
 			return answers, nil
 		}
+		waiting.say("the receiver to accept an ordinary event", "the last one got "+control.Answer(), limit-time.Since(began))
 		if err := sleep(ctx, pause); err != nil {
 			return nil, err
 		}

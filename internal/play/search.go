@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sursa-sim/sursa-sim/internal/judge"
+	"github.com/sursa-sim/sursa-sim/internal/path"
 	"github.com/sursa-sim/sursa-sim/internal/subject/stores"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -30,6 +31,7 @@ type search struct {
 	// leased holds those that were seen under a lease, which may have run out since.
 	leased  map[string]bool
 	restart restartTrial
+	wakes   int
 }
 
 func newSearch(w *wait) *search {
@@ -54,7 +56,9 @@ func (s *search) look(ctx context.Context) *stores.Survey {
 	v := p.Subject.Stores.Survey(ctx)
 	for _, m := range s.missing[:min(len(s.missing), mostLeftovers)] {
 		left := v.Find(m.EventID)
-		left.Conclusive = left.Conclusive || p.stored.inline || p.storesBeforeAnswer() && len(v.Places(m.EventID)) < p.stored.places
+		isHalfStored := p.storesBeforeAnswer() && len(v.Places(m.EventID)) < p.stored.places
+		isOffItsQueue := left.Stage == stores.Nothing && p.paths.all((*path.Path).IsQueued)
+		left.Conclusive = left.Conclusive || p.stored.inline || isHalfStored || isOffItsQueue
 		s.left[m.EventID] = left
 		s.leased[m.EventID] = s.leased[m.EventID] || left.Leased
 	}
@@ -89,10 +93,13 @@ func (s *search) advance(ctx context.Context, o judge.WaitState) error {
 		// With no fault, a claimed event is in the hands of a worker.
 		ids = slices.DeleteFunc(ids, func(id string) bool { return s.left[id].OnItsWay })
 	}
-	switch isDue := v.Outlook(ids).Due > 0; {
+	isWaiting := func(id string) bool { return s.left[id].Stage == stores.Waiting }
+	switch isDue := v.Outlook(ids).Due > 0 && slices.ContainsFunc(ids, isWaiting); {
 	case len(ids) == 0:
 	case s.ageing.step(ctx, v, ids):
-		if isDue {
+		// Each event that shows starts the wait anew, so there must be an end to these.
+		if isDue && s.wakes < mostSentinels {
+			s.wakes++
 			return p.wake(ctx)
 		}
 	case o.Patient:

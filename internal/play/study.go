@@ -2,7 +2,6 @@ package play
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -137,8 +136,7 @@ func (p *Player) storesBeforeAnswer() bool {
 	if len(p.Subject.Files) > 0 {
 		return p.stored.storedByAnswer
 	}
-	learnt := slices.Collect(maps.Values(p.paths.learnt))
-	return len(learnt) > 0 && !slices.ContainsFunc(learnt, func(on *path.Path) bool { return !on.IsInline() })
+	return p.paths.all((*path.Path).IsInline)
 }
 
 // awaitStillness returns the stores once the receiver has left some events alone

@@ -225,8 +225,8 @@ func (p *Player) awaitMoment(ctx context.Context, t *trap) (bool, error) {
 	return false, context.Cause(ctx)
 }
 
-// strikeAtStart takes the target down before the request. A cut brings it back at
-// once; an outage lasts until the attempt has ended, and a worker has had its turn.
+// strikeAtStart takes the target down before the request. A cut brings it back
+// first; an outage lasts until the attempt has ended, and a worker has had its turn.
 func (p *Player) strikeAtStart(ctx context.Context, t *trap) error {
 	name := t.target.Name()
 	t.record.Words = nameOf(name) + " was down when the event arrived"
@@ -238,6 +238,10 @@ func (p *Player) strikeAtStart(ctx context.Context, t *trap) error {
 		return err
 	}
 	if t.do == scenarios.FaultCut {
+		// A worker that polls must meet it too.
+		if len(t.path.Polls()) > 0 {
+			_ = sleep(ctx, patience(t.path.LongestPause)) // it is mended after Ctrl-C too
+		}
 		if err := p.mend(ctx, name); err != nil {
 			return err
 		}

@@ -35,8 +35,8 @@ type trap struct {
 	outOfReach bool
 
 	armed bool
-	// process made the operation that is held.
-	process string
+	// caught is the operation that came to the moment.
+	caught *path.Operation
 	// held is where the operation waits for its ruling, from when it is reached until release.
 	held chan subject.Ruling
 	// nextAnswer is for the event's next call, and for all its calls if keepsAnswer is set.
@@ -78,6 +78,14 @@ type logged struct {
 	point *path.Point
 }
 
+// process returns the one that came to the moment, or all if there is no moment.
+func (t *trap) process() string {
+	if t.caught == nil {
+		return subject.All
+	}
+	return t.caught.Process
+}
+
 func (t *trap) isReached() bool { return t.held != nil }
 
 func (p *Player) addRival(t *trap, e *event, role string) *flight {
@@ -112,14 +120,16 @@ func (t *trap) operation(raw *subject.Operation, replied bool) <-chan subject.Ru
 	case t.path.IsWork(op) && !slices.ContainsFunc(t.others, op.IsLike):
 		t.lastWork, t.others = time.Now(), append(t.others, op)
 	}
-	if own && replied {
+	// A worker that comes too soon finds nothing, and so names no event.
+	isInVain := t.isReached() && op.Rows == 0 && slices.ContainsFunc(t.path.Points, func(point *path.Point) bool { return point.InReply && point.Asks(op) })
+	if replied && (own || isInVain && t.path.IsWork(op)) {
 		f.wrote = f.wrote || op.Writes && op.Rows > 0
 		t.log = append(t.log, logged{f, op, point})
 	}
 	if !t.armed || t.isReached() || f != t.first || replied && op.Failed || (path.Moment{Point: point, Replied: replied}) != t.moment {
 		return nil
 	}
-	t.process, t.held = op.Process, make(chan subject.Ruling, 1)
+	t.caught, t.held = op, make(chan subject.Ruling, 1)
 	return t.held
 }
 
@@ -180,6 +190,9 @@ func (t *trap) interleaving() []record.Point {
 		}
 		described := l.op.Describe(t.first.began)
 		described.Event = l.by.role
+		if l.op.Rows == 0 && !l.op.Writes && !l.op.Failed && !l.op.Commits && !l.op.Call {
+			described.Words += " (finds nothing)"
+		}
 		if l.point != nil {
 			described.At = l.point.Name
 		}
@@ -194,7 +207,7 @@ func (p *Player) patienceIn(t *trap) time.Duration {
 	// One instance may know what it has in hand, and keep that from its own polls.
 	heldBy := ""
 	if t.isReached() && p.Subject.Processes != nil && p.Subject.Processes.Instances() > 1 {
-		heldBy = t.process
+		heldBy = t.caught.Process
 	}
 	isAwaited := func(poll *path.Point) bool {
 		return !slices.ContainsFunc(t.polls, func(op *path.Operation) bool {
@@ -212,7 +225,7 @@ func (p *Player) patienceIn(t *trap) time.Duration {
 func (p *Player) awaitEnd(ctx context.Context, t *trap, pause func() time.Duration) {
 	p.awaitPause(ctx, t, func() time.Duration {
 		switch {
-		case !t.first.follower.Finished():
+		case !t.first.follower.Finished(), t.caught != nil && t.caught.Ended.IsZero():
 		case t.rival == nil, t.rival.follower.Finished():
 			return 0
 		case t.rival.role == record.RaceCopy && !t.rival.wrote:

@@ -136,7 +136,7 @@ HAND_MADE = [
     Row("node/status-ignored", KEYED + WORKER, "fail", ("outbound/down",), "status or its error is ignored"),
     Row("python/status-ignored", KEYED + WORKER, "fail", ("outbound/down",), "status or its error is ignored"),
     # A call is made twice with no fault: for every event, or for a duplicate.
-    Row("node/called-twice", CHAT + WORKER, "fail", ("duplicate/retry",), "work twice"),
+    Row("node/called-twice", CHAT + WORKER, "warn", ("duplicate/retry|delivery/every-type|order/gap",), "^same-call"),
     Row("node/call-before-dedupe", CHAT, "fail", ("duplicate/retry",), "does not recognise"),
     # Work is repeated after a fault.
     Row("node/repeats", SQL + WORKER, "warn", (REPEAT,), "did work again"),
@@ -145,7 +145,7 @@ HAND_MADE = [
     # The answer waits for the outside call.
     Row("node/waits-for-call", KEYED, "warn", ("outbound/slow",), "waits for the call", also=("outbound/refused",)),
     # A call that is refused holds up the queue.
-    Row("node/blocked", KEYED + WORKER, "warn", ("outbound/refused",)),
+    Row("node/blocked", KEYED + WORKER, "warn", ("outbound/refused",), "^blocked-by-refusal"),
     # A process dies and loses nothing.
     Row("node/dies", SQL, "warn", (OUTAGE,), "ended when its dependency failed"),
     Row("python/worker-dies", SQL + WORKER, "warn", (OUTAGE,), "ended when its dependency failed"),
@@ -155,27 +155,27 @@ HAND_MADE = [
 LIBRARIES = [
     Row("node/bullmq", KEYED + REDIS + WORKER),
     Row("node/bullmq/one-attempt", KEYED + REDIS + WORKER, "fail", ("outbound/down",), "^call-dropped"),
-    Row("node/bullmq/gives-up", KEYED + REDIS + WORKER, "warn", ("outbound/outage",)),
-    Row("node/bullmq/keys-expire", ROWS_AND_CARDS + REDIS + WORKER, "fail", ("duplicate/late",)),
+    Row("node/bullmq/gives-up", KEYED + REDIS + WORKER, "warn", ("outbound/outage",), "gives a call up"),
+    Row("node/bullmq/keys-expire", ROWS_AND_CARDS + REDIS + WORKER, "fail", ("duplicate/late",), "forgets an id too soon"),
     Row("node/pg-boss", ROWS_AND_CARDS + WORKER, setup=NODE_TABLES),
-    Row("node/pg-boss/before-commit", ROWS_AND_CARDS + WORKER, "fail", (SLOW,), setup=NODE_TABLES),
+    Row("node/pg-boss/before-commit", ROWS_AND_CARDS + WORKER, "fail", (SLOW,), "^queued-before-commit", setup=NODE_TABLES),
     Row("node/graphile", KEYED + WORKER, setup=NODE_TABLES),
-    Row("node/graphile/answers-early", KEYED + WORKER, "fail", (SLOW,), setup=NODE_TABLES),
+    Row("node/graphile/answers-early", KEYED + WORKER, "fail", (SLOW,), "^answers-early", setup=NODE_TABLES),
     Row("django/celery", KEYED + REDIS + WORKER),
-    Row("django/celery/before-commit", KEYED + REDIS + WORKER, "fail", (SLOW,)),
+    Row("django/celery/before-commit", KEYED + REDIS + WORKER, "fail", (SLOW,), "^queued-before-commit"),
     Row("django/celery/early-ack", KEYED + REDIS + WORKER, "fail", (KILL,), "^lost-in-crash"),
     Row("django/celery/no-sweep", KEYED + REDIS + WORKER, "fail", (CUT,), "^lost-by-worker"),
-    Row("django/celery/no-lock", KEYED + CARDS + REDIS + WORKER, "fail", ("order/race",)),
+    Row("django/celery/no-lock", KEYED + CARDS + REDIS + WORKER, "fail", ("order/race",), "with no lock between them"),
     Row("django/mariadb", MARIADB, setup=DJANGO_TABLES),
     Row("django/mariadb/swallows-deadlock", MARIADB, "fail", (ERROR,), "^swallowed", setup=DJANGO_TABLES),
-    Row("django/mariadb/check-then-insert", MARIADB, "fail", ("duplicate/concurrent",), setup=DJANGO_TABLES),
+    Row("django/mariadb/check-then-insert", MARIADB, "fail", ("duplicate/concurrent",), "in two steps", setup=DJANGO_TABLES),
     Row("django/sqlite", SQLITE, setup=DJANGO_TABLES),
     Row("django/sqlite/swallows", SQLITE, "fail", (f"{DOWN}|{ERROR}",), "^swallowed", setup=DJANGO_TABLES),
     Row("python/rq", SQL + REDIS + WORKER),
     Row("python/rq/one-attempt", SQL + REDIS + WORKER, "fail", (CUT,), "^lost-by-worker"),
     Row("rails/sidekiq", KEYED + REDIS + WORKER),
     Row("rails/sidekiq/no-sweep", KEYED + REDIS + WORKER, "fail", (KILL,), "^lost-in-crash"),
-    Row("rails/sidekiq/no-lock", KEYED + CARDS + REDIS + WORKER, "fail", ("order/race",)),
+    Row("rails/sidekiq/no-lock", KEYED + CARDS + REDIS + WORKER, "fail", ("order/race",), "with no lock between them"),
     Row("go/river", ROWS_AND_CARDS + WORKER, setup=RIVER_TABLES),
     Row("go/river/commit-ignored", ROWS_AND_CARDS + WORKER, "fail", (CUT,), "^lost-by-worker", setup=RIVER_TABLES),
     Row("go/asynq", ROWS_AND_CARDS + REDIS + WORKER),
@@ -187,8 +187,8 @@ TWO_INSTANCES = [
     Row("node/stream/two", SQL + REDIS + WORKER + TWO),
     Row("node/unlocked/two", SQL + WORKER + TWO, "fail", (SLOW,), also=("delivery", "duplicate", "order", "body")),
     Row("node/ids-in-memory/two", SQL + TWO, "fail", ("duplicate/retry",)),
-    Row("node/lock-in-memory/two", SQL + TWO, "fail", ("duplicate/concurrent",)),
-    Row("node/stream/removes-group", SQL + REDIS + WORKER + TWO, "fail", ("crash/rolling",)),
+    Row("node/lock-in-memory/two", SQL + TWO, "fail", ("duplicate/concurrent",), "in two steps"),
+    Row("node/stream/removes-group", SQL + REDIS + WORKER + TWO, "fail", ("crash/rolling",), "Their shutdown removes"),
 ]
 
 ROWS = HAND_MADE + LIBRARIES + TWO_INSTANCES
