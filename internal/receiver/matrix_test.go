@@ -167,7 +167,10 @@ func (s *subject) play(command string, flags ...string) (v verdict) {
 		s.Fatalf("exit %d with %d results: %s", v.exit, len(v.results), &stderr)
 	}
 	_ = os.WriteFile(filepath.Join(s.ArtifactDir(), command+".jsonl"), stdout.Bytes(), 0o600) // go test -artifacts keeps it
-	s.judgeAgain(v, &stdout)
+	// A soak chooses among its trials' results, and rewords them.
+	if command != "soak" {
+		s.judgeAgain(v, &stdout)
+	}
 	return v
 }
 

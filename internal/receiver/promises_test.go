@@ -62,6 +62,24 @@ func gist(r record.Result) string {
 	return fmt.Sprintf("%s for %s at line %d", r.Status, r.Findings[0].Problem, r.Findings[0].Line)
 }
 
+func TestASoakFindsAPageLimitAndAccusesNoCorrectReceiver(t *testing.T) {
+	t.Parallel()
+	sideBySide(t, []receiver.Trait{{Name: "correct"}, {Name: "first-page-only"}}, func(t *testing.T, trait receiver.Trait) {
+		s, failure := withServices(t, ""), ""
+		if trait.Name != "correct" {
+			s, failure = underExec(t, "--flaw "+trait.Name).with("--settle", "2s"), "fail soak/feed: The reconciler misses"
+		}
+		v := s.with(reconciler...).play("soak", "--for", "20s", "--seed", "1", "--save", t.TempDir())
+		isUnplayed := slices.ContainsFunc(v.results, func(r record.Result) bool { return r.ID == "soak/feed" && r.Gap == record.Untried })
+		if isUnplayed && v.exit == 0 {
+			t.Skip("this machine is too slow for a full backlog")
+		}
+		if !strings.Contains(v.String(), failure) || failure == "" && v.summary.Verdict != record.VerdictPassed {
+			t.Errorf("exit %d: %s", v.exit, v)
+		}
+	})
+}
+
 func TestALogThatRotatesFailsNothing(t *testing.T) {
 	t.Parallel()
 	for _, lines := range []int{2, 7, 30, 90} {

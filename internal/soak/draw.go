@@ -186,10 +186,12 @@ func (r *repertoire) calm(count int) history {
 func (r *repertoire) missed(count int) history {
 	lost := r.fresh(count)
 	lost.Lost = true
-	return history{
-		{story: "events that were never delivered", steps: []scenarios.Step{lost}},
-		{story: "a reconciliation", steps: []scenarios.Step{{Action: scenarios.Reconcile}}},
+	reconcile := scenarios.Step{
+		Action: scenarios.Reconcile,
+		Cause:  "The reconciler misses events that were never delivered, or handles them twice.",
+		Fix:    "Follow next_cursor until it is null, and store each event as a delivery would be.",
 	}
+	return history{{story: "a reconciliation", steps: []scenarios.Step{lost, reconcile}}}
 }
 
 // patient is the history in which a duplicate and a late event come after a wait.

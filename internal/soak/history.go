@@ -146,7 +146,7 @@ func (p plan) write() (sc *scenarios.Scenario, owners []segment) {
 			if created[step.Of] {
 				step.Action = scenarios.Request
 			}
-			if sees.handled && (counted[step.As] || counted[step.Of] || mustBeHandled(step.Fault)) {
+			if sees.handled && (counted[step.As] || counted[step.Of] || mustBeHandled(step.Fault) || step.Action == scenarios.Reconcile) {
 				expectation(&step).Handled = new(1)
 			}
 			// A receiver may listen before it has started up, and only an answer shows that it has.
