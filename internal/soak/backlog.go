@@ -19,6 +19,23 @@ const (
 	leastBacklogTime = 10 * time.Second
 )
 
+// playBacklog plays one, and learns the receiver's rate from it.
+func (s *Soak) playBacklog(ctx context.Context, count int) error {
+	began := time.Now()
+	err := s.play(ctx, backlogPart, s.calm(count))
+	s.perSecond = float64(count) / time.Since(began).Seconds()
+	return err
+}
+
+func (s *Soak) timeFor(events int) time.Duration {
+	return time.Duration(float64(events) / s.perSecond * float64(time.Second))
+}
+
+// backlogTime is the time that is kept for playBacklogs.
+func (s *Soak) backlogTime() time.Duration {
+	return min(s.timeFor(2*fullBacklog+mostBacklog), s.For/2)
+}
+
 // playBacklogs plays ever larger ones for a third of the time, or for half of it if
 // a full one takes that long. Then it has a reconciliation find a full one.
 func (s *Soak) playBacklogs(ctx context.Context) error {
@@ -27,34 +44,33 @@ func (s *Soak) playBacklogs(ctx context.Context) error {
 		full *= processes.Instances()
 	}
 	end, latest := time.Now().Add(s.For/3), time.Now().Add(max(s.For/2, leastBacklogTime))
-	count, perSecond := 0, 0.0
-	for next := firstBacklog; next > count; {
+	fits := func(until time.Time) int { return int(s.perSecond * time.Until(until).Seconds()) }
+	count := firstBacklog
+	for {
+		// Much of a small backlog's time is the same for any, so a larger one may show a better rate.
+		next := fits(latest) / 4
+		if count >= full {
+			next = min(mostBacklog, fits(end))
+		} else if fits(latest) >= full {
+			next = full
+		}
+		if next <= count {
+			break
+		}
 		count = next
-		began := time.Now()
-		if err := s.play(ctx, backlogPart, s.calm(count)); err != nil || s.stopped {
+		if err := s.playBacklog(ctx, count); err != nil || s.stopped {
 			return err
 		}
-		perSecond = float64(count) / time.Since(began).Seconds()
-		if perSecond >= largeBurst {
-			s.burst = largeBurst
-		}
-		fits := func(until time.Time) int { return int(perSecond * time.Until(until).Seconds()) }
-		switch {
-		case count >= full:
-			next = min(mostBacklog, fits(end))
-		case fits(latest) >= full:
-			next = full
-		default:
-			// Much of a small backlog's time is the same for any, so a larger one may show a better rate.
-			next = fits(latest) / 4
-		}
+	}
+	if s.perSecond >= largeBurst {
+		s.burst = largeBurst
 	}
 	reconciles := s.player.Judge().Has(scenarios.NeedReconcile)
 	if count >= full && reconciles {
 		return s.play(ctx, feedPart, s.missed(fullBacklog))
 	}
 	if count < full {
-		needed := time.Duration(3 * float64(full) / perSecond * float64(time.Second))
+		needed := 3 * s.timeFor(full)
 		s.keep(tooShort(backlogPart, count, full, needed))
 		if reconciles {
 			s.keep(tooShort(feedPart, count, full, needed))

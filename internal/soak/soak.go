@@ -72,6 +72,8 @@ type Soak struct {
 	slowest time.Duration
 	// usual is how long one ordinary event takes to be seen handled.
 	usual time.Duration
+	// perSecond is the rate of the latest backlog.
+	perSecond float64
 
 	// events and steps count those of the latest play, and requests those that the
 	// receiver has had since it was started.
@@ -141,9 +143,9 @@ func (s *Soak) Run(ctx context.Context, suite *check.Suite) error {
 	return err
 }
 
-// search plays histories until one fails or the time is up. Short ones come first,
-// since the backlog leaves the receiver's store and sources larger and slower. So does
-// the pause, or the backlog would be blamed for what only time has done.
+// search plays histories until one fails or the time is up. The large backlogs come
+// as late as they can, since they leave the receiver's store and sources slower. The
+// pause comes before them, or they would be blamed for what only time has done.
 func (s *Soak) search(ctx context.Context) error {
 	for _, stage := range []func(context.Context) error{
 		s.playFirst,
@@ -152,6 +154,8 @@ func (s *Soak) search(ctx context.Context) error {
 		s.learnPaths,
 		s.tryKinds,
 		func(ctx context.Context) error { return s.playMixed(ctx, s.For*2/3) },
+		func(ctx context.Context) error { return s.playBacklog(ctx, firstBacklog) },
+		func(ctx context.Context) error { return s.playMixed(ctx, s.pauseTime()+s.backlogTime()) },
 		s.playPause,
 		s.playBacklogs,
 		func(ctx context.Context) error { return s.playMixed(ctx, 0) },
@@ -191,9 +195,11 @@ func (s *Soak) playPause(ctx context.Context) error {
 	if time.Now().After(s.deadline) {
 		return nil
 	}
-	pause := scenarios.Step{Action: scenarios.Sleep, Length: min(s.For/5, longestPause).Round(time.Millisecond)}
+	pause := scenarios.Step{Action: scenarios.Sleep, Length: s.pauseTime()}
 	return s.play(ctx, pausePart, s.patient("a pause", pause))
 }
+
+func (s *Soak) pauseTime() time.Duration { return min(s.For/5, longestPause).Round(time.Millisecond) }
 
 // play plays a history, and keeps what its result says.
 func (s *Soak) play(ctx context.Context, p part, h history) error {
