@@ -140,12 +140,12 @@ func (p *Player) start(ctx context.Context, launch subject.Launch) (bool, error)
 	if err != nil || !up {
 		return false, err
 	}
-	p.slowestStart = max(p.slowestStart, time.Since(began), time.Millisecond)
-	if !p.receiver().Served() {
-		return true, nil
+	if p.receiver().Served() {
+		p.readAcrossRestart(ctx, true)
+		err = p.AwaitReady(ctx)
 	}
-	p.readAcrossRestart(ctx, true)
-	return true, p.AwaitReady(ctx)
+	p.slowestStart = max(p.slowestStart, time.Since(began), time.Millisecond)
+	return true, err
 }
 
 // AwaitReady sends control events until a receiver that we have started answers HTTP.

@@ -180,10 +180,16 @@ func (t *trap) answerCall(service string, eventIDs []string, usual sender.Answer
 	return *answer
 }
 
-// interleaving returns the operations of a hold in the order in which they ended.
+// interleaving returns the operations of a hold in the order in which they reached the server.
 func (t *trap) interleaving() []record.Point {
+	reached := func(l logged) time.Time {
+		if l.op == t.caught || l.op.Blocks {
+			return l.op.Ended
+		}
+		return l.op.Began
+	}
 	var points []record.Point
-	for _, l := range t.log {
+	for _, l := range slices.SortedStableFunc(slices.Values(t.log), func(a, b logged) int { return reached(a).Compare(reached(b)) }) {
 		// BEGIN, SET and the like would only bury the statements that race.
 		if len(points) == mostInRace || len(l.op.Touches) == 0 && !l.op.Durable && !l.op.Call && l.point != t.moment.Point {
 			continue
