@@ -273,7 +273,7 @@ func (p *Player) awaitHandled(ctx context.Context, eventID string, limit time.Du
 	began, blockers := time.Now(), ageing{player: p}
 	defer blockers.end()
 	for pause := firstPoll; !stop() && time.Since(began) < limit; pause = min(pause*3/2, slowestPoll) {
-		if err := p.read(ctx, true, false); errors.Is(err, subject.ErrHopeless) {
+		if err := p.readUnlessReached(ctx); errors.Is(err, subject.ErrHopeless) {
 			return err
 		}
 		if p.Judge().Handled(eventID) {

@@ -39,6 +39,8 @@ type trap struct {
 	caught *path.Operation
 	// held is where the operation waits for its ruling, from when it is reached until release.
 	held chan subject.Ruling
+	// onReached, if set, is called as the operation comes.
+	onReached func()
 	// nextAnswer is for the event's next call, and for all its calls if keepsAnswer is set.
 	nextAnswer  *sender.Answer
 	keepsAnswer bool
@@ -94,6 +96,20 @@ func (p *Player) addRival(t *trap, e *event, role string) *flight {
 	return rival
 }
 
+// readUnlessReached reads --handled, and gives that up if an armed trap is reached. The
+// operation would wait for the reading, and a reading may wait for the operation.
+func (p *Player) readUnlessReached(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if t := p.traffic.trap(); t != nil {
+		p.traffic.with(func() { t.onReached = cancel })
+		if p.traffic.holds(t.isReached) {
+			return nil
+		}
+	}
+	return p.read(ctx, true, false)
+}
+
 // release disarms a trap, and lets the operation that it holds go with a ruling.
 func (p *Player) release(t *trap, ruling subject.Ruling) {
 	p.traffic.with(func() {
@@ -130,6 +146,9 @@ func (t *trap) operation(raw *subject.Operation, replied bool) <-chan subject.Ru
 		return nil
 	}
 	t.caught, t.held = op, make(chan subject.Ruling, 1)
+	if t.onReached != nil {
+		t.onReached()
+	}
 	return t.held
 }
 
