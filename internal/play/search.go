@@ -28,14 +28,12 @@ type search struct {
 	// missing and left are as of the latest look.
 	missing []judge.Missing
 	left    map[string]stores.Leftover
-	// leased holds those that were seen under a lease, which may have run out since.
-	leased  map[string]bool
 	restart restartTrial
 	wakes   int
 }
 
 func newSearch(w *wait) *search {
-	return &search{wait: w, ageing: ageing{player: w.player}, leased: map[string]bool{}}
+	return &search{wait: w, ageing: ageing{player: w.player}}
 }
 
 func idsOf(missing []judge.Missing) []string {
@@ -60,7 +58,6 @@ func (s *search) look(ctx context.Context) *stores.Survey {
 		isOffItsQueue := left.Stage == stores.Nothing && p.paths.all((*path.Path).IsQueued)
 		left.Conclusive = left.Conclusive || p.stored.inline || isHalfStored || isOffItsQueue
 		s.left[m.EventID] = left
-		s.leased[m.EventID] = s.leased[m.EventID] || left.Leased
 	}
 	return v
 }
@@ -140,13 +137,13 @@ func (s *search) timeLeft(usual time.Duration) time.Duration {
 	if s.isOvertaken() {
 		longest = time.Second + p.beat() - time.Since(w.progressed)
 	}
-	for id, left := range s.left {
+	for _, left := range s.left {
 		switch stage := stageOf(left); {
 		case stage == record.LeftNothing, stage == record.LeftFinished, stage == record.LeftGivenUp && !left.OnItsWay:
 			longest = max(longest, defaultSettle-left.Age)
 		case p.stored.deadEnds[kindOf(left)], w.brief:
 			longest = max(longest, defaultSettle-time.Since(w.began))
-		case s.leased[id] && stage == record.LeftPending:
+		case left.Leased && stage == record.LeftPending:
 			longest = max(longest, slowestTimer-time.Since(w.progressed), s.restart.timeLeft())
 		default:
 			longest = max(longest, usual)

@@ -46,7 +46,7 @@ func (r *restartTrial) timeLeft() time.Duration { return defaultFaultSettle - ti
 func (r *restartTrial) consider(ctx context.Context, s *search) error {
 	p, pastLeases := s.wait.player, s.ageing.pastLeases
 	isLeased := func(m judge.Missing) bool {
-		return s.leased[m.EventID] && !p.stored.deadEnds[kindOf(s.left[m.EventID])]
+		return s.left[m.EventID].Leased && !p.stored.deadEnds[kindOf(s.left[m.EventID])]
 	}
 	if r.tried || p.Subject.Processes == nil || p.receiver().Secretless || p.Settle != 0 && p.Settle < 4*quickTimers ||
 		pastLeases.IsZero() || time.Since(pastLeases) < quickTimers || len(s.ageing.places) == 0 || !slices.ContainsFunc(s.missing, isLeased) {
