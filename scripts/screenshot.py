@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Takes the manual's pictures: scripts/screenshot.py PROGRAM FOLDER
 
-Plays the demo, and a check of a flawed test receiver, in tmux, and has Chromium draw the cells
-that tmux then holds. `make picture` runs it with an empty PostgreSQL database in DATABASE_URL.
-Needs tmux, Chromium and DejaVu Sans Mono.
+Plays the demo in tmux, and has Chromium draw the cells that tmux then holds. Then checks a flawed
+test receiver, and has Chromium draw the event's path from the HTML report. `make picture` runs it
+with empty databases in DATABASE_URL and REDIS_URL.
+Needs tmux, Chromium, DejaVu Sans Mono, and Django and Celery for this Python.
 """
 
 import html
@@ -28,16 +29,25 @@ DEMO = "sursa-sim demo tour --seed 7"
 # The fifth delivery is in its seventh wait, with the first four above it.
 DEMO_MOMENT = r"7/10.*retry in 1\dh"
 
-CHECK = "sursa-sim check --only dependency/cut"
-# The receiver marks an event as seen in one statement, and does its work in the next.
+# The receiver queues its job before the COMMIT that stores the event.
 PROJECT = f"""
-exec: node {shlex.quote(str(RECEIVERS / "node/main.js"))}
-env: {{KIND: seen-apart}}
-dependency: [DATABASE_URL]
-handled: cmd:psql -X "$DATABASE_URL" -Atc "select * from effects"
-settle: 5s
+exec: {shlex.quote(sys.executable)} -m gunicorn --chdir {shlex.quote(str(RECEIVERS / "python"))} --threads 4 --bind 127.0.0.1:$PORT 'django_app:start()'
+worker: ["{shlex.quote(sys.executable)} -m celery --workdir {shlex.quote(str(RECEIVERS / "python"))} --app django_app worker --concurrency 2"]
+env: {{KIND: celery, FLAW: before-commit}}
+dependency: [DATABASE_URL, REDIS_URL]
+outbound: [CHAT_URL]
+idempotent: [CHAT_URL]
+only: [dependency/slow, dependency/error, outbound/down]
 seed: 7
 """
+REPORT_WIDTH = 1100
+# This leaves only the first diagram that has a broken point, and notes its height in the title.
+CROP = """<script>
+const picture = document.querySelector(".picture.fail");
+document.body.replaceChildren(picture);
+document.body.style.padding = "6px 12px";
+document.title = Math.ceil(document.documentElement.getBoundingClientRect().height);
+</script>"""
 
 
 def capture(command: str, moment: str, rows: int, folder: Path) -> str:
@@ -63,7 +73,7 @@ def capture(command: str, moment: str, rows: int, folder: Path) -> str:
         tmux("kill-server")
 
 
-def page(screen: str) -> str:
+def screen_page(screen: str) -> str:
     """Returns the screen as HTML, a box for each cell, so that no font can bend a column."""
     cells: list[str] = []
     effects: set[int] = set()
@@ -90,20 +100,34 @@ def page(screen: str) -> str:
     )
 
 
-def photograph(screen: str, picture: Path, folder: Path) -> None:
-    source = folder / "screen.html"
-    source.write_text(page(screen), encoding="utf-8")
-    width, height = COLUMNS * CELL_WIDTH + 2 * MARGIN, len(screen.splitlines()) * CELL_HEIGHT + 2 * MARGIN
+def chromium(page: str, width: int, height: int, action: str, folder: Path) -> str:
+    """Opens a page in a window of that size, and returns what the action prints."""
+    source = folder / "page.html"
+    source.write_text(page, encoding="utf-8")
     # Chromium's sandbox refuses to run as root, as in a container.
     sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []
-    subprocess.run(
+    return subprocess.run(
         [
             os.environ.get("CHROMIUM", "chromium"), "--headless", *sandbox, f"--user-data-dir={folder / 'profile'}",
             "--hide-scrollbars", "--force-device-scale-factor=2", f"--window-size={width},{height}",
-            f"--screenshot={picture}", source.as_uri(),
+            action, source.as_uri(),
         ],
-        check=True, stderr=subprocess.DEVNULL,
-    )
+        check=True, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, encoding="utf-8",
+    ).stdout
+
+
+def photograph_screen(screen: str, picture: Path, folder: Path) -> None:
+    width, height = COLUMNS * CELL_WIDTH + 2 * MARGIN, len(screen.splitlines()) * CELL_HEIGHT + 2 * MARGIN
+    chromium(screen_page(screen), width, height, f"--screenshot={picture}", folder)
+
+
+def photograph_path(report: str, picture: Path, folder: Path) -> None:
+    # The report forbids scripts, ours too.
+    page = re.sub(r'<meta http-equiv="Content-Security-Policy".*?>', "", report) + CROP
+    height = re.search(r"<title>(\d+)</title>", chromium(page, REPORT_WIDTH, 1000, "--dump-dom", folder))
+    if not height:
+        sys.exit("the report has no path with a broken point")
+    chromium(page, REPORT_WIDTH, int(height[1]), f"--screenshot={picture}", folder)
 
 
 def main() -> None:
@@ -114,14 +138,11 @@ def main() -> None:
     subprocess.run(["psql", "-Xq", os.environ["DATABASE_URL"], "-f", RECEIVERS / "schema.sql"], check=True)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        photograph(capture(DEMO, DEMO_MOMENT, 26, folder), pictures / "ui.png", folder)
+        photograph_screen(capture(DEMO, DEMO_MOMENT, 26, folder), pictures / "ui.png", folder)
 
         (folder / "sursa-sim.yaml").write_text(PROJECT, encoding="utf-8")
-        screen = capture(CHECK, r"FAILED", 100, folder)
-        finding = re.search(r"^\S*FAIL\S* \S*dependency/cut.*?Repeat[^\n]*", screen, re.DOTALL | re.MULTILINE)
-        if not finding:
-            sys.exit(f"the check gave no such finding:\n{screen}")
-        photograph(finding[0], pictures / "finding.png", folder)
+        subprocess.run([program, "check", "--html", "report.html"], cwd=folder)
+        photograph_path((folder / "report.html").read_text(encoding="utf-8"), pictures / "path.png", folder)
 
 
 if __name__ == "__main__":

@@ -28,6 +28,9 @@ var topicWords = []struct{ topic, words string }{
 	{"crash", "crashes and deployments"},
 }
 
+// outOfReach is what no probe does to a store, so that a pass is not taken to cover it.
+const outOfReach = "a lagging replica, a store that loses its data, a silent connection, ids that expire inside a process"
+
 // topicRank returns a topic's place in topicWords. Others come last.
 func topicRank(topic string) int {
 	for i, t := range topicWords {
@@ -69,6 +72,9 @@ func (o overview) coverage(run *record.Run, s *record.Summary) []fact {
 		default:
 			part = append(part, fmt.Sprintf("%s (%d of %d probes)", t.words, len(probes)-len(left), len(probes)))
 		}
+	}
+	if len(run.Dependencies) > 0 {
+		none = append(none, outOfReach)
 	}
 	return facts("Covers", strings.Join(whole, ", "), "In part", strings.Join(part, ", "), "Not tried", strings.Join(none, ", "))
 }

@@ -85,6 +85,15 @@ func TestCoverageIsNeverOverstated(t *testing.T) {
 	lacks(t, printed(t, report.Results, report.Style{}, failedCheck()), "Covers")
 }
 
+func TestACheckOfStoresNamesWhatIsOutOfReach(t *testing.T) {
+	records := greenCheck()
+	lacks(t, printed(t, report.Results, report.Style{}, records), "replica")
+
+	records[0].(*record.Run).Dependencies = []record.Dependency{{Name: "DATABASE_URL", Server: "localhost:5432"}}
+	inOrder(t, squeezed(printed(t, report.Results, report.Style{}, records)),
+		"Not tried", "a lagging replica", "loses its data", "a silent connection", "ids that expire")
+}
+
 func TestAFollowerIsNamedButNotExplained(t *testing.T) {
 	out := printed(t, report.Results, report.Style{}, failedCheck())
 	inOrder(t, squeezed(out), "FAIL crash/mid-work", "FAIL crash/deploy follows from crash/mid-work", "Failed crash/mid-work (which explains 2 more)")
