@@ -97,10 +97,10 @@ func blocks(t *testing.T, page, language string) []string {
 func TestTheGuideLeadsFromALostEventToAFullVerdict(t *testing.T) {
 	t.Parallel()
 	commands, settings := blocks(t, "docs/guide.md", "sh"), blocks(t, "docs/guide.md", "yaml")
-	if len(commands) != 7 || len(settings) != 2 {
+	if len(commands) != 8 || len(settings) != 2 {
 		t.Fatalf("the guide has %d commands and %d blocks of settings, which this test does not know", len(commands), len(settings))
 	}
-	initialise, check, checkOne, checkAll, soak, run, inCI := commands[0], commands[1], commands[2], commands[3], commands[4], commands[5], commands[6]
+	initialise, trace, check, checkAgain, checkAll, soak, run, inCI := commands[0], commands[1], commands[2], commands[3], commands[4], commands[5], commands[6], commands[7]
 	a := newApp(t)
 	project := filepath.Join(a.dir, "sursa-sim.yaml")
 	add := func(lines string) { a.write(project, read(t, project)+lines) }
@@ -117,13 +117,17 @@ func TestTheGuideLeadsFromALostEventToAFullVerdict(t *testing.T) {
 		t.Fatalf("init wrote\n%s", written)
 	}
 
+	says(a.run(0, trace), "1 call to slack_webhook_url")
+
 	a.write(filepath.Join(a.dir, "flaws"), "--flaw seen-before-store")
-	says(a.run(1, checkOne), "taken for a duplicate")
+	says(a.run(1, strings.TrimSpace(check)+" --only dependency/cut --settle 5s"), "taken for a duplicate")
+	says(read(t, filepath.Join(a.dir, "sursa-check.html")), "taken for a duplicate")
 	a.write(filepath.Join(a.dir, "flaws"), "")
+	says(a.run(0, checkAgain), "1 passed, in")
 	says(a.run(0, check), "partly verified")
 
-	// The demo's database has no psql, so the receiver shows its cards.
-	add(regexp.MustCompile(`cmd:psql.*`).ReplaceAllLiteralString(settings[1], "http://127.0.0.1:$PORT/state") + "for: 2s\n")
+	// We cannot read the demo's database as we would a real one, so the receiver shows its cards.
+	add(settings[1] + "state: http://127.0.0.1:$PORT/state\nfor: 2s\n")
 	a.run(0, checkAll)
 	a.run(0, soak)
 	a.run(0, run)

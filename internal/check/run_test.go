@@ -60,7 +60,7 @@ func TestFlawsFailAScenario(t *testing.T) {
 		{"no-verification", "- {request: card.published, signature: forged}", record.Fail, "204"},
 		{"store-before-verify", "- {request: card.published, body: changed}", record.Fail, "all the same"},
 		{"refuse-with-500", "- {request: card.published, signature: forged}", record.Warn, "exception"},
-		{"last-write-wins", "- {send: [card.published, card.updated], as: s, inject: reorder, expect: {state: s}}", record.Fail, "--state shows"},
+		{"last-write-wins", "- {send: [card.published, card.updated], as: s, inject: reorder, expect: {state: s}}", record.Fail, "the state shows"},
 		{"drop-events", "- {send: card.published, expect: {handled: 1}}", record.Fail, "never handles"},
 		{"drop-events", "- {request: card.published, signature: forged, expect: {handled: 0}}", record.Unverified, "control event"},
 		{"first-signature-only", "- rotate: true\n- send: card.published", record.Fail, "refused"},

@@ -20,7 +20,16 @@ func (c *checkup) learnWork(ctx context.Context, controlShown bool) (changed boo
 	if err := c.player.LearnWork(ctx, others); err != nil {
 		return false, err
 	}
-	j, settings := c.suite.judge(), &c.suite.settings
+	settings := &c.suite.settings
+	if !controlShown && !c.suite.judge().Countable(settings.Handles[0]) && c.player.Subject.State == nil {
+		if err := c.player.SeekState(ctx); err != nil {
+			return false, err
+		}
+		if c.player.Subject.State != nil {
+			settings.Has = append(slices.Clone(settings.Has), string(scenarios.NeedState))
+		}
+	}
+	j := c.suite.judge()
 	silent := j.Silent()
 	// If --handled and --state show nothing either, the receiver is to blame and not the flag.
 	showsAny := len(silent) < len(settings.Sources) || j.ShowsState()
@@ -37,7 +46,9 @@ func (c *checkup) learnWork(ctx context.Context, controlShown bool) (changed boo
 		if err != nil {
 			return false, err
 		}
-		if j.Countable(template.Type()) && (j.ShowsState() || settings.Named) {
+		// Most probes are about a card, so only --events can make a question their event.
+		fits := template.ObjectType() == "card" || slices.Contains(c.suite.options.Events, name)
+		if fits && j.Countable(template.Type()) && (j.ShowsState() || settings.Named) {
 			c.note("The work of " + settings.Handles[0] + " cannot be counted, so the probes used " + name + ".")
 			c.player.Library.Control, settings.Control = name, name
 			// The control's type is first, and the others must be handled only if they were named.
@@ -49,7 +60,7 @@ func (c *checkup) learnWork(ctx context.Context, controlShown bool) (changed boo
 	if c.player.Subject.Handled != nil || !j.ShowsState() {
 		return false, nil
 	}
-	c.note("No ordinary event calls " + strings.Join(silent, " or ") + ", so the receiver's work could not be counted.")
+	c.note("No ordinary event about a card calls " + strings.Join(settings.Sources, " or ") + ", so the receiver's work could not be counted.")
 	settings.Sources = nil
 	settings.Has = slices.DeleteFunc(slices.Clone(settings.Has), func(need string) bool { return need == string(scenarios.NeedHandled) })
 	c.player.Emit(new(*settings))
@@ -67,9 +78,9 @@ func unsetAndSilent(services []subject.Outbound, silent []string) error {
 	return nil
 }
 
-// otherFixtures returns those that may have work of their own: the ones in --events, and then the others about a card.
+// otherFixtures returns those that may have work of their own: the ones in --events, and then the others.
 func (c *checkup) otherFixtures() []string {
-	names := slices.Concat(c.suite.options.Events, []string{"card.published", "card.updated", "card.verified", "card.archived"})
+	names := slices.Concat(c.suite.options.Events, []string{"card.published", "card.updated", "card.verified", "card.archived", "question.unanswered"})
 	var others []string
 	for _, name := range names {
 		if name != cmp.Or(c.suite.settings.Control, "card.published") && !slices.Contains(others, name) {

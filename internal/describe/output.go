@@ -3,6 +3,7 @@ package describe
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -11,18 +12,23 @@ const (
 	outputLines = 20
 	// indentedLines is the most of one stack trace, or of one printed object.
 	indentedLines = 6
+	// repeatedLines is the longest message whose repeats are counted.
+	repeatedLines = 3
 	omitted       = "…"
 )
 
 // libraryFrame is a line of a stack trace that is not in the user's code.
 var libraryFrame = regexp.MustCompile(`^\s+(File|at|from) .*([/\\](site-packages|dist-packages|node_modules|gems|lib[/\\]python[\d.]*)[/\\]|\bnode:)`)
 
+// colour is how a logger colours its text, as Rails does even in a pipe.
+var colour = regexp.MustCompile(`\x1b\[[\d;]*m`)
+
 // briefOutput shortens what a receiver wrote to its messages and its own frames.
 // It keeps the end, since Python names the error last.
 func briefOutput(output string) string {
 	var kept []string
 	indented, frameIndent := 0, 0
-	for _, line := range strings.Split(output, "\n") {
+	for _, line := range strings.Split(colour.ReplaceAllString(output, ""), "\n") {
 		indent := len(line) - len(strings.TrimLeft(line, " \t"))
 		switch {
 		case strings.Trim(line, " \t\r^~") == "":
@@ -52,19 +58,33 @@ func briefOutput(output string) string {
 	return strings.Join(kept, "\n")
 }
 
-// countRepeats writes each run of equal lines once.
+// countRepeats writes each run of equal lines once, and so a message of a few lines that comes over and over.
 func countRepeats(lines []string) []string {
 	var counted []string
-	times := 0
-	for i, line := range lines {
-		times++
-		if i+1 < len(lines) && lines[i+1] == line {
-			continue
+	for len(lines) > 0 {
+		length, times := leadingRepeat(lines)
+		counted = append(counted, lines[:length]...)
+		switch last := &counted[len(counted)-1]; {
+		case length > 1:
+			counted = append(counted, fmt.Sprintf("(those %d lines, %d times)", length, times))
+		case times > 1:
+			*last = fmt.Sprintf("%s (%d times)", strings.TrimRight(*last, "\r"), times)
 		}
-		if times > 1 {
-			line = fmt.Sprintf("%s (%d times)", strings.TrimRight(line, "\r"), times)
-		}
-		counted, times = append(counted, line), 0
+		lines = lines[length*times:]
 	}
 	return counted
+}
+
+// leadingRepeat returns the length of the shortest message that lines begin with more than once, or else 1, and how often it comes.
+func leadingRepeat(lines []string) (length, times int) {
+	for length = 1; length <= repeatedLines; length++ {
+		times = 1
+		for (times+1)*length <= len(lines) && slices.Equal(lines[:length], lines[times*length:(times+1)*length]) {
+			times++
+		}
+		if times > 1 {
+			return length, times
+		}
+	}
+	return 1, 1
 }

@@ -73,9 +73,9 @@ func (j *Judge) wrongState(as *assertion, e *event, expected string) finding {
 	for _, other := range e.card.holds() {
 		labels, lines = append(labels, other.label()), append(lines, other.state.Lines...)
 	}
-	actual := "--state shows " + text.Clip(strings.Join(labels, " and "), 400)
+	actual := "the state shows " + text.Clip(strings.Join(labels, " and "), 400)
 	if len(labels) == 0 {
-		actual = "--state shows no event of " + e.ObjectID
+		actual = "the state shows no event of " + e.ObjectID
 	}
 	f := newFinding(record.Fail, diagnosis.WrongState, "", expected, actual)
 	f.Advice, f.Lines = e.trial.authored(as.step), lines

@@ -15,7 +15,7 @@ func TestTheStateOfANamedEvent(t *testing.T) {
 	)
 	judgeEach(t, observing(), scenario, []judged{
 		{"held", sent + "state c.2=1 s=1; observed s", "pass"},
-		{"overwritten", sent + "state c.1=1 s=1; observed s late", "fail wrong-state: --state shows old"},
+		{"overwritten", sent + "state c.1=1 s=1; observed s late", "fail wrong-state: the state shows old"},
 		{"both", sent + "state c.1=1 c.2=1 s=1; observed s late", "fail wrong-state"},
 		{"a blind source", sent + "observed s late", "unverified blind: --state"},
 		{"deleting is a way to archive", archived + "state s=1; observed s", "pass"},

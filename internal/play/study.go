@@ -58,7 +58,9 @@ func (p *Player) StudyFor(ctx context.Context, all ...*scenarios.Scenario) error
 // Study watches three ordinary events in the stores, once in a run. They show what
 // an event leaves at each stage, and the last two, which are about one card,
 // show where the cards are kept. Without --state, that place is read instead.
-func (p *Player) Study(ctx context.Context) error {
+func (p *Player) Study(ctx context.Context) error { return p.study(ctx, true) }
+
+func (p *Player) study(ctx context.Context, awaitsWork bool) error {
 	s := p.Subject.Stores
 	if !s.CanRead() || !p.stored.studied.IsZero() {
 		return nil
@@ -75,7 +77,7 @@ func (p *Player) Study(ctx context.Context) error {
 		case 2:
 			x.Card, x.CreatedAt = events[1].Object.ID, events[1].CreatedAt.Add(time.Second)
 		}
-		e, survey, err := p.studyOne(ctx, x)
+		e, survey, err := p.studyOne(ctx, x, awaitsWork)
 		if err != nil || survey == nil {
 			p.stored.inline = false
 			return err
@@ -96,8 +98,19 @@ func (p *Player) Study(ctx context.Context) error {
 	return nil
 }
 
+// SeekState looks in the stores for the cards of a control type that shows no other
+// work. The probes may then use another type, so the study is left to be done again.
+func (p *Player) SeekState(ctx context.Context) error {
+	err := p.study(ctx, false)
+	p.stored.studied = time.Time{}
+	if err != nil || p.Subject.State == nil {
+		return err
+	}
+	return p.read(ctx, true, true)
+}
+
 // studyOne returns no survey if the event was not accepted, or not handled.
-func (p *Player) studyOne(ctx context.Context, x Experiment) (e *event, finished *stores.Survey, err error) {
+func (p *Player) studyOne(ctx context.Context, x Experiment, awaitsWork bool) (e *event, finished *stores.Survey, err error) {
 	s, endStudy := p.Subject.Stores, func() {}
 	defer func() { endStudy() }()
 	x.hasty = true
@@ -110,11 +123,13 @@ func (p *Player) studyOne(ctx context.Context, x Experiment) (e *event, finished
 	p.stored.inline = p.stored.inline && len(p.Subject.Outbound) > 0 && p.Judge().Handled(id)
 	s.Answered(ctx)
 	atAnswer := s.Survey(ctx).Digest([]string{id})
-	if err := p.awaitHandled(ctx, id, p.settle(false), p.hasDied); err != nil || !p.Judge().Handled(id) {
-		return nil, nil, err
+	if awaitsWork {
+		if err := p.awaitHandled(ctx, id, p.settle(false), p.hasDied); err != nil || !p.Judge().Handled(id) {
+			return nil, nil, err
+		}
 	}
 	still := quietFor
-	if !p.Judge().Has(scenarios.NeedHandled) {
+	if !awaitsWork || !p.Judge().Has(scenarios.NeedHandled) {
 		still = 4 * shortPause // nothing else tells whether a worker has been
 	}
 	// A queue may mark a job as done a while after its work.

@@ -102,7 +102,7 @@ var flagHelp = map[string]struct{ argument, purpose string }{
 	"--handled":    {"SOURCE", "a file, URL or cmd:COMMAND that lists the handled events"},
 	"--state":      {"SOURCE", "a file, URL or cmd:COMMAND that shows each card's current title"},
 	"--exec":       {"'COMMAND'", "starts the receiver, so that it can be crashed"},
-	"--reconcile":  {"'COMMAND'", "runs your reconciliation with the event feed"},
+	"--reconcile":  {"'COMMAND'", "runs your reconciliation with the event feed. If you have none, give --skip feed"},
 	"--real-wait":  {"DURATION", "waits out a longer Retry-After"},
 	"--dependency": {"NAME", "breaks the database or queue whose address is in the variable NAME"},
 	"--outbound":   {"NAME", "stands in for the service whose URL is in the variable NAME"},

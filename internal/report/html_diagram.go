@@ -31,6 +31,9 @@ type party struct {
 	X float64
 }
 
+// Words splits its name where a line may break.
+func (p party) Words() []string { return strings.SplitAfter(p.Name, "_") }
+
 // role gives a party its shape, and its place from the left.
 type role string
 

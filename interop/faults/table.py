@@ -89,6 +89,7 @@ HAND_MADE = [
     Row("node/redis-queue", SQL + REDIS + WORKER),
     Row("node/bullmq-tuned", SQL + REDIS + WORKER),
     Row("node/idempotent-call", KEYED + WORKER),
+    Row("node/calls-for-one-type", KEYED + WORKER),
     Row("python/transaction", SQL),
     Row("python/no-pool", SQL),
     Row("python/no-pool/tls", SQL),

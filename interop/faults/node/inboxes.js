@@ -1,5 +1,5 @@
 // Receivers that store an event in PostgreSQL, for a worker to find. table.py says which are correct.
-import { call, callWithKey, doWork, forever, log, poll, pool, post, store, transaction } from "./parts.js";
+import { call, callWithKey, doWork, forever, log, poll, pool, post, saveCard, store, transaction } from "./parts.js";
 
 /** @typedef {import("./parts.js").Event} Event */
 /** @typedef {import("./parts.js").Database} Database */
@@ -63,6 +63,15 @@ export const inboxes = {
   lease: () => withWorker(() => take(pool, LEASE, finish)),
 
   "idempotent-call": () => withWorker(() => takeAndCall(callWithKey)),
+
+  // Every event of a card is saved, and only one type is announced.
+  "calls-for-one-type": () =>
+    withWorker(() =>
+      takeAndCall(async (event) => {
+        if (event.type.startsWith("card.")) await saveCard(pool, event);
+        if (event.type === "card.verified") await callWithKey(event);
+      }),
+    ),
 
   // An event whose call is refused stays at the head of the queue.
   blocked: () => withWorker(() => takeLocked((_, event) => callWithKey(event))),

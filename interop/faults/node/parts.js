@@ -101,15 +101,20 @@ export async function call(event, headers) {
 /** @type {(event: Event) => Promise<void>} */
 export const callWithKey = (event) => call(event, { "Idempotency-Key": event.id });
 
-/** @type {(db: Database, event: Event) => Promise<void>} saves the card, and then calls the chat if there is one, or adds a row */
-export async function apply(db, event) {
-  if (!event.type.startsWith("card.")) return;
+/** @type {(db: Database, event: Event) => Promise<void>} unless the one that it holds is newer */
+export async function saveCard(db, event) {
   await db.query(
     `insert into cards values ($1, $2, $3, $4) on conflict (id) do update
      set created_at = excluded.created_at, sequence = excluded.sequence, card = excluded.card
      where (cards.created_at, cards.sequence) < (excluded.created_at, excluded.sequence)`,
     [event.object.id, event.created_at, event.sequence, JSON.stringify(event.data?.card ?? null)],
   );
+}
+
+/** @type {(db: Database, event: Event) => Promise<void>} saves the card, and then calls the chat if there is one, or adds a row */
+export async function apply(db, event) {
+  if (!event.type.startsWith("card.")) return;
+  await saveCard(db, event);
   await (process.env.CHAT_URL ? callWithKey(event) : doWork(db, event));
 }
 
