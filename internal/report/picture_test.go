@@ -39,7 +39,7 @@ func TestThePictureMarksEachPoint(t *testing.T) {
 	if got, want := verdicts(page), "not tried; not tried; held cut; held kill; not tried; no verdict 503; broken cut down"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
-	inOrder(t, page, ">Sursa</b>", ">receiver</b>", ">DATABASE_URL</b>", ">worker 1</b>", ">SLACK_URL</b>",
+	inOrder(t, page, ">Sursa</b>", ">receiver</b>", ">DATABASE_<wbr>URL</b>", ">worker 1</b>", ">SLACK_<wbr>URL</b>",
 		`<span class="fail">cut</span> <span class="pass">down</span>`, `id="p1"`, "it was lost", "No retry.", "<h2>Failures", `href="#p1"`)
 }
 
