@@ -147,7 +147,9 @@ func (c *checkup) reportConcluded(trials []*play.Trial, all bool) {
 				report(other)
 			}
 		}
-		if open, _ := c.suite.judge().Open(t.Number); open {
+		// A warning with a cause of its own is news, and is not kept back for what else may come.
+		result := c.suite.resultOf(t)
+		if open, _ := c.suite.judge().Open(t.Number); open && (result.Status != record.Warn || result.Follows != "") {
 			c.suite.held = append(c.suite.held, t)
 		} else {
 			c.report(t)

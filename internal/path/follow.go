@@ -72,7 +72,7 @@ func (p *Path) Follow() *Follower {
 			continue
 		}
 		f.waiting[point.key] = append(f.waiting[point.key], point)
-		if point.isLasting() {
+		if point.isLasting() && !p.repeats(point) {
 			f.last = point
 		}
 	}
@@ -90,7 +90,7 @@ func (f *Follower) Command(op *Operation) (point *Point, own bool) {
 	case next == nil:
 	case next.recognised == byName && !op.Opaque:
 		f.elsewhere[op.Connection] = true
-	case next.recognised == byShape && f.fitsByShape(op, next):
+	case (next.recognised == byShape || op.Commits && next.opener == byShape && !next.named) && f.fitsByShape(op, next):
 		return f.claim(op), true
 	}
 	return nil, false

@@ -173,10 +173,11 @@ func (l *Learner) pointsOf(s Sample) []*Point {
 		return op.Failed || op.Ended.IsZero() || op.at().Before(s.Began)
 	})
 	slices.SortStableFunc(operations, func(a, b *Operation) int { return a.at().Compare(b.at()) })
-	own := map[transaction]bool{}
+	own, named, openers := map[transaction]bool{}, map[transaction]bool{}, map[transaction]recognition{}
 	for _, op := range operations {
 		if op.Transaction != 0 && l.IsWork(op) {
 			own[op.transaction()] = true
+			named[op.transaction()] = named[op.transaction()] || op.InRequest || op.InReply
 		}
 	}
 	var points []*Point
@@ -200,9 +201,11 @@ func (l *Learner) pointsOf(s Sample) []*Point {
 		case !own[op.transaction()]:
 			continue
 		}
-		if point.recognised != afterwards {
+		if point.recognised != afterwards && !claims.covers(op) {
 			claims.add(op)
+			openers[scopeOf(op)] = point.recognised
 		}
+		point.opener, point.named = openers[scopeOf(op)], named[op.transaction()]
 		point.Request, point.Reply = nil, nil
 		points = append(points, point)
 	}

@@ -75,6 +75,9 @@ type Point struct {
 	recognised recognition
 	// key is the same for the same operation of another event. Points that share one go by their order.
 	key string
+	// opener is how its transaction is recognised, and named is set if that names the event anywhere.
+	opener recognition
+	named  bool
 	// pipelined is set if it was sent before the operation before it had its reply.
 	pipelined bool
 }
@@ -99,9 +102,9 @@ const (
 func (p *Point) isLasting() bool { return p.Durable || p.Call }
 
 // IsCertain reports whether the point names the event, or shares a transaction with one
-// that is the event's. Any other may be a heartbeat that came during both samples.
+// that does. Any other may be a heartbeat that came during both samples.
 func (p *Point) IsCertain() bool {
-	return !p.Opaque && (p.InRequest || p.InReply || p.Call || p.recognised == byTransaction)
+	return !p.Opaque && (p.InRequest || p.InReply || p.Call || p.named)
 }
 
 // isPoll reports whether a worker asks for work with it again and again.

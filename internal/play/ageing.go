@@ -19,9 +19,9 @@ const (
 	shortRetry = time.Hour
 )
 
-// ageing lets time pass in the stores for events that are waited for. It steps to
-// the next stored time that falls due. A lease is often stored as its start, with
-// nothing that falls due, so it also takes ever longer steps of its own.
+// ageing lets time pass in the stores for events that are waited for. It takes ever
+// longer steps, since a lease is often stored as its start, with nothing that falls due.
+// The receiver acts after each, so that a job is not expired before its retry.
 type ageing struct {
 	player *Player
 	// began is the time of the first step, and stirred when the receiver, or we, last changed something.
@@ -39,23 +39,21 @@ func (p *Player) beat() time.Duration {
 	return min(pace.Pickup*5/4, longestPause) + pace.Pause*3/2 + shortPause
 }
 
-// allowance is how far time may have passed by now. Days pass only after the
-// receiver's slow timers have had their turn, since it may give up what is that old.
+// allowance is how far time may have passed after the next step. Days pass only after
+// the receiver's slow timers have had their turn, since it may give up what is that old.
 func (a *ageing) allowance() time.Duration {
-	since, beat := time.Since(a.began), a.player.beat()
-	switch {
+	for _, rung := range []time.Duration{2 * time.Minute, 20 * time.Minute, 75 * time.Minute, longestLease} {
+		if a.by < rung {
+			return rung
+		}
+	}
+	switch since := time.Since(a.began); {
 	case since > time.Minute:
 		return oldest - 2*shortRetry
 	case since > 35*time.Second:
 		return 25 * time.Hour
-	case since > 3*beat:
-		return longestLease
-	case since > 2*beat:
-		return 75 * time.Minute
-	case since > beat:
-		return 20 * time.Minute
 	}
-	return 2 * time.Minute
+	return longestLease
 }
 
 // step lets more time pass, unless the receiver may have one of the events in hand.
@@ -74,9 +72,9 @@ func (a *ageing) step(ctx context.Context, v *stores.Survey, ids []string) bool 
 		a.began = time.Now()
 	}
 	by := a.allowance() - a.by
-	// Going further, and further with each step, takes in the other events that fall due soon after.
-	if due := v.Outlook(ids).Due; due > 0 && due <= max(by, shortRetry) {
-		by = max(due*5/4+time.Second, min(by, a.by))
+	// Going a little further takes in the other events that fall due at about that time.
+	if due := v.Outlook(ids).Due; due > 0 && due <= shortRetry {
+		by = max(by, due*5/4+time.Second)
 	}
 	by = by.Truncate(time.Second)
 	young := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return p.stored.aged[id]+by > oldest })

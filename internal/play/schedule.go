@@ -69,6 +69,9 @@ func (p *Player) Play(ctx context.Context, round Round) (begun []*Trial, err err
 		}
 	}
 	for _, sc := range round.Scenarios {
+		if p.watch.inVain > 0 {
+			break // the worker has most likely stopped, which the round's last wait will show
+		}
 		alone := p.gapless || sc.Disturbs()
 		if alone {
 			if err := p.finishSteps(ctx, trials); err != nil {
@@ -191,7 +194,7 @@ func (p *Player) playStep(ctx context.Context, t *trial) error {
 	p.current = t
 	step := t.Scenario.Steps[t.step]
 	switch {
-	case len(p.Judge().Lacks(step.Needs)) > 0:
+	case len(p.Judge().Lacks(step.Needs)) > 0, step.Fault != nil && p.watch.inVain > 0:
 		return nil
 	case len(p.Judge().Lacks(step.ActionNeeds())) > 0:
 		p.mark(t, record.Lacked)

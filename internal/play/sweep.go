@@ -64,13 +64,13 @@ func (p *Player) playCase(ctx context.Context, step activeStep, c faultCase, fau
 			return false, err
 		}
 		goOn, err = p.spring(ctx, t)
+		if err == nil && (t.isStuck || t.missed && try == tries) {
+			t.record.Certain = t.isStuck || c.moment.IsCertain()
+			p.emitFault(t.record, record.Missed)
+			return goOn, nil
+		}
 		if err != nil || !goOn || !t.missed {
 			return goOn, err
-		}
-		if try == tries {
-			t.record.Certain = c.moment.IsCertain()
-			p.emitFault(t.record, record.Missed)
-			return true, nil
 		}
 	}
 }
@@ -203,7 +203,10 @@ func (p *Player) awaitMoment(ctx context.Context, t *trap) (bool, error) {
 	// If a later event overtakes it, an earlier fault has put it off, or lost it.
 	var later []string
 	var failed error
+	waiting := p.newNotice()
+	defer waiting.end()
 	gaveUp := func() bool {
+		waiting.say("a worker to take up an event", "it may still be getting over the fault before", limit-time.Since(began))
 		if time.Since(began) > longestPause<<len(later) {
 			var id string
 			id, failed = p.AwaitServing(ctx, 0)

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import servers
-from table import Row
+from table import REPEAT, Row
 
 HERE = Path(__file__).resolve().parent
 FAULT_TOPICS = {"dependency", "outbound", "crash"}
@@ -56,8 +56,7 @@ def findings_in(output: str) -> list[Result]:
 
 
 def why(result: Result) -> str:
-    problems = [f.get("problem", "") for f in result.get("findings", []) if f["status"] == result["status"]]
-    return f"{problems[0] if problems else ''}: {result.get('cause', '')}"
+    return f"{result['findings'][0].get('problem', '')}: {result.get('cause', '')}"
 
 
 def mistakes(row: Row, exit_code: int, findings: list[Result]) -> list[str]:
@@ -115,7 +114,8 @@ class Runner:
             if flag != "--idempotent" or flag in self.help:  # an older build counts keys unasked
                 command += [flag, value.format(worker=row.program.worker, folder=folder)]
         if self.options.focus:
-            command += ["--only", ",".join(row.probes).replace("|", ",") or FOCUS]
+            own = ",".join(row.probes).replace("|", ",")
+            command += ["--only", FOCUS if own in ("", REPEAT) else own]  # that probe only reviews the others
         return [*command, *self.options.flags]
 
     def try_row(self, number: int, row: Row) -> Outcome:

@@ -61,6 +61,12 @@ func parseJSONTimes(text string, now time.Time) (all storedTime, found bool) {
 	return all, found
 }
 
+// isLaterJob reports whether an item names no event, is finished, and came too late to be this one's.
+func (h *history) isLaterJob(f *found, e *event) bool {
+	const soon = 10 * time.Second
+	return !f.belongsTo(e) && f.firstSeen.Sub(e.made) > soon && h.stageOf(f, e) == Finished
+}
+
 // eachMovable calls visit for each item of the events that has times to move,
 // and for the workers' own locks and heartbeats.
 func (v *Survey) eachMovable(eventIDs []string, visit func(f *found, owners []*event, times []movable)) {
@@ -74,7 +80,7 @@ func (v *Survey) eachMovable(eventIDs []string, visit func(f *found, owners []*e
 		}
 		var owners []*event
 		for _, e := range events {
-			if f.mayBelongTo(e) {
+			if f.mayBelongTo(e) && !s.history.isLaterJob(f, e) {
 				owners = append(owners, e)
 			}
 		}
@@ -98,15 +104,11 @@ type Outlook struct {
 // Outlook says what times the events have left.
 func (v *Survey) Outlook(eventIDs []string) Outlook {
 	var o Outlook
-	v.eachMovable(eventIDs, func(f *found, owners []*event, times []movable) {
+	v.eachMovable(eventIDs, func(_ *found, owners []*event, times []movable) {
 		if len(owners) == 0 {
 			return
 		}
 		o.Movable = true
-		// A finished job that may be another's has only its expiry ahead of it.
-		if !f.belongsTo(owners[0]) && v.stores.history.stageOf(f, owners[0]) == Finished {
-			return
-		}
 		for _, t := range times {
 			if due := time.Until(t.at.Time); due > 0 && (o.Due == 0 || due < o.Due) {
 				o.Due = due
