@@ -1,6 +1,7 @@
 package path
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -9,6 +10,9 @@ import (
 // mostOpaque bounds the points of a dependency that cannot be read, where a
 // worker's polling cannot be told from its work.
 const mostOpaque = 20
+
+// mostTrailing bounds those that look idle and come after the last that does not. One may be a COMMIT.
+const mostTrailing = 2
 
 // Sample is all that the receiver did from an ordinary event's request until the next event.
 type Sample struct {
@@ -174,7 +178,11 @@ func (l *Learner) pointsOf(s Sample) []*Point {
 	})
 	slices.SortStableFunc(operations, func(a, b *Operation) int { return a.at().Compare(b.at()) })
 	own, named, openers := map[transaction]bool{}, map[transaction]bool{}, map[transaction]recognition{}
+	lastWork, trailing := map[int]time.Time{}, map[int]int{}
 	for _, op := range operations {
+		if l.IsWork(op) {
+			lastWork[op.Connection] = op.Began
+		}
 		if op.Transaction != 0 && l.IsWork(op) {
 			own[op.transaction()] = true
 			named[op.transaction()] = named[op.transaction()] || op.InRequest || op.InReply
@@ -192,6 +200,8 @@ func (l *Learner) pointsOf(s Sample) []*Point {
 		switch {
 		case op.InRequest:
 			point.recognised = byName
+		case op.Opaque && op.Began.After(lastWork[op.Connection]) && trailing[op.Connection] == mostTrailing:
+			continue
 		case claims.covers(op):
 			point.recognised = byTransaction
 		case l.IsWork(op) && isPoll(l.idle, op):
@@ -205,7 +215,11 @@ func (l *Learner) pointsOf(s Sample) []*Point {
 			claims.add(op)
 			openers[scopeOf(op)] = point.recognised
 		}
+		point.Scope = op.In + "\n" + cmp.Or(claims.firstChange[op.transaction()], op.Shape)
 		point.opener, point.named = openers[scopeOf(op)], named[op.transaction()]
+		if op.Opaque && op.Began.After(lastWork[op.Connection]) {
+			trailing[op.Connection]++
+		}
 		point.Request, point.Reply = nil, nil
 		points = append(points, point)
 	}

@@ -69,6 +69,8 @@ type Point struct {
 	Operation
 	// Name is what a scenario's "at" calls it, among the points in the same dependency.
 	Name string
+	// Scope is the same for all the points of a transaction, on every path that has it.
+	Scope string
 	// AfterAnswer is set if the answer to Sursa does not wait for it.
 	AfterAnswer bool
 

@@ -37,7 +37,7 @@ func holding(meanwhile func(*Player, context.Context, *trap) error) func(*Player
 		err := meanwhile(p, ctx, t)
 		p.traffic.with(func() {
 			t.record.Answered = t.first.isAccepted()
-			p.noteStillHold(t, began)
+			p.noteSerial(t, began)
 		})
 		p.release(t, subject.Pass)
 		if t.awaitRival != nil {
@@ -52,16 +52,15 @@ func holding(meanwhile func(*Player, context.Context, *trap) error) func(*Player
 	}
 }
 
-// noteStillHold learns whether a worker that is held goes on polling.
-func (p *Player) noteStillHold(t *trap, began time.Time) {
+// noteSerial learns that a worker does not poll while it is held. Only a slow poll is
+// worth that, and only with a slow one is it not a busy machine's doing.
+func (p *Player) noteSerial(t *trap, began time.Time) {
+	const slowPoll = time.Second / 2
 	polled := slices.ContainsFunc(t.polls, func(op *path.Operation) bool { return op.Began.After(began) }) ||
 		slices.ContainsFunc(t.log, func(l logged) bool { return l.op.Began.After(began) && l.point != nil && l.point.AfterAnswer })
-	switch {
-	case !t.moment.AfterAnswer || len(t.path.Polls()) == 0:
-	case polled:
-		p.paths.pollsWhileHeld = true
-	case time.Since(began) >= patience(t.path.LongestPause):
-		p.paths.stillHolds++
+	isSlow := len(t.path.Polls()) > 0 && t.path.LongestPause > slowPoll
+	if isSlow && !polled && t.moment.AfterAnswer && time.Since(began) >= patience(t.path.LongestPause) {
+		p.paths.serial[t.moment.Scope] = true
 	}
 }
 

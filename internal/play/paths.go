@@ -25,13 +25,9 @@ const (
 type paths struct {
 	learner path.Learner
 	learnt  map[pathKey]*path.Path
-	// stillHolds counts the holds of a worker in which no poll came, and pollsWhileHeld is set once one did.
-	stillHolds     int
-	pollsWhileHeld bool
+	// serial holds the scopes in which a worker that was held let a whole poll go by. No rival can come there.
+	serial map[string]bool
 }
-
-// worksAlone reports whether the worker takes one event at a time. One still hold could be a busy machine's doing.
-func (p paths) worksAlone() bool { return p.stillHolds >= 2 && !p.pollsWhileHeld }
 
 // all reports whether something holds of the paths that have points, if there are any.
 func (p paths) all(holds func(*path.Path) bool) bool {

@@ -108,7 +108,7 @@ func New(c Config) *Player {
 	p := &Player{Config: c, judge: judge.New(), broken: map[string]func(context.Context) error{}}
 	p.secrets = []*signature.Secret{c.Secret}
 	p.watch, p.stored = newWatch(c.Subject), newStoreKnowledge()
-	p.traffic, p.paths.learnt = newTraffic(), map[pathKey]*path.Path{}
+	p.traffic, p.paths = newTraffic(), paths{learnt: map[pathKey]*path.Path{}, serial: map[string]bool{}}
 	return p
 }
 

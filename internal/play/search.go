@@ -90,8 +90,7 @@ func (s *search) advance(ctx context.Context, o judge.WaitState) error {
 		// With no fault, a claimed event is in the hands of a worker.
 		ids = slices.DeleteFunc(ids, func(id string) bool { return s.left[id].OnItsWay })
 	}
-	isWaiting := func(id string) bool { return s.left[id].Stage == stores.Waiting }
-	switch isDue := v.Outlook(ids).Due > 0 && slices.ContainsFunc(ids, isWaiting); {
+	switch isDue := v.Outlook(ids).Due > 0; {
 	case len(ids) == 0:
 	case s.ageing.step(ctx, v, ids):
 		// Each event that shows starts the wait anew, so there must be an end to these.

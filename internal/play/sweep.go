@@ -33,6 +33,10 @@ func (p *Player) sweep(ctx context.Context, step activeStep) error {
 	}
 	cases = slices.Repeat(cases, count)
 	for i, c := range cases {
+		// The first is always tried, so that the step has an event to judge.
+		if i > 0 && step.Fault.Meanwhile == scenarios.MeanwhileNewer && c.moment.Point != nil && p.paths.serial[c.moment.Scope] {
+			continue
+		}
 		fault := record.Fault{Scenario: step.trial.Scenario.ID, Do: c.do, At: c.at, Meanwhile: step.Fault.Meanwhile, Case: i + 1, Cases: len(cases)}
 		if c.target != nil {
 			fault.In = c.target.Name()
@@ -160,9 +164,6 @@ func (p *Player) spring(ctx context.Context, t *trap) (goOn bool, err error) {
 	a := p.receiver().Delivery
 	if a == nil || !a.Accepted() || t.isStuck || t.outOfReach || p.isHalting() {
 		return false, nil
-	}
-	if t.record.Meanwhile == scenarios.MeanwhileNewer && p.paths.worksAlone() {
-		return false, nil // no newer event can overtake
 	}
 	// Do not wait for an event that was killed at its answer: the next kill tests the same thing.
 	if t.moment.Point == nil && t.do == scenarios.FaultKill {

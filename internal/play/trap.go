@@ -128,7 +128,7 @@ func (t *trap) operation(raw *subject.Operation, replied bool) <-chan subject.Ru
 	}
 	point, own := follow(op)
 	switch {
-	case own:
+	case own && (point != nil || !op.Opaque): // an opaque connection goes on polling
 		t.lastWork = time.Now()
 	case !replied:
 	case op.Rows == 0 && !op.Failed && slices.ContainsFunc(t.path.Polls(), func(poll *path.Point) bool { return poll.Asks(op) }):
@@ -239,7 +239,7 @@ func (p *Player) patienceIn(t *trap) time.Duration {
 			return poll.Asks(op) && op.Began.After(t.lastWork) && (heldBy == "" || op.Process != heldBy)
 		})
 	}
-	holdsOnlyWorker := t.isReached() && t.moment.AfterAnswer && p.paths.worksAlone()
+	holdsOnlyWorker := t.isReached() && p.paths.serial[t.moment.Scope]
 	if holdsOnlyWorker || !slices.ContainsFunc(t.path.Polls(), isAwaited) {
 		return patience(t.path.WorkPause)
 	}

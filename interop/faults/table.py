@@ -140,9 +140,9 @@ HAND_MADE = [
     Row("node/called-twice", CHAT + WORKER, "warn", ("duplicate/retry|delivery/every-type|order/gap",), "^same-call"),
     Row("node/call-before-dedupe", CHAT, "fail", ("duplicate/retry",), "does not recognise"),
     # Work is repeated after a fault.
-    Row("node/repeats", SQL + WORKER, "warn", (REPEAT,), "did work again"),
+    Row("node/repeats", SQL + WORKER, "warn", (REPEAT,), "^repeats-in-store"),
     Row("node/repeats-call", CHAT + WORKER, "warn", (REPEAT,), "did work again"),
-    Row("python/repeats", SQL + WORKER, "warn", (REPEAT,), "did work again"),
+    Row("python/repeats", SQL + WORKER, "warn", (REPEAT,), "^repeats-in-store"),
     # The answer waits for the outside call.
     Row("node/waits-for-call", KEYED, "warn", ("outbound/slow",), "waits for the call", also=("outbound/refused",)),
     # A call that is refused holds up the queue.
