@@ -1,5 +1,7 @@
 package diagnosis
 
+import "github.com/sursa-sim/sursa-sim/sender/record"
+
 // These go with the advice for a lost event, by what the receiver's stores show of it.
 const (
 	// LostOrLeased and IfLeased are for an event that may be where time could not be made to pass.
@@ -8,8 +10,26 @@ const (
 	OnlyAtStart  = "Only a restart takes such an event up again."
 )
 
-// GivenUp is for a job that lies among those which are not tried again.
-var GivenUp = Advice{
-	Cause: "The job was given up: it has no retries, or too few.",
-	Fix:   "Have the queue try a failed job again, for hours and with a backoff. Many queues make only one attempt unless they are told otherwise.",
+// Dropped returns the advice for a job that a fault has ended, by what it has left. It
+// is empty if that does not tell more than the problem's own advice.
+func Dropped(p Problem, left record.LeftoverStage) Advice {
+	const neverBack = "The receiver had answered 2xx when the error came, and never came back to the event: "
+	switch {
+	case left == record.LeftGivenUp:
+		return Advice{
+			Cause: "The job failed and was given up: it has no retries, or too few.",
+			Fix:   "Have the queue try a failed job again, for hours and with a backoff. Many queues make only one attempt unless they are told otherwise.",
+		}
+	case p == LostByWorker && left == record.LeftFinished:
+		return Advice{
+			Cause: neverBack + "the worker marks it done, though its work has failed.",
+			Fix:   "Let every error fail the job, that of COMMIT too, and mark the job as done only with its work or after it.",
+		}
+	case p == LostByWorker && left == record.LeftPending:
+		return Advice{
+			Cause: neverBack + "it is still stored, but its job was dropped or its claim is never freed.",
+			Fix:   "Try a failed job again, and let a claim run out. Some queues lose a job as they pop it, so also queue again, on a timer, what has been stored for minutes and is not done.",
+		}
+	}
+	return Advice{}
 }

@@ -127,6 +127,10 @@ func (j *Judge) withLeftover(f finding, e *event) finding {
 	if r.AgedS > 0 {
 		later += " of the receiver's time"
 	}
+	// A race or an early answer is the cause, whatever has then become of the job.
+	if f.Race == nil && f.problem != diagnosis.AnswersEarly {
+		f.Advice = diagnosis.Dropped(f.problem, r.Left).Or(f.Advice)
+	}
 	switch r.Left {
 	case record.LeftNothing:
 		f.Actual += "; it is nowhere in the receiver's stores"
@@ -134,7 +138,6 @@ func (j *Judge) withLeftover(f finding, e *event) finding {
 		f.Actual += "; it is in " + whereabouts(r) + ", just as a finished event is"
 	case record.LeftGivenUp:
 		f.Actual += "; it has been given up, in " + whereabouts(r)
-		f.Cause, f.Fix = f.Cause+" "+diagnosis.GivenUp.Cause, diagnosis.GivenUp.Fix
 	case record.LeftPending:
 		what := "it"
 		if r.Nameless {
