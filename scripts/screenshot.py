@@ -3,8 +3,8 @@
 
 Plays the demo in tmux, and has Chromium draw the cells that tmux then holds. Then checks a flawed
 test receiver, and has Chromium draw the event's path from the HTML report. `make picture` runs it
-with empty databases in DATABASE_URL and REDIS_URL.
-Needs tmux, Chromium, DejaVu Sans Mono, and Django and Celery for this Python.
+with an empty PostgreSQL database in DATABASE_URL.
+Needs tmux, Chromium, DejaVu Sans Mono and Node.js.
 """
 
 import html
@@ -29,24 +29,27 @@ DEMO = "sursa-sim demo tour --seed 7"
 # The fifth delivery is in its seventh wait, with the first four above it.
 DEMO_MOMENT = r"7/10.*retry in 1\dh"
 
-# The receiver queues its job before the COMMIT that stores the event.
+NODE_RECEIVER = f"node {shlex.quote(str(RECEIVERS / 'node/main.js'))}"
+# The receiver does not look at the status of its call.
 PROJECT = f"""
-exec: {shlex.quote(sys.executable)} -m gunicorn --chdir {shlex.quote(str(RECEIVERS / "python"))} --threads 4 --bind 127.0.0.1:$PORT 'django_app:start()'
-worker: ["{shlex.quote(sys.executable)} -m celery --workdir {shlex.quote(str(RECEIVERS / "python"))} --app django_app worker --concurrency 2"]
-env: {{KIND: celery, FLAW: before-commit}}
-dependency: [DATABASE_URL, REDIS_URL]
+exec: {NODE_RECEIVER}
+worker: ["{NODE_RECEIVER} worker"]
+env: {{KIND: status-ignored}}
+dependency: [DATABASE_URL]
 outbound: [CHAT_URL]
 idempotent: [CHAT_URL]
-only: [dependency/slow, dependency/error, outbound/down]
+only: [dependency/slow, dependency/cut, dependency/error, outbound/down, crash/mid-work]
 seed: 7
 """
 REPORT_WIDTH = 1100
 # This leaves only the first diagram that has a broken point, and notes its height in the title.
 CROP = """<script>
 const picture = document.querySelector(".picture.fail");
-document.body.replaceChildren(picture);
-document.body.style.padding = "6px 12px";
-document.title = Math.ceil(document.documentElement.getBoundingClientRect().height);
+if (picture) {
+  document.body.replaceChildren(picture);
+  document.body.style.padding = "6px 12px";
+  document.title = Math.ceil(document.documentElement.getBoundingClientRect().height);
+}
 </script>"""
 
 

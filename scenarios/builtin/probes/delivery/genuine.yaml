@@ -11,7 +11,7 @@ steps:
   - expect: { handled: true }
     cause: >-
       The receiver answers 2xx, but the event never shows as handled. It may answer 2xx even when
-      its verification fails, or the source may show neither ids nor titles.
+      its verification fails, or its work may show neither the event's id nor its title.
     fix: >-
-      Look in the receiver's log, and run the --handled source by hand. If the receiver handles
-      only some types, name them with --events.
+      Look in the receiver's log, and see that its worker runs. If it handles only some types,
+      name them with --events.
