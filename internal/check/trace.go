@@ -25,7 +25,8 @@ func (s *Suite) Trace(ctx context.Context, probes []*scenarios.Scenario, events 
 	}
 	for _, template := range events {
 		// An update or an archive is ordinary only for a card that the receiver knows.
-		follows := template.Type() != opener.Type() && template.ObjectType() == opener.ObjectType()
+		opens := template.Type() == opener.Type() || template.Type() == "card.published"
+		follows := !opens && template.ObjectType() == opener.ObjectType()
 		learnt, err := s.Player.TracePath(ctx, template, follows)
 		if err != nil {
 			return err

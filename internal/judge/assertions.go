@@ -200,6 +200,9 @@ func (j *Judge) conclude(as *assertion, waitedS float64) {
 		seen[f.problem]++
 		if seen[f.problem] == 1 {
 			found = append(found, f)
+		} else if e.fault != nil {
+			first := &found[slices.IndexFunc(found, func(other finding) bool { return other.problem == f.problem })]
+			first.Alike = append(first.Alike, e.EventID)
 		}
 	}
 	if len(found) == 0 {

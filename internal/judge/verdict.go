@@ -102,6 +102,11 @@ func (j *Judge) coverage() []string {
 	if j.isCheckOfWork() && !j.settings.Named {
 		notes = append(notes, "Only "+j.controlType()+" had to be handled; --events names more.")
 	}
+	for _, source := range j.Silent() {
+		if j.isCheckOfWork() && source != record.SourceHandled {
+			notes = append(notes, "No call to "+source+" held an event's id or title, so its calls were not checked.")
+		}
+	}
 	if once := j.usual(j.controlType(), record.SourceHandled); once > 1 && j.settings.Once == 0 {
 		notes = append(notes, fmt.Sprintf("An ordinary event shows %s in --handled, and that was taken to mean once. --once sets the number.", timesWord(once)))
 	}

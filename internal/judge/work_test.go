@@ -2,6 +2,7 @@ package judge
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -121,4 +122,16 @@ func TestARefusalAfterARotationIsBlamedOnTheSecret(t *testing.T) {
 		{"an error", rotated + "request b 500; played; control c 500; halted; suspected", "fail new-secret turned-away: new secret"},
 		{"a refusal", rotated + "request b 401; played; control c 401; halted; suspected", "fail new-secret turned-away"},
 	})
+}
+
+func TestTheSummaryNamesAServiceThatNoEventWasSeenIn(t *testing.T) {
+	settings := withChat()
+	settings.Sources, settings.Focused = []string{"CHAT", "MAIL"}, true
+	tr := newTranscript(t, settings)
+	tr.play("steps: [{request: default}]", "control s 204; call s CHAT 200; anonymous MAIL")
+	var s record.Summary
+	tr.Summarise(&s)
+	if notes := strings.Join(s.Notes, " "); !strings.Contains(notes, "No call to MAIL") || strings.Contains(notes, "CHAT") {
+		t.Errorf("%q", s.Notes)
+	}
 }

@@ -65,8 +65,22 @@ func (p *Player) LearnWork(ctx context.Context, others []string) error {
 	defer p.Announce(record.Learned)
 	return p.readUntil(ctx, p.settle(false), func() bool {
 		waiting.say("an ordinary event to show in "+strings.Join(p.Judge().Silent(), " and "), "none has so far", p.settle(false)-time.Since(began))
-		return allShow() || p.hasDied()
+		return allShow() || p.hasDied() || time.Since(began) > p.settle(false)/4 && p.onlyOtherServicesAreSilent()
 	})
+}
+
+// onlyOtherServicesAreSilent reports whether the receiver is seen to work, and the sources
+// that show nothing are services which the app may well call for other things. One
+// whose variable was unset may be mistyped, and so is given all the time.
+func (p *Player) onlyOtherServicesAreSilent() bool {
+	silent := p.Judge().Silent()
+	others := 0
+	for _, service := range p.Subject.Outbound {
+		if slices.Contains(silent, service.Name()) && !service.Unset() {
+			others++
+		}
+	}
+	return others == len(silent) && others < len(p.Subject.Outbound)
 }
 
 // measurePace learns, once, how long the receiver takes for each event of a queue,

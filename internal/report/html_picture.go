@@ -71,7 +71,7 @@ func (p *points) pictures() ([]*picture, map[*describe.Section]string) {
 			for i, f := range a.Findings {
 				drawn++
 				a.Findings[i].Target = fmt.Sprint("p", drawn)
-				targets[f.Section] = a.Findings[i].Target
+				targets[f.Section] = cmp.Or(targets[f.Section], a.Findings[i].Target)
 			}
 		}
 	}
@@ -133,8 +133,9 @@ func (a *arrow) add(t trial) {
 		a.Faults = slices.Insert(a.Faults, i, triedFault{Do: t.do})
 	}
 	a.Faults[i].Status = gravest(a.Faults[i].Status, t.status)
-	if f := (pointFinding{entry: t.entry, Section: t.finding}); t.finding != nil && !slices.Contains(a.Findings, f) {
-		a.Findings = append(a.Findings, f)
+	// One finding of each probe is enough for a point, which a new card and a known one may share.
+	if t.finding != nil && !slices.ContainsFunc(a.Findings, func(f pointFinding) bool { return f.entry == t.entry }) {
+		a.Findings = append(a.Findings, pointFinding{entry: t.entry, Section: t.finding})
 	}
 }
 

@@ -43,6 +43,20 @@ func TestThePictureMarksEachPoint(t *testing.T) {
 		`<span class="fail">cut</span> <span class="pass">down</span>`, `id="p1"`, "it was lost", "No retry.", "<h2>Failures", `href="#p1"`)
 }
 
+func TestEveryFaultThatAFindingCountsIsMarkedAsBroken(t *testing.T) {
+	played := []record.Record{inboxPath()}
+	for _, do := range []string{"429", "503", "close"} {
+		played = append(played, &record.Fault{Change: record.Fired, Scenario: "outbound/down", Do: do, In: "SLACK_URL", Words: do, EventID: "evt_" + do})
+	}
+	lost := record.Finding{Status: record.Fail, Fault: "503", Alike: []string{"evt_429"}}
+	page := written(t, collect(t, check(record.VerdictFailed, played,
+		&record.Result{ID: "outbound/down", Status: record.Fail, Findings: []record.Finding{lost, lost}})...).HTML)
+	holds(t, page, `<span class="fail">429</span> <span class="fail">503</span> <span class="pass">close</span>`)
+	if n := strings.Count(page, `class="opened`); n != 1 {
+		t.Errorf("the point shows %d findings", n)
+	}
+}
+
 func TestAFaultIsMarkedOnThePathOfItsOwnEvent(t *testing.T) {
 	path := func(eventType string, known bool, words string) *record.Path {
 		return &record.Path{EventType: eventType, KnownCard: known, Points: []record.Point{{Kind: record.PointWrite, In: "DB", At: "UPDATE", Words: words}}}

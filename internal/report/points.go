@@ -50,7 +50,7 @@ func placeOf(kind eventKind, p record.Point) place {
 // strike is a fault that was fired at a place.
 type strike struct {
 	place
-	do, words string
+	do, words, eventID string
 }
 
 // trial is a fault at a place, with what came of it.
@@ -91,7 +91,7 @@ func (p *points) addFault(f *record.Fault, scenario string) {
 		return
 	}
 	for _, at := range p.find(f.EventID, f.In, f.At) {
-		if s := (strike{at, f.Do, describe.Line(f.Words)}); !slices.Contains(p.unjudged[scenario], s) {
+		if s := (strike{at, f.Do, describe.Line(f.Words), f.EventID}); !slices.Contains(p.unjudged[scenario], s) {
 			p.unjudged[scenario] = append(p.unjudged[scenario], s)
 		}
 	}
@@ -142,6 +142,11 @@ func (p *points) addResult(r *record.Result, e *entry) {
 		struck := strikesOf(f, strikes)
 		if len(struck) == 0 {
 			others = record.Unverified
+		}
+		for i, s := range strikes {
+			if slices.Contains(f.Alike, s.eventID) {
+				struck = append(struck, i)
+			}
 		}
 		for _, i := range struck {
 			statuses[i] = f.Status

@@ -61,6 +61,8 @@ type Finding struct {
 	// In and At name the point of that fault, as on a Path.
 	In string `json:"in,omitempty"`
 	At string `json:"at,omitempty"`
+	// Alike lists the other events, each with a fault of its own, that have the same problem.
+	Alike []string `json:"alike,omitempty"`
 	// Race holds the operations of two events that were made to race, in their order.
 	Race []Point `json:"race,omitempty"`
 	// Lines quotes what a source showed.
