@@ -13,6 +13,26 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
+// ChooseControl finds, as a check does, a type of event whose work can be counted. An app may call its
+// services for some types only. A receiver that takes no event is left for a scenario to explain.
+func (s *Suite) ChooseControl(ctx context.Context) error {
+	p := s.Player
+	if len(p.Subject.Outbound) == 0 || p.Subject.Handled != nil || !p.Subject.Stores.CanRead() {
+		return nil
+	}
+	if up, err := p.Ready(ctx); err != nil || !up {
+		return err
+	}
+	if err := p.AwaitReady(ctx); err != nil {
+		return err
+	}
+	if id, err := p.AwaitServing(ctx, 0); err != nil || id == "" {
+		return err
+	}
+	_, err := (&checkup{suite: s, player: p}).learnWork(ctx, false)
+	return err
+}
+
 // learnWork follows a control that was accepted. It finds the sources that no ordinary
 // event shows in, and reports whether the probes are now to be played in another way.
 func (c *checkup) learnWork(ctx context.Context, controlShown bool) (changed bool, err error) {

@@ -111,6 +111,9 @@ func (s *Soak) Record(r record.Record) error {
 // reports its results.
 func (s *Soak) Run(ctx context.Context, suite *check.Suite) error {
 	s.suite, s.player = suite, suite.Player
+	if err := suite.ChooseControl(ctx); err != nil {
+		return err
+	}
 	s.readFlags()
 	s.progress.ForS = s.For.Seconds()
 	s.enter(record.Searching, s.For)
