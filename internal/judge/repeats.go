@@ -17,8 +17,8 @@ const manyEvents = 50
 // isRepeated reports whether an event's work shows more often than that of its type does.
 func (j *Judge) isRepeated(e *event) bool {
 	// The work of other types than the control's may differ from card to card.
-	comparable := e.EventType == j.controlType() || !e.cameOnce()
-	return comparable && j.mostTimes(e) > 1 && j.Countable(e.EventType)
+	hasMeasure := e.EventType == j.controlType() || !e.cameOnce()
+	return hasMeasure && j.mostTimes(e) > 1 && j.Countable(e.EventType)
 }
 
 // doublesEverything reports whether even a control event shows more often than --once allows.

@@ -187,8 +187,8 @@ func (p *Player) answers(_ context.Context, step activeStep) error {
 func (p *Player) advance(ctx context.Context, step activeStep) error {
 	return p.engine.Wait(ctx, step.Length)
 }
-func (p *Player) drainStep(ctx context.Context, step activeStep) error { return p.drain(ctx) }
-func (p *Player) sleep(ctx context.Context, step activeStep) error     { return sleep(ctx, step.Length) }
+func (p *Player) drainStep(ctx context.Context, _ activeStep) error { return p.drain(ctx) }
+func (p *Player) sleep(ctx context.Context, step activeStep) error  { return sleep(ctx, step.Length) }
 func (p *Player) pause(_ context.Context, step activeStep) error {
 	return step.eachWebhook(p.engine.Pause)
 }
@@ -211,7 +211,7 @@ func (p *Player) rotate(_ context.Context, step activeStep) error {
 	return step.eachWebhook(func(id string) error { return p.engine.Rotate(id, secret, step.Length) })
 }
 
-func (p *Player) reconcile(ctx context.Context, step activeStep) error {
+func (p *Player) reconcile(ctx context.Context, _ activeStep) error {
 	ended, err := p.Subject.Reconcile(ctx)
 	if err == nil {
 		p.emitProcess(ended)

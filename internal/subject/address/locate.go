@@ -31,7 +31,7 @@ func (s *Server) Locate(ctx context.Context, r Resolver) error {
 		return len(addresses) > 0 && !slices.ContainsFunc(addresses, func(a netip.Addr) bool { return !is(a.Unmap()) })
 	}
 	isLoopback := all(func(a netip.Addr) bool { return a.IsLoopback() || a.IsUnspecified() })
-	s.Remote = !isLoopback && !(all(netip.Addr.IsPrivate) && namesContainer(ctx, r, host))
+	s.Remote = !isLoopback && (!all(netip.Addr.IsPrivate) || !namesContainer(ctx, r, host))
 	s.onLoopback = isLoopback && s.TLS.Name == "" && slices.ContainsFunc(addresses, func(a netip.Addr) bool { return a.Unmap().String() == loopback })
 	return nil
 }
