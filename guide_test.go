@@ -124,7 +124,9 @@ func TestTheGuideLeadsFromALostEventToAFullVerdict(t *testing.T) {
 	says(read(t, filepath.Join(a.dir, "sursa-check.html")), "taken for a duplicate")
 	a.write(filepath.Join(a.dir, "flaws"), "")
 	says(a.run(0, checkAgain), "1 passed, in")
-	says(a.run(0, check), "partly verified")
+	// The demo database has no times to move, so each outage would take 15 real seconds.
+	const withoutOutage = " --skip outbound/outage"
+	says(a.run(0, strings.TrimSpace(check)+withoutOutage), "partly verified")
 
 	// We cannot read the demo's database as we would a real one, so the receiver shows its cards.
 	add(settings[1] + "state: http://127.0.0.1:$PORT/state\nfor: 2s\n")
@@ -134,7 +136,7 @@ func TestTheGuideLeadsFromALostEventToAFullVerdict(t *testing.T) {
 
 	// CI has the variable, and no .env.
 	variable, _, _ := strings.Cut(read(t, filepath.Join(a.dir, ".env")), "\n")
-	a.run(0, "rm .env; "+inCI, variable)
+	a.run(0, "rm .env; "+strings.TrimSpace(inCI)+withoutOutage, variable)
 	says(read(t, filepath.Join(a.dir, "sursa-check.xml")), "dependency/cut")
 	says(read(t, "examples/github-actions/sursa.yml"), "run: "+inCI)
 }

@@ -28,7 +28,9 @@ func (c *checkup) playControl(ctx context.Context, sc *scenarios.Scenario, all [
 		t := c.player.LeaveOut(sc, record.Progress{Stage: record.Unstarted})
 		return t, c.explain(ctx, t)
 	}
-	t, err := c.playAlone(ctx, sc)
+	// Its type may call no service, so it is not waited for long until other types have been tried.
+	brief := len(c.player.Subject.Outbound) > 0 && c.player.Subject.Handled == nil
+	t, err := c.playRound(ctx, play.Round{Scenarios: []*scenarios.Scenario{sc}, Brief: brief})
 	// Its port may have opened long before its app was loaded.
 	if r := &c.suite.judge().Receiver; err == nil && r.Started > 0 && !r.Ready() {
 		if err = c.player.AwaitReady(ctx); err == nil && c.suite.judge().Receiver.Ready() {
@@ -43,11 +45,12 @@ func (c *checkup) playControl(ctx context.Context, sc *scenarios.Scenario, all [
 		t, err = c.tryFullPayload(ctx, t)
 	}
 	if err == nil && !c.suite.judge().WasRefused(t.Number) && c.suite.judge().Receiver.JustServed() {
-		var changed bool
-		if changed, err = c.learnWork(ctx, c.suite.judge().Passes(t.Number)); changed {
-			if err = c.reread(all); err == nil {
-				t, err = c.playAlone(ctx, sc)
-			}
+		shown, changed := c.suite.judge().Passes(t.Number), false
+		if changed, err = c.learnWork(ctx, shown); changed {
+			err = c.reread(all)
+		}
+		if err == nil && (changed || brief && !shown) {
+			t, err = c.playAlone(ctx, sc)
 		}
 	}
 	if err == nil && !c.suite.judge().Passes(t.Number) {
@@ -57,7 +60,12 @@ func (c *checkup) playControl(ctx context.Context, sc *scenarios.Scenario, all [
 }
 
 func (c *checkup) playAlone(ctx context.Context, sc *scenarios.Scenario) (*play.Trial, error) {
-	trials, err := c.player.Play(ctx, play.Round{Scenarios: []*scenarios.Scenario{sc}})
+	return c.playRound(ctx, play.Round{Scenarios: []*scenarios.Scenario{sc}})
+}
+
+// playRound plays a round of one probe.
+func (c *checkup) playRound(ctx context.Context, round play.Round) (*play.Trial, error) {
+	trials, err := c.player.Play(ctx, round)
 	if errors.Is(err, play.ErrHalted) {
 		// A request that was refused is better explained by its own answer.
 		if !c.suite.judge().WasRefused(trials[0].Number) {

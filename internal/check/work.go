@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/sursa-sim/sursa-sim/fixtures"
-	"github.com/sursa-sim/sursa-sim/internal/subject"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -54,7 +53,7 @@ func (c *checkup) learnWork(ctx context.Context, controlShown bool) (changed boo
 	// If --handled and --state show nothing either, the receiver is to blame and not the flag.
 	showsAny := len(silent) < len(settings.Sources) || j.ShowsState()
 	if showsAny || c.player.Subject.Handled == nil && c.player.Subject.State == nil {
-		if err := unsetAndSilent(c.player.Subject.Outbound, silent); err != nil {
+		if err := c.refuseMistyped(); err != nil {
 			return false, err
 		}
 	}
@@ -87,10 +86,10 @@ func (c *checkup) learnWork(ctx context.Context, controlShown bool) (changed boo
 	return true, nil
 }
 
-// unsetAndSilent refuses an --outbound that is likely mistyped, since the real service would be called.
-func unsetAndSilent(services []subject.Outbound, silent []string) error {
-	for _, service := range services {
-		if service.Unset() && slices.Contains(silent, service.Name()) {
+// refuseMistyped refuses an --outbound that is likely mistyped, since the real service would be called.
+func (c *checkup) refuseMistyped() error {
+	for _, service := range c.player.Subject.Outbound {
+		if service.Unset() && c.suite.judge().Uncalled(service.Name()) {
 			return fmt.Errorf("--outbound %s: that variable had no value, and no ordinary event calls its stand-in; "+
 				"check its spelling, or the receiver will call the real service", service.Name())
 		}

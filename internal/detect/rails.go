@@ -34,11 +34,9 @@ func readRails(a *app) {
 var railsServer = regexp.MustCompile(`\brails s(erver)?( [^;&|#]*)?$`)
 
 // forRails gives each server its own pid file, since Rails refuses to start beside another.
-// The file is removed first: Rails takes a killed server for a running one until the system has reaped it.
 func forRails(command string) string {
 	if railsServer.MatchString(command) && !strings.Contains(command, " -P") && !strings.Contains(command, " --pid") {
-		const pidFile = "tmp/pids/sursa-$PORT.pid"
-		return "rm -f " + pidFile + "; " + command + " --pid " + pidFile
+		return command + " --pid tmp/pids/sursa-$PORT.pid"
 	}
 	return command
 }

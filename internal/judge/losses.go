@@ -31,7 +31,7 @@ func (j *Judge) explainLoss(as *assertion, e *event, waited string) finding {
 		const why = "The sources show titles and no ids, and this event's title has no mark: put {{mark}} in it."
 		return newFinding(record.Unverified, diagnosis.Unobserved, why, as.condition.expected(), "could not be observed")
 	}
-	if j.sources.unrecognised > 0 && len(j.sources.handledTypes) == 0 {
+	if len(j.sources.anonymous) > 0 && len(j.sources.handledTypes) == 0 {
 		j.sources.stall("No source shows which event was handled.")
 		return newFinding(record.Unverified, diagnosis.Anonymous, "", as.condition.expected(), "calls came, but for no event that they name")
 	}

@@ -81,6 +81,11 @@ func (j *Judge) Silent() []string {
 	return slices.DeleteFunc(slices.Clone(j.settings.Sources), func(source string) bool { return j.sources.works[source] })
 }
 
+// Uncalled reports whether a service has had no call at all.
+func (j *Judge) Uncalled(service string) bool {
+	return !j.sources.works[service] && !slices.Contains(j.sources.anonymous, service)
+}
+
 // ShowsState reports whether --state has shown an event.
 func (j *Judge) ShowsState() bool { return j.sources.works[record.SourceState] }
 

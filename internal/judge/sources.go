@@ -26,8 +26,8 @@ type sources struct {
 	gone int
 	// shown counts the times that any source has shown news of an event.
 	shown int
-	// unrecognised counts the outbound calls that named no event.
-	unrecognised int
+	// anonymous holds the services that have had a call which named no event.
+	anonymous []string
 	restart
 	// stalled says why nothing more can be observed, once that is so.
 	stalled string
@@ -176,7 +176,7 @@ func (j *Judge) addCall(c *record.Call) {
 		return
 	}
 	if len(c.EventIDs) == 0 {
-		j.sources.unrecognised++
+		j.sources.anonymous = appendNew(j.sources.anonymous, c.Service)
 	}
 	for _, id := range c.EventIDs {
 		if e := j.events[id]; e != nil && c.Status/100 == 2 {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/fixtures"
 	"github.com/sursa-sim/sursa-sim/internal/simtime"
+	"github.com/sursa-sim/sursa-sim/internal/subject"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -63,7 +64,17 @@ func (p *Player) LearnWork(ctx context.Context, others []string) error {
 	began, waiting := time.Now(), p.newNotice()
 	defer waiting.end()
 	defer p.Announce(record.Learned)
+	progress, progressed := 0, began
 	return p.readUntil(ctx, p.settle(false), func() bool {
+		if now := p.Judge().Progress(); now != progress {
+			progress, progressed = now, time.Now()
+		}
+		// Once the receiver is seen to be through with these events, only a variable that may be mistyped is worth more waiting.
+		isThrough := progress > 0 && time.Since(progressed) > longestPause+progressed.Sub(began)
+		isDoubtful := func(s subject.Outbound) bool { return s.Unset() && p.Judge().Uncalled(s.Name()) }
+		if isThrough && p.watch.handled == nil && !slices.ContainsFunc(p.Subject.Outbound, isDoubtful) {
+			return true
+		}
 		waiting.say("an ordinary event to show in "+strings.Join(p.Judge().Silent(), " and "), "none has so far", p.settle(false)-time.Since(began))
 		return allShow() || p.hasDied() || time.Since(began) > p.settle(false)/4 && p.onlyOtherServicesAreSilent()
 	})

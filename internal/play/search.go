@@ -75,7 +75,7 @@ func (s *search) advance(ctx context.Context, o judge.WaitState) error {
 	if !o.Patient {
 		pause = longestPause // they are most likely in the queue
 	}
-	if !p.Subject.Stores.CanRead() || o.Status != judge.Awaited || time.Since(w.progressed) < pause || time.Now().Before(s.looked) {
+	if p.stored.studied.IsZero() || o.Status != judge.Awaited || time.Since(w.progressed) < pause || time.Now().Before(s.looked) {
 		return nil
 	}
 	began := time.Now()
@@ -166,7 +166,7 @@ func (s *search) end(ctx context.Context, met bool) {
 	p := s.wait.player
 	s.ageing.end()
 	s.restart.end(s)
-	if met || p.Subject.Stores == nil {
+	if met || p.stored.studied.IsZero() {
 		return
 	}
 	s.look(ctx)

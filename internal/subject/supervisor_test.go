@@ -184,6 +184,21 @@ func TestADeathIsToldOnce(t *testing.T) {
 	})
 }
 
+func TestAKilledProcessLeavesNoIDForAPidFile(t *testing.T) {
+	needLinux(t)
+	w := watch(t, Config{Exec: receiver + " & echo $!; wait"})
+	w.start()
+	var pid int
+	poll(t.Context(), patience, func() bool {
+		_, err := fmt.Sscan(w.outputSince(time.Time{}), &pid)
+		return err == nil
+	})
+	w.Processes.Stop(All, false)
+	if pid == 0 || syscall.Kill(pid, 0) == nil {
+		t.Errorf("process %d still counts as running", pid)
+	}
+}
+
 func TestADeathThatTheShellOutlives(t *testing.T) {
 	needLinux(t)
 	w := watch(t, Config{Exec: receiver + " & sleep 600"})

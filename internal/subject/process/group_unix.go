@@ -40,6 +40,7 @@ type Group struct {
 
 // NewGroup makes a group, which Kill or Release has to end.
 func NewGroup() (*Group, error) {
+	adoptOrphans()
 	mark := newMark()
 	members := newMembers(mark)
 	watchdog := shell(`trap '' TERM INT HUP; read _; `+mark.killScript()+` kill -9 0`, nil)
@@ -120,6 +121,7 @@ func (g *Group) Kill() bool {
 	began := time.Now()
 	for time.Since(began) < killWithin {
 		if g.Empty() {
+			g.members.reap()
 			return true
 		}
 		time.Sleep(100*time.Microsecond + time.Since(began)/10)

@@ -41,9 +41,13 @@ type members struct {
 
 	mu   sync.Mutex
 	seen []status
+	// ever holds all that were found, until they are reaped.
+	ever map[identity]bool
 }
 
-func newMembers(m mark) *members { return &members{mark: m, forks: forksSinceBoot()} }
+func newMembers(m mark) *members {
+	return &members{mark: m, forks: forksSinceBoot(), ever: map[identity]bool{}}
+}
 
 func (m *members) setLeader(pid int) {
 	s, _ := statusOf(pid) // without /proc there is nothing to compare it with
@@ -81,7 +85,22 @@ func (m *members) find() []status {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.seen = found
+	for _, s := range found {
+		m.ever[s.identity] = true
+	}
 	return found
+}
+
+// reap waits for the ended members that have become our children. A job's shell has been waited for already.
+func (m *members) reap() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for id := range m.ever {
+		if s, found := statusOf(id.pid); found && s.identity == id && s.ended {
+			_, _ = syscall.Wait4(id.pid, nil, syscall.WNOHANG, nil) // it may be another's child
+		}
+	}
+	clear(m.ever)
 }
 
 // has reports whether a process is a member that was seen and still lives.

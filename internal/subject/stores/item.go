@@ -29,6 +29,8 @@ type item struct {
 	holdsJSON bool
 	// housekeeping is set for a worker's own lock or heartbeat.
 	housekeeping bool
+	// recurs is set if the very same command keeps renewing it, so that it is no job.
+	recurs bool
 	// origin is what its database needs in order to change it.
 	origin any
 }

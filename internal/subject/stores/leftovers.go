@@ -56,7 +56,8 @@ var (
 	givenUpStage   = regexp.MustCompile(`(?i)^(dead|discarded|cancell?ed|abandoned|gave.up|given.up)`)
 	triesColumn    = regexp.MustCompile(`(?i)^(attempts?|tries|retry_?count|retries)$`)
 	sinceArrival   = regexp.MustCompile(`(?i)creat|receiv|insert|arriv`)
-	unclaimedStage = regexp.MustCompile(`(?i)^(new|created|received|pending|ready|available|queued|waiting)$`)
+	sinceChange    = regexp.MustCompile(`(?i)updat|modif`)
+	unclaimedStage = regexp.MustCompile(`(?i)^(new|created|received|pending|ready|available|queued|waiting|f|false)$`)
 	limitColumn    = regexp.MustCompile(`(?i)^(max_?(attempts|tries|retries)|retry_?limit)$`)
 )
 
@@ -138,7 +139,11 @@ func (f *found) hasFormOf(o outline) bool {
 // isLeased reports whether a Claimed item has a time by which its claim may run out.
 func (f *found) isLeased() bool {
 	isUnclaimed := func(c cell) bool { return stageColumn.MatchString(c.name) && unclaimedStage.MatchString(c.text) }
-	isOfClaim := func(t movable) bool { return !sinceArrival.MatchString(t.name) }
+	// Without a stage, the time of a row's last change tells of no claim.
+	hasStage := slices.ContainsFunc(f.cells, func(c cell) bool { return stageColumn.MatchString(c.name) && !c.null })
+	isOfClaim := func(t movable) bool {
+		return !sinceArrival.MatchString(t.name) && (hasStage || !sinceChange.MatchString(t.name))
+	}
 	return !slices.ContainsFunc(f.cells, isUnclaimed) && slices.ContainsFunc(f.times(nil, time.Now()), isOfClaim)
 }
 

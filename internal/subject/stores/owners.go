@@ -85,7 +85,7 @@ func (f *found) hasOwner() bool { return len(f.named)+len(f.tied) > 0 || f.ofCar
 // isUnclaimed reports whether an item shows no owner, and lies where events write.
 func (f *found) isUnclaimed() bool {
 	isOlder := f.doubtful || f.copied && f.heard
-	return !f.hasOwner() && !f.housekeeping && (f.ofJob || f.onPath && !isOlder)
+	return !f.hasOwner() && !f.housekeeping && !f.recurs && (f.ofJob || f.onPath && !isOlder)
 }
 
 // mayBelongTo reports whether an item is an event's for all that can be told. A

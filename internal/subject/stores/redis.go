@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"maps"
 	"net"
 	"regexp"
@@ -54,6 +55,9 @@ type redisKey struct {
 	noted, large bool
 	// expiring is set for an old key with an expiry. Once it has gone, its name is free.
 	expiring bool
+	// lastWrite is the hash of the latest command, and recurs is set once one came twice, as a heartbeat does.
+	lastWrite uint64
+	recurs    bool
 }
 
 func openRedis(ctx context.Context, server address.Server, name string) (database, error) {
@@ -125,6 +129,9 @@ func (d *redisDatabase) connection(ctx context.Context) (redis.Conn, error) {
 }
 
 var runsScript = regexp.MustCompile(`(?i)^(eval|fcall)`)
+
+// registers matches a command with which a worker may say, again and again, that it lives.
+var registers = regexp.MustCompile(`(?i)^(sadd|p?expire) `)
 
 // namespace is the first part of a key, with its colon.
 func namespace(key string) string { return key[:strings.IndexByte(key, ':')+1] }
@@ -208,6 +215,9 @@ func (d *redisDatabase) note(op *protocol.Operation, why cause) {
 	for _, name := range op.Touches {
 		key := d.key(name)
 		key.onPath = key.onPath || why == forEvent
+		if command := maphash.Bytes(hashSeed, op.Request); registers.MatchString(op.Shape) {
+			key.recurs, key.lastWrite = key.recurs || command == key.lastWrite, command
+		}
 		if why == starting && !d.old.has(name) {
 			d.workerPlaces[foldKey(name)] = true
 		}
@@ -338,6 +348,7 @@ func (d *redisDatabase) classified(name string) []*item {
 		it, origin := *cached, cached.origin.(redisOrigin)
 		isShared := origin.member == nil && it.place == name
 		it.onPath = !isShared && (key.onPath || d.scriptPrefixes[namespace(name)])
+		it.recurs = key.recurs
 		isWorkers := d.workerPlaces[it.place] || isShared && origin.kind == "string"
 		it.housekeeping = isWorkers && !origin.expires.IsZero() && time.Until(origin.expires) <= longestLock
 		items = append(items, &it)
