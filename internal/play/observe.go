@@ -29,6 +29,12 @@ const (
 	trustAfter = 100
 )
 
+// nextPoll returns the pause before a source is read again. A command is costly to run, so
+// the pause grows further in a wait that has shown nothing for long.
+func nextPoll(pause time.Duration, since time.Time) time.Duration {
+	return min(pause*3/2, max(slowestPoll, time.Since(since)/10), time.Second)
+}
+
 // wait is one wait for the sources, which several trials share.
 type wait struct {
 	player *Player
@@ -115,7 +121,7 @@ func (w *wait) poll(ctx context.Context) (met bool, err error) {
 	if !o.Reads() {
 		return true, nil
 	}
-	for pause := firstPoll; ; pause = min(pause*3/2, slowestPoll) {
+	for pause := firstPoll; ; pause = nextPoll(pause, w.progressed) {
 		if o.Sample != "" && !slices.Contains(w.sampled, o.Sample) {
 			w.sampled, w.sentinels = append(w.sampled, o.Sample), nil
 			if err := w.player.Sample(ctx, o.Sample); err != nil {
@@ -272,7 +278,7 @@ func (w *wait) supervise(ctx context.Context, o judge.WaitState, overdue bool) e
 func (p *Player) awaitHandled(ctx context.Context, eventID string, limit time.Duration, stop func() bool) error {
 	began, blockers := time.Now(), ageing{player: p}
 	defer blockers.end()
-	for pause := firstPoll; !stop() && time.Since(began) < limit; pause = min(pause*3/2, slowestPoll) {
+	for pause := firstPoll; !stop() && time.Since(began) < limit; pause = nextPoll(pause, began) {
 		if err := p.readUnlessReached(ctx); errors.Is(err, subject.ErrHopeless) {
 			return err
 		}
@@ -290,7 +296,7 @@ func (p *Player) awaitHandled(ctx context.Context, eventID string, limit time.Du
 // readUntil reads all the sources until done says so, for up to limit.
 func (p *Player) readUntil(ctx context.Context, limit time.Duration, done func() bool) error {
 	began := time.Now()
-	for pause := firstPoll; !done() && time.Since(began) < limit; pause = min(pause*3/2, slowestPoll) {
+	for pause := firstPoll; !done() && time.Since(began) < limit; pause = nextPoll(pause, began) {
 		if err := p.read(ctx, true, true); errors.Is(err, subject.ErrHopeless) {
 			return err
 		}

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import servers
-from table import REPEAT, Row
+from table import HAND_MADE, REPEAT, Row
 
 HERE = Path(__file__).resolve().parent
 FAULT_TOPICS = {"dependency", "outbound", "crash"}
@@ -116,6 +116,8 @@ class Runner:
         if self.options.focus:
             own = ",".join(row.probes).replace("|", ",")
             command += ["--only", FOCUS if own in ("", REPEAT) else own]  # that probe only reviews the others
+            if row in HAND_MADE and row.status == "fail":
+                command += ["--settle", "5s"]  # their leases and retries take a second
         return [*command, *self.options.flags]
 
     def try_row(self, number: int, row: Row) -> Outcome:
