@@ -24,8 +24,8 @@ const (
 // The receiver acts after each, so that a job is not expired before its retry.
 type ageing struct {
 	player *Player
-	// began is the time of the first step, and stirred when the receiver, or we, last changed something.
-	began, stirred time.Time
+	// began is the time of the first step, and changed when the receiver, or we, last changed something.
+	began, changed time.Time
 	digest         uint64
 	// by is the sum of its steps, and pastLeases is when that reached longestLease.
 	by         time.Duration
@@ -60,11 +60,11 @@ func (a *ageing) allowance() time.Duration {
 // It reports whether it did.
 func (a *ageing) step(ctx context.Context, v *stores.Survey, ids []string) bool {
 	p, s := a.player, a.player.Subject.Stores
-	if digest := v.Digest(ids); digest != a.digest || a.stirred.IsZero() {
-		a.digest, a.stirred = digest, time.Now()
+	if digest := v.Digest(ids); digest != a.digest || a.changed.IsZero() {
+		a.digest, a.changed = digest, time.Now()
 	}
 	// A receiver may always be busy with other events.
-	still := time.Since(a.stirred)
+	still := time.Since(a.changed)
 	if !s.CanAge() || still < p.beat() || s.Quiet() < p.beat() && still < p.beat()+longestPause {
 		return false
 	}
@@ -85,7 +85,7 @@ func (a *ageing) step(ctx context.Context, v *stores.Survey, ids []string) bool 
 	if a.by >= longestLease && a.pastLeases.IsZero() {
 		a.pastLeases = time.Now()
 	}
-	a.digest, a.stirred = s.Survey(ctx).Digest(ids), time.Now()
+	a.digest, a.changed = s.Survey(ctx).Digest(ids), time.Now()
 	return true
 }
 
@@ -150,7 +150,7 @@ func (p *Player) ageBeforeRetry(ctx context.Context, failed *record.Attempt) {
 // queue may keep a later one behind them.
 func (a *ageing) unblock(ctx context.Context, waitingSince time.Time) {
 	p := a.player
-	if !p.Subject.Stores.CanAge() || len(p.broken) > 0 || time.Since(waitingSince) < longestPause || time.Since(a.stirred) < p.beat() {
+	if !p.Subject.Stores.CanAge() || len(p.broken) > 0 || time.Since(waitingSince) < longestPause || time.Since(a.changed) < p.beat() {
 		return
 	}
 	if ids := p.Judge().Stranded(); len(ids) > 0 {

@@ -110,3 +110,11 @@ func TestTimeCannotPassWithoutAStore(t *testing.T) {
 		t.Errorf("%+v", result)
 	}
 }
+
+func TestASweepWaitsBehindASlowWorkersBacklog(t *testing.T) {
+	f := &fake{poll: time.Second, work: 2 * time.Second, lease: time.Hour}
+	result := f.play(t, "invariants: true\nsteps: [{send: default, count: 20}, {send: default, fault: {do: hold, at: every}}]")
+	if result.Status != record.Pass || len(f.fired()) != 1 {
+		t.Errorf("%q fired: %+v", f.fired(), result)
+	}
+}

@@ -24,8 +24,9 @@ const (
 type search struct {
 	wait   *wait
 	ageing ageing
-	looked time.Time
-	// missing and left are as of the latest look.
+	// nextSurvey is the earliest time to read the stores again.
+	nextSurvey time.Time
+	// missing and left are as of the latest survey.
 	missing []judge.Missing
 	left    map[string]stores.Leftover
 	restart restartTrial
@@ -44,8 +45,8 @@ func idsOf(missing []judge.Missing) []string {
 	return ids
 }
 
-// look finds what the missing events have left.
-func (s *search) look(ctx context.Context) *stores.Survey {
+// locate finds what the missing events have left.
+func (s *search) locate(ctx context.Context) *stores.Survey {
 	w, p := s.wait, s.wait.player
 	s.missing, s.left = nil, map[string]stores.Leftover{}
 	for _, t := range w.trials {
@@ -75,13 +76,13 @@ func (s *search) advance(ctx context.Context, o judge.WaitState) error {
 	if !o.Patient {
 		pause = longestPause // they are most likely in the queue
 	}
-	if p.stored.studied.IsZero() || o.Status != judge.Awaited || time.Since(w.progressed) < pause || time.Now().Before(s.looked) {
+	if p.stored.studied.IsZero() || o.Status != judge.Awaited || time.Since(w.progressed) < pause || time.Now().Before(s.nextSurvey) {
 		return nil
 	}
 	began := time.Now()
-	v := s.look(ctx)
+	v := s.locate(ctx)
 	// A large store, or a long wait, is looked at less often.
-	s.looked = time.Now().Add(max(4*time.Since(began), shortPause/2, min(time.Since(w.began)/20, time.Second)))
+	s.nextSurvey = time.Now().Add(max(4*time.Since(began), shortPause/2, min(time.Since(w.began)/20, time.Second)))
 	if len(p.broken) > 0 || !s.isOvertaken() && time.Since(w.progressed) < longestPause+p.beat() {
 		return nil
 	}
@@ -169,7 +170,7 @@ func (s *search) end(ctx context.Context, met bool) {
 	if met || p.stored.studied.IsZero() {
 		return
 	}
-	s.look(ctx)
+	s.locate(ctx)
 	for _, m := range s.missing[:min(len(s.missing), mostLeftovers)] {
 		left := s.left[m.EventID]
 		p.Emit(s.recordOf(m.EventID, left))

@@ -82,7 +82,7 @@ func (r *restartTrial) consider(ctx context.Context, s *search) error {
 			return err
 		}
 	}
-	v := s.look(ctx)
+	v := s.locate(ctx)
 	(&ageing{player: p}).age(ctx, v, stuck, longestLease)
 	// One queue marks a job as stalled at one look, and takes it back at the next.
 	if !slices.ContainsFunc(s.missing, isLeased) {

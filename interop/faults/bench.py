@@ -18,6 +18,16 @@ FILLED = {
     "A million old rows in the inbox": ("node/inbox", OLD_ROWS),
     "A million old keys in Redis": ("node/bullmq", OLD_KEYS),
 }
+# Each queue, and its first twin. The slowest are first, so that they overlap with the rest.
+COMPARED = [
+    "node/pg-boss", "node/pg-boss/before-commit",
+    "go/asynq", "go/asynq/one-attempt",
+    "python/rq", "python/rq/one-attempt",
+    "django/celery", "django/celery/before-commit",
+    "node/graphile", "node/graphile/answers-early",
+    "go/river", "go/river/commit-ignored",
+    "node/bullmq", "node/bullmq/one-attempt",
+]
 STOPPED = 124  # the exit code of timeout
 
 
@@ -33,9 +43,8 @@ def cell(row: Row, outcome: Outcome) -> str:
 
 
 def beside_older(sim: str, older: str) -> None:
-    rows = [row for row in LIBRARIES if "/sqlite" not in row.name]  # older builds need hooks for SQLite
-    before = measure(rows, Options(older, jobs=6))  # its runs mostly wait
-    after = measure(rows, Options(sim, jobs=2))
+    rows = [next(row for row in LIBRARIES if row.name == name) for name in COMPARED]
+    before, after = (measure(rows, Options(build, jobs=5)) for build in (older, sim))  # the runs mostly wait
     ratios = [old.seconds / new.seconds for old, new in zip(before, after)]
     print("| A whole `check` of | Before | Now | Ratio |\n|---|--:|--:|--:|")
     for row, old, new, ratio in zip(rows, before, after, ratios):
