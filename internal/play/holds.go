@@ -149,6 +149,6 @@ func (p *Player) awaitPause(ctx context.Context, t *trap, pause func() time.Dura
 	began := time.Now()
 	p.traffic.await(ctx, func() time.Duration {
 		quiet := min(time.Since(t.lastWork), time.Since(began))
-		return min(pause()-quiet, longestPause+shortPause-time.Since(began))
+		return min(pause()-quiet, max(pause(), longestPause+shortPause)-time.Since(began))
 	})
 }

@@ -16,9 +16,11 @@ const (
 	quietFor = 40 * time.Millisecond
 	// shortPause is the time that a busy machine may put between two operations.
 	shortPause = 150 * time.Millisecond
-	// longestPause is the slowest poll of a worker that is waited for. It also bounds
-	// a hold, which must stay well below a client's timeout.
+	// longestPause is the slowest poll of a worker that is waited for. It also bounds the
+	// hold of a worker, which must stay below a client's timeout of three seconds.
 	longestPause = 2500 * time.Millisecond
+	// longestHold bounds that of a request, well below Sursa's ten seconds.
+	longestHold = 6 * time.Second
 )
 
 // paths holds what has been learnt of how the receiver handles events.

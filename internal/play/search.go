@@ -2,6 +2,7 @@ package play
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -15,6 +16,8 @@ const (
 	// slowestTimer is how long a claimed job is waited for. A timer inside a process
 	// cannot be moved, and a queue may look for dead workers' jobs every two minutes.
 	slowestTimer = 150 * time.Second
+	// afterLease is the time for a job that was taken back to be scheduled again, and run.
+	afterLease = 30 * time.Second
 	// mostLeftovers bounds the events of one wait whose place is recorded.
 	mostLeftovers = 50
 )
@@ -29,8 +32,10 @@ type search struct {
 	// missing and left are as of the latest survey.
 	missing []judge.Missing
 	left    map[string]stores.Leftover
-	restart restartTrial
-	wakes   int
+	// leased is when one of them was last seen under a lease, and moved when one last went to another place.
+	leased, moved time.Time
+	restart       restartTrial
+	wakes         int
 }
 
 func newSearch(w *wait) *search {
@@ -48,6 +53,7 @@ func idsOf(missing []judge.Missing) []string {
 // locate finds what the missing events have left.
 func (s *search) locate(ctx context.Context) *stores.Survey {
 	w, p := s.wait, s.wait.player
+	before := s.left
 	s.missing, s.left = nil, map[string]stores.Leftover{}
 	for _, t := range w.trials {
 		s.missing = append(s.missing, p.Judge().Missing(t.Number, t.step)...)
@@ -59,6 +65,12 @@ func (s *search) locate(ctx context.Context) *stores.Survey {
 		isOffItsQueue := left.Stage == stores.Nothing && p.paths.all((*path.Path).IsQueued)
 		left.Conclusive = left.Conclusive || p.stored.inline || isHalfStored || isOffItsQueue
 		s.left[m.EventID] = left
+		if was, seen := before[m.EventID]; seen && kindOf(was) != kindOf(left) {
+			s.moved = time.Now()
+		}
+		if left.Leased {
+			s.leased = time.Now()
+		}
 	}
 	return v
 }
@@ -107,7 +119,7 @@ func (s *search) advance(ctx context.Context, o judge.WaitState) error {
 
 // kindOf is the same for events that are stuck in the same way.
 func kindOf(left stores.Leftover) string {
-	return left.Store + "\n" + left.Place + "\n" + left.Detail
+	return fmt.Sprintln(left.Store, left.Place, left.Detail, left.Leased, left.Unfinished)
 }
 
 // stageOf puts a leftover into the words of the records.
@@ -137,6 +149,8 @@ func (s *search) timeLeft(usual time.Duration) time.Duration {
 	if s.isOvertaken() {
 		longest = time.Second + p.beat() - time.Since(w.progressed)
 	}
+	// A job that has just left its queue may be in a worker's hands.
+	longest = max(longest, defaultSettle/2+p.beat()-time.Since(s.moved))
 	for _, left := range s.left {
 		switch stage := stageOf(left); {
 		case stage == record.LeftNothing, stage == record.LeftFinished, stage == record.LeftGivenUp && !left.OnItsWay:
@@ -146,7 +160,7 @@ func (s *search) timeLeft(usual time.Duration) time.Duration {
 		case left.Leased && stage == record.LeftPending:
 			longest = max(longest, slowestTimer-time.Since(w.progressed), s.restart.timeLeft())
 		default:
-			longest = max(longest, usual)
+			longest = max(longest, usual, afterLease-time.Since(s.leased))
 		}
 	}
 	return longest

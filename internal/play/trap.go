@@ -243,6 +243,10 @@ func (p *Player) patienceIn(t *trap) time.Duration {
 	if holdsOnlyWorker || !slices.ContainsFunc(t.path.Polls(), isAwaited) {
 		return patience(t.path.WorkPause)
 	}
+	// While only the request is held the poll is sure to come, though it may first find an earlier event.
+	if t.isReached() && !t.moment.AfterAnswer {
+		return min(2*t.path.LongestPause+patience(t.path.LongestPause), longestHold)
+	}
 	return patience(t.path.LongestPause)
 }
 

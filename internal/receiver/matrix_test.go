@@ -201,13 +201,14 @@ func (v verdict) String() string {
 	return b.String()
 }
 
-// sideBySide runs more cases at once than there are cores, since they mostly wait.
+// slots are shared by all tests. There are more than cores, since the cases mostly wait.
+var slots = make(chan bool, 10)
+
 func sideBySide(t *testing.T, traits []receiver.Trait, run func(*testing.T, receiver.Trait)) {
 	if os.Getenv("MATRIX") == "" {
 		t.Skip("this takes minutes: run make matrix, or set MATRIX=1")
 	}
 	var all sync.WaitGroup
-	slots := make(chan bool, 8)
 	for i, trait := range traits {
 		// The race detector makes each case ten times as slow, and a sample finds its races.
 		if testing.Short() && i%8 > 0 {

@@ -45,6 +45,8 @@ type Leftover struct {
 	Leased bool
 	// OnItsWay is set if it has anything that is Claimed, whatever its Stage.
 	OnItsWay bool
+	// Unfinished lists the places where it has anything that a finished event does not.
+	Unfinished []string
 	// Age is the real time since the event was made.
 	Age time.Duration
 	// Unread names the stores that could not be read.
@@ -72,6 +74,7 @@ func (v *Survey) Find(eventID string) Leftover {
 		return best
 	}
 	var leased, onItsWay bool
+	unfinished := map[string]bool{}
 	for _, f := range v.items {
 		if !f.mayBelongTo(e) || s.history.state.holds(f) {
 			continue
@@ -79,6 +82,9 @@ func (v *Survey) Find(eventID string) Leftover {
 		left := Leftover{Stage: s.history.stageOf(f, e), Store: f.store.Name, Place: f.place, Nameless: !f.belongsTo(e)}
 		if left.Nameless && left.Stage == Finished {
 			continue
+		}
+		if left.Stage >= Waiting {
+			unfinished[f.place] = true
 		}
 		if left.Stage == Claimed {
 			onItsWay = true
@@ -95,7 +101,7 @@ func (v *Survey) Find(eventID string) Leftover {
 	storesBodies := slices.ContainsFunc(slices.Collect(maps.Values(s.history.places)), func(h *habits) bool { return h.holdsBody })
 	best.Conclusive = s.history.telling || best.Stage == Nothing && storesBodies
 	best.Leased, best.OnItsWay, best.Unread = leased, onItsWay, v.unread
-	best.Age = time.Since(e.made)
+	best.Unfinished, best.Age = slices.Sorted(maps.Keys(unfinished)), time.Since(e.made)
 	return best
 }
 

@@ -96,15 +96,15 @@ def with_stock_rq() -> Receiver:
 
     def work() -> None:
         """The worker returns when Redis fails, and when it is asked to stop."""
-        while True:
+        asked_to_stop = threading.Event()
+        while not asked_to_stop.is_set():
             worker = rq.Worker([queue], connection=redis)
+            worker.handle_warm_shutdown_request = asked_to_stop.set
             try:
                 worker.work(logging_level="WARNING", with_scheduler=True)
             except RedisError as error:
                 logging.error("%r", error)
-            if worker.shutdown_requested_date:
-                return
-            time.sleep(1)
+            asked_to_stop.wait(1)
 
     if FLAW == "one-attempt":
         return Receiver(accept, work)
