@@ -78,10 +78,15 @@ func (p *Path) BeforeCalls() []Moment {
 	return p.moments(func(m Moment) bool { return !m.Replied && m.Call })
 }
 
-// ForRaces returns the moment before each write, commit and call, when the receiver
-// has decided what to do and has not done it.
+// ForRaces returns the moment before each write, commit and call, when the receiver has
+// decided what to do and has not done it. A store to which a worker never names the event
+// or its card holds only the queue's bookkeeping, and is left out.
 func (p *Path) ForRaces() []Moment {
-	return p.distinct(func(m Moment) bool { return !m.Replied && m.changes() && (m.Writes || m.isLasting()) })
+	return p.distinct(func(m Moment) bool {
+		isTelling := func(point *Point) bool { return point.AfterAnswer && (point.InRequest || point.Opaque || point.Call) }
+		isBookkeeping := m.AfterAnswer && !slices.ContainsFunc(p.In(m.In), isTelling)
+		return !m.Replied && m.changes() && (m.Writes || m.isLasting()) && !isBookkeeping
+	})
 }
 
 // ForLateRaces leaves out those of ForRaces that the answer surely waits for, since

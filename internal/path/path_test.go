@@ -225,3 +225,15 @@ func TestAnUnreadableConnectionIsTheEventsFromItsFirstUnusualRequest(t *testing.
 	same(t, "cuts", names(p.ForCuts()), want)
 	same(t, "followed", followed(p.Follow(), handling), want)
 }
+
+func TestAQueuesBookkeepingIsNoPlaceForARace(t *testing.T) {
+	const handling = `
+		web 1 wdr> LPUSH queue
+		answer
+		worker 2 bwdr< BRPOP queue
+		worker 2 wdr ZADD unacked
+		worker 3 h> POST CHAT
+		worker 2 wdr ZREM unacked`
+	p := learn("worker 2 bwd BRPOP queue", handling, handling)
+	same(t, "races", names(p.ForRaces()), []string{"before LPUSH queue", "before POST CHAT"})
+}

@@ -62,9 +62,9 @@ func parseJSONTimes(text string, now time.Time) (all storedTime, found bool) {
 }
 
 // isLaterJob reports whether an item names no event, is finished, and came too late to be this one's.
-func (h *history) isLaterJob(f *found, e *event) bool {
+func (f *found) isLaterJob(e *event) bool {
 	const soon = 10 * time.Second
-	return !f.belongsTo(e) && f.firstSeen.Sub(e.made) > soon && h.stageOf(f, e) == Finished
+	return !f.belongsTo(e) && f.firstSeen.Sub(e.made) > soon && f.stageOf(e) == Finished
 }
 
 // eachMovable calls visit for each item of the events that has times to move,
@@ -80,7 +80,7 @@ func (v *Survey) eachMovable(eventIDs []string, visit func(f *found, owners []*e
 		}
 		var owners []*event
 		for _, e := range events {
-			if f.mayBelongTo(e) && !s.history.isLaterJob(f, e) {
+			if f.mayBelongTo(e) && !f.isLaterJob(e) {
 				owners = append(owners, e)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -79,7 +80,7 @@ func (v *Survey) Find(eventID string) Leftover {
 		if !f.mayBelongTo(e) || s.history.state.holds(f) {
 			continue
 		}
-		left := Leftover{Stage: s.history.stageOf(f, e), Store: f.store.Name, Place: f.place, Nameless: !f.belongsTo(e)}
+		left := Leftover{Stage: f.stageOf(e), Store: f.store.Name, Place: f.place, Nameless: !f.belongsTo(e)}
 		if left.Nameless && left.Stage == Finished {
 			continue
 		}
@@ -117,29 +118,56 @@ func (l Leftover) weight() int {
 }
 
 // stageOf holds an item against those that ordinary events left in its place.
-func (h *history) stageOf(f *found, e *event) Stage {
-	isSame := f.hasFormOf
-	finished := slices.Clone(f.habits.finished)
-	for _, p := range h.items {
-		if p.sampleOf != nil && p.sampleOf != e && p.habits == f.habits {
-			finished = append(finished, p.lastOutline)
-		}
-	}
-	switch {
-	case slices.ContainsFunc(f.habits.passing, isSame):
+func (f *found) stageOf(e *event) Stage {
+	form := f.lastOutline.form(f.habits.changing)
+	switch forms := f.forms(); {
+	case forms.passing[form]:
 		return Claimed
-	case slices.ContainsFunc(finished, isSame) && f.habits.holdsBody && len(f.habits.passing) == 0:
+	case !forms.isFinished(form, e):
+	case f.habits.holdsBody && len(forms.passing) == 0:
 		return Stored
-	case slices.ContainsFunc(finished, isSame):
+	default:
 		return Finished
-	case f.belongsTo(e) && f.isGivenUp():
+	}
+	if f.belongsTo(e) && f.isGivenUp() {
 		return GivenUp
 	}
 	return Waiting
 }
 
-func (f *found) hasFormOf(o outline) bool {
-	return o.form(f.habits.changing) == f.lastOutline.form(f.habits.changing)
+// forms are those that ordinary events have had in one place.
+type forms struct {
+	passing map[string]bool
+	// finished holds the events that ended so. A forgotten one is nil.
+	finished map[string][]*event
+}
+
+// isFinished leaves out what the event itself shows, while it is under study.
+func (f *forms) isFinished(form string, e *event) bool {
+	return slices.ContainsFunc(f.finished[form], func(other *event) bool { return other != e })
+}
+
+// formsOf returns what works out the forms of a place, once for all the items of a survey.
+func (h *history) formsOf(place *habits) func() *forms {
+	return sync.OnceValue(func() *forms {
+		all := &forms{passing: map[string]bool{}, finished: map[string][]*event{}}
+		finish := func(o outline, e *event) {
+			form := o.form(place.changing)
+			all.finished[form] = append(all.finished[form], e)
+		}
+		for _, o := range place.passing {
+			all.passing[o.form(place.changing)] = true
+		}
+		for _, o := range place.finished {
+			finish(o, nil)
+		}
+		for _, p := range h.items {
+			if p.sampleOf != nil && p.habits == place {
+				finish(p.lastOutline, p.sampleOf)
+			}
+		}
+		return all
+	})
 }
 
 // isLeased reports whether a Claimed item has a time by which its claim may run out.

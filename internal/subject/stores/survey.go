@@ -22,6 +22,7 @@ type found struct {
 	store    *store
 	database database
 	owners
+	forms func() *forms
 }
 
 // placeKey and itemKey tell places and items apart across all the stores.
@@ -113,6 +114,13 @@ func (s *Stores) survey(ctx context.Context) *Survey {
 		}
 	}
 	followReferences(v.items)
+	byPlace := map[*habits]func() *forms{}
+	for _, f := range v.items {
+		if byPlace[f.habits] == nil {
+			byPlace[f.habits] = s.history.formsOf(f.habits)
+		}
+		f.forms = byPlace[f.habits]
+	}
 	return v
 }
 
