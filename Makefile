@@ -61,7 +61,7 @@ faults: build interop/faults/node_modules
 
 # The same rows, each on just the probes that concern it.
 faults-focused: build interop/faults/node_modules
-	SURSA_SIM=$(BIN) $(PYTHON) interop/faults/run.py --focus --jobs 8 $(ARGS)
+	SURSA_SIM=$(BIN) $(PYTHON) interop/faults/run.py --focus --jobs 10 $(ARGS)
 
 # Starts those servers and prints their URLs, until Ctrl-C.
 faults-servers:

@@ -18,7 +18,7 @@ const (
 	// A kill may miss a short gap, on a busy machine every other time. So a crowd is
 	// killed as often as crowdTime allows, within these bounds.
 	leastCrowdKills, mostCrowdKills = 3, 12
-	crowdTime                       = 4 * time.Second
+	crowdTime                       = 10 * time.Second
 	// quickStart is the longest start that makes it worth repeating a kill for luck.
 	quickStart = 2 * time.Second
 )

@@ -192,4 +192,4 @@ TWO_INSTANCES = [
     Row("node/stream/removes-group", SQL + REDIS + WORKER + TWO, "fail", ("crash/rolling",), "Their shutdown removes"),
 ]
 
-ROWS = HAND_MADE + LIBRARIES + TWO_INSTANCES
+ROWS = LIBRARIES + TWO_INSTANCES + HAND_MADE  # the longest waits first, so that they overlap with the rest
