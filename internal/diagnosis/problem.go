@@ -69,6 +69,7 @@ const (
 	LostOnRetry    Problem = "lost-on-retry"
 	LostByWorker   Problem = "lost-by-worker"
 	LostInCrash    Problem = "lost-in-crash"
+	LostAtPop      Problem = "lost-at-pop"
 	CallDropped    Problem = "call-dropped"
 	GoneOnError    Problem = "gone-on-error"
 	RefusedForGood Problem = "refused-for-good"

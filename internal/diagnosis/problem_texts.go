@@ -194,6 +194,11 @@ var explanations = map[Problem]explanation{
 		Fix:   "Commit the event before you answer. Remove a job only after its work, and let a claim run out, so that a new process takes it up.",
 		Cost:  "Every crash or deployment loses the events in hand, and Sursa never sends them again.",
 	}},
+	LostAtPop: {reach: Habit, Advice: Advice{
+		Cause: "The queue library removes a job from Redis a moment before it notes that a worker has it, and the job was lost in that gap. No setting of the library closes it.",
+		Fix:   "Keep each event in a table until its work is done, and on a timer queue again what has waited there for minutes.",
+		Cost:  "A failover of Redis, or a crash, loses an event if it falls in those few milliseconds.",
+	}},
 	CallDropped: {reach: Shared, Advice: Advice{
 		Cause: "The call to {} failed, and was never made again: its status or its error is ignored, or the job has no retries.",
 		Fix:   "Treat anything but a 2xx as a failure (fetch and requests do not throw on a 503), and give the job retries: BullMQ and RQ make one attempt by default.",

@@ -62,6 +62,9 @@ func (j *Judge) explainLoss(as *assertion, e *event, waited string) finding {
 		f.recurrence = recursAsLoss(as.trial, e)
 	}
 	switch {
+	case problem == diagnosis.LostAtPop:
+		f.Status, f.missing, f.recurrence = record.Warn, false, recurrence{}
+		return withFault(f, e.trial, e.fault.Fault)
 	case e.fault != nil:
 		if problem == diagnosis.Swallowed && e.fault.In == scenarios.InHooks {
 			f.Cause += " " + diagnosis.OrTheWorker
@@ -97,6 +100,8 @@ func lossOf(e *event, outbound bool) diagnosis.Problem {
 	switch fault := e.fault; {
 	case fault == nil:
 		return diagnosis.Lost
+	case fault.HandOver:
+		return diagnosis.LostAtPop
 	case e.failures > 0: // the receiver did notice the fault, even that of a call
 		return diagnosis.LostOnRetry
 	case outbound && fault.Do != scenarios.FaultKill:

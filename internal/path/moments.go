@@ -1,6 +1,9 @@
 package path
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Moment is where a fault strikes: before a point's command reaches the server,
 // or after it has run and before its reply comes back.
@@ -135,6 +138,26 @@ func (p *Path) ForKills() []Moment {
 // leadsTo reports whether the same process comes to next, with no answer to Sursa in between.
 func (p *Point) leadsTo(next *Point) bool {
 	return p.Process == next.Process && p.AfterAnswer == next.AfterAnswer
+}
+
+// HandOver returns the points from a pop that removes the job, until the worker has noted in
+// the same store that it has it. Celery and RQ have such a gap, and no setting closes it.
+func (p *Path) HandOver() []*Point {
+	i := slices.IndexFunc(p.Points, func(point *Point) bool {
+		return strings.HasPrefix(point.Shape, "BRPOP ") || strings.HasPrefix(point.Shape, "BLPOP ")
+	})
+	if i < 0 {
+		return nil
+	}
+	pop := p.Points[i]
+	gap := slices.DeleteFunc(slices.Clone(p.Points[i:]), func(point *Point) bool { return point.Process != pop.Process })
+	if work := slices.IndexFunc(gap, func(point *Point) bool { return point.In != pop.In }); work >= 0 {
+		gap = gap[:work]
+	}
+	if claim := slices.IndexFunc(gap, func(point *Point) bool { return point.Commits }); claim >= 0 {
+		return gap[:claim+1]
+	}
+	return nil
 }
 
 // FirstLasting returns the first point that a kill cannot undo, or nil.

@@ -237,3 +237,24 @@ func TestAQueuesBookkeepingIsNoPlaceForARace(t *testing.T) {
 	p := learn("worker 2 bwd BRPOP queue", handling, handling)
 	same(t, "races", names(p.ForRaces()), []string{"before LPUSH queue", "before POST CHAT"})
 }
+
+func TestTheHandOverEndsWhereTheWorkerNotesItsJob(t *testing.T) {
+	const popped = `
+		web 1 wdr> LPUSH queue
+		answer
+		worker 2 bwdr< BRPOP queue`
+	const noted = `
+		worker 2 t BEGIN
+		worker 2 twr> HSET unacked
+		worker 2 tcd EXEC`
+	const work = `
+		worker 3 h> POST CHAT
+		worker 2 wdr HDEL unacked`
+	gap := learn("answer", popped+noted+work, popped+noted+work).HandOver()
+	if len(gap) != 4 || gap[3].Name != "EXEC" {
+		t.Errorf("it has %d points", len(gap))
+	}
+	if learn("answer", popped+work, popped+work).HandOver() != nil {
+		t.Error("a worker that notes nothing has one")
+	}
+}

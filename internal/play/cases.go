@@ -42,7 +42,8 @@ func (p *Player) cases(ctx context.Context, step activeStep) ([]faultCase, error
 			continue
 		}
 		on := new(path.Path)
-		if timing := step.Fault.Timing(); timing != scenarios.AfterAnswer && timing != scenarios.AfterDelay {
+		// A kill by time needs no path, but where there is traffic its finding does.
+		if timing := step.Fault.Timing(); timing != scenarios.AfterAnswer && timing != scenarios.AfterDelay || len(p.Subject.Dependencies) > 0 {
 			learnt, err := p.LearnPath(ctx, template, len(story) > 1)
 			if err != nil {
 				return nil, err

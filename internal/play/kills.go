@@ -25,6 +25,9 @@ const (
 
 func (p *Player) strikeKill(ctx context.Context, t *trap) error {
 	p.letAnswerOut(ctx, t)
+	if t.moment.Point == nil {
+		t.record.HandOver = p.traffic.holds(t.isAtHandOver)
+	}
 	p.emitFault(t.record, record.Fired)
 	err := p.killAndRestart(ctx, t, t.process())
 	p.emitFault(t.record, record.Mended)

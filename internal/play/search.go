@@ -153,7 +153,7 @@ func (s *search) timeLeft(usual time.Duration) time.Duration {
 	longest = max(longest, defaultSettle/2+p.beat()-time.Since(s.moved))
 	for _, left := range s.left {
 		switch stage := stageOf(left); {
-		case stage == record.LeftNothing, stage == record.LeftFinished, stage == record.LeftGivenUp && !left.OnItsWay:
+		case stage == record.LeftNothing, stage == record.LeftFinished, stage == record.LeftGivenUp && !left.InTable:
 			longest = max(longest, defaultSettle-left.Age)
 		case p.stored.deadEnds[kindOf(left)], w.brief:
 			longest = max(longest, defaultSettle-time.Since(w.began))

@@ -39,6 +39,7 @@ func (p *Player) tryCase(ctx context.Context, t *trap) (goOn bool, err error) {
 // strikeAtMoment sends the event, and strikes once it has come to the case's moment.
 func (p *Player) strikeAtMoment(ctx context.Context, t *trap) error {
 	t.record.Words, t.record.Background = t.describe(), t.moment.AfterAnswer
+	t.record.HandOver = t.do != scenarios.FaultHold && slices.Contains(t.path.HandOver(), t.moment.Point)
 	p.traffic.with(func() { t.armed = true })
 	if err := p.sendUnharmed(ctx, t); err != nil {
 		return err

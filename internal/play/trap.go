@@ -88,6 +88,17 @@ func (t *trap) process() string {
 	return t.caught.Process
 }
 
+// isAtHandOver reports whether the event has been queued, and no worker has got past taking it.
+func (t *trap) isAtHandOver() bool {
+	gap := t.path.HandOver()
+	if gap == nil {
+		return false
+	}
+	isQueued := slices.ContainsFunc(t.log, func(l logged) bool { return l.op.In == gap[0].In && l.op.Durable && !l.op.Failed })
+	isPast := slices.ContainsFunc(t.log, func(l logged) bool { return l.point != nil && l.point.AfterAnswer && l.point.In != gap[0].In })
+	return isQueued && !isPast
+}
+
 func (t *trap) isReached() bool { return t.held != nil }
 
 func (p *Player) addRival(t *trap, e *event, role string) *flight {

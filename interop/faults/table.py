@@ -165,7 +165,7 @@ LIBRARIES = [
     Row("django/celery", KEYED + REDIS + WORKER),
     Row("django/celery/before-commit", KEYED + REDIS + WORKER, "fail", (SLOW,), "^queued-before-commit"),
     Row("django/celery/early-ack", KEYED + REDIS + WORKER, "fail", (KILL,), "^lost-in-crash"),
-    Row("django/celery/no-sweep", KEYED + REDIS + WORKER, "fail", (CUT,), "^lost-by-worker"),
+    Row("django/celery/no-sweep", KEYED + REDIS + WORKER, "warn", (CUT,), "^lost-at-pop"),
     Row("django/celery/no-lock", KEYED + CARDS + REDIS + WORKER, "fail", ("order/race",), "with no lock between them"),
     Row("django/mariadb", MARIADB, setup=DJANGO_TABLES),
     Row("django/mariadb/swallows-deadlock", MARIADB, "fail", (ERROR,), "^swallowed", setup=DJANGO_TABLES),

@@ -182,6 +182,8 @@ type Fault struct {
 	Words string `json:"words,omitempty"`
 	// Background is set if an ordinary event goes there only after its answer.
 	Background bool `json:"background,omitempty"`
+	// HandOver is set if a queue had popped the job, or was about to, and had not yet noted that it has it.
+	HandOver bool `json:"hand_over,omitempty"`
 	// Harmless is set for a short hold, which interrupts nothing and so excuses no repeat.
 	Harmless bool `json:"harmless,omitempty"`
 	// With Mended: Answered is set if the event had its 2xx while it was held, Race holds

@@ -46,6 +46,8 @@ type Leftover struct {
 	Leased bool
 	// OnItsWay is set if it has anything that is Claimed, whatever its Stage.
 	OnItsWay bool
+	// InTable is set if that is a row, from which a timer may queue it again.
+	InTable bool
 	// Unfinished lists the places where it has anything that a finished event does not.
 	Unfinished []string
 	// Age is the real time since the event was made.
@@ -74,7 +76,7 @@ func (v *Survey) Find(eventID string) Leftover {
 	if e == nil {
 		return best
 	}
-	var leased, onItsWay bool
+	var leased, onItsWay, inTable bool
 	unfinished := map[string]bool{}
 	for _, f := range v.items {
 		if !f.mayBelongTo(e) || s.history.state.holds(f) {
@@ -88,7 +90,7 @@ func (v *Survey) Find(eventID string) Leftover {
 			unfinished[f.place] = true
 		}
 		if left.Stage == Claimed {
-			onItsWay = true
+			onItsWay, inTable = true, inTable || !f.holdsJSON
 			leased = leased || f.isLeased()
 		}
 		// What may be another's is not quoted.
@@ -101,7 +103,7 @@ func (v *Survey) Find(eventID string) Leftover {
 	}
 	storesBodies := slices.ContainsFunc(slices.Collect(maps.Values(s.history.places)), func(h *habits) bool { return h.holdsBody })
 	best.Conclusive = s.history.telling || best.Stage == Nothing && storesBodies
-	best.Leased, best.OnItsWay, best.Unread = leased, onItsWay, v.unread
+	best.Leased, best.OnItsWay, best.InTable, best.Unread = leased, onItsWay, inTable, v.unread
 	best.Unfinished, best.Age = slices.Sorted(maps.Keys(unfinished)), time.Since(e.made)
 	return best
 }
