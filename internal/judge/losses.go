@@ -39,7 +39,9 @@ func (j *Judge) explainLoss(as *assertion, e *event, waited string) finding {
 	switch {
 	case e.fault != nil:
 		problem, fact = lossOf(e, e.fault.In != "" && slices.Contains(j.settings.Sources, e.fault.In)), e.fault.In
-	case j.Receiver.Killed > e.accepted && (e.trial == nil || e.trial.scenario.Has(scenarios.Restart)):
+	case j.mayBeAtHandOver(as.trial, e):
+		problem = diagnosis.LostAtPop
+	case j.Receiver.Killed > e.accepted && (e.disturbed || e.trial == nil || e.trial.scenario.Has(scenarios.Restart)):
 		problem = diagnosis.LostInCrash
 	case e.trial == nil && (e.disturbed || e.afterFault), e.afterFault && e.step().Fault != nil:
 		problem = diagnosis.LostByWorker
@@ -61,10 +63,10 @@ func (j *Judge) explainLoss(as *assertion, e *event, waited string) finding {
 	if !e.afterFault && (e.fault == nil || e.fault.Do == scenarios.FaultKill) || j.sources.losesPlain {
 		f.recurrence = recursAsLoss(as.trial, e)
 	}
-	switch {
-	case problem == diagnosis.LostAtPop:
+	if problem == diagnosis.LostAtPop {
 		f.Status, f.missing, f.recurrence = record.Warn, false, recurrence{}
-		return withFault(f, e.trial, e.fault.Fault)
+	}
+	switch {
 	case e.fault != nil:
 		if problem == diagnosis.Swallowed && e.fault.In == scenarios.InHooks {
 			f.Cause += " " + diagnosis.OrTheWorker
@@ -84,6 +86,13 @@ func (j *Judge) explainLoss(as *assertion, e *event, waited string) finding {
 		f.Fix = diagnosis.Fill(f.Fix, e.answer)
 	}
 	return f
+}
+
+// mayBeAtHandOver reports whether a kill that was aimed at another event may have met this
+// one in its queue's gap. The aimed ones tell whether the receiver loses any elsewhere.
+func (j *Judge) mayBeAtHandOver(t *trial, e *event) bool {
+	hasGap := j.faults.path != nil && j.faults.path.HandOver
+	return hasGap && e.disturbed && j.Receiver.Killed > e.accepted && t.scenario.Focused && !t.scenario.Has(scenarios.Restart)
 }
 
 // isPlain reports whether nothing but chance sets an event apart from the controls.

@@ -20,6 +20,8 @@ type sources struct {
 	firstControl, lastSentinel *event
 	// examples holds, by type, ordinary events of the other types.
 	examples map[string][]*event
+	// early holds the first control events.
+	early []*event
 	// losesPlain is set once a plain event was lost that had met no fault.
 	losesPlain bool
 	// gone counts the events that --handled has shown and now does not.

@@ -17,12 +17,18 @@ import (
 // mostExamples bounds those that are kept of one type.
 const mostExamples = 3
 
+// mostEarly bounds the control events that are kept to show that one handling can show less often.
+const mostEarly = 24
+
 // controlType is the type of the control events.
 func (j *Judge) controlType() string { return cmp.Or(j.settings.Handles...) }
 
 // noteExample keeps an event that has just been accepted, if it came in its card's order.
 func (j *Judge) noteExample(e *event) {
 	inOrder := e.rank == 0 || e.card.events[e.rank-1].accepted > 0
+	if e.trial == nil && e.rank == 0 && e.EventType == j.controlType() && len(j.sources.early) < mostEarly && j.Receiver.Disturbed == 0 {
+		j.sources.early = append(j.sources.early, e)
+	}
 	if e.EventType == j.controlType() || e.Test || !inOrder || e.superseded() {
 		return
 	}
@@ -89,9 +95,28 @@ func (j *Judge) usual(eventType, source string) int {
 	case len(counts) == 0:
 		return 0
 	case eventType == j.controlType():
-		return slices.Min(counts) // the newest event may stand in one more place, as "last seen"
+		return j.fewest(slices.Min(counts), source) // the newest event may stand in one more place, as "last seen"
 	}
 	return slices.Max(counts) // an example whose card changed again at once may have been cut short
+}
+
+// fewest lowers a count to that of any early control event. Two workers that share a
+// table with no lock double most events, the examples too, but not all.
+func (j *Judge) fewest(count int, source string) int {
+	for _, e := range j.sources.early {
+		if count == 1 {
+			break
+		}
+		if n, _ := j.count(e, source); n > 0 && e.EventType == j.controlType() && !e.disturbed && j.isOvertaken(e) {
+			count = min(count, n)
+		}
+	}
+	return count
+}
+
+// isOvertaken reports whether the receiver has gone on to the next event, so that this one's work is whole.
+func (j *Judge) isOvertaken(e *event) bool {
+	return e.place < len(j.taken) && j.taken[e.place].showings > 0 && j.taken[e.place-1] == e
 }
 
 // once returns how many appearances in a source mean one handling of an event.

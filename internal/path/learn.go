@@ -1,6 +1,7 @@
 package path
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -142,6 +143,9 @@ func (l *Learner) Learn(first, second Sample) *Path {
 			continue
 		}
 		earlier[point.key] = twins[1:]
+		if !bytes.Equal(point.Request, twins[0].Request) {
+			point.Request = nil // it holds a time, or the like
+		}
 		// A quick worker can be done before the answer reaches us.
 		point.AfterAnswer = point.AfterAnswer || twins[0].AfterAnswer || point.recognised == byReply || strings.HasPrefix(point.Process, "worker")
 		p.Points, l.known = append(p.Points, point), append(l.known, point.key)
@@ -220,7 +224,10 @@ func (l *Learner) pointsOf(s Sample) []*Point {
 		if op.Opaque && op.Began.After(lastWork[op.Connection]) {
 			trailing[op.Connection]++
 		}
-		point.Request, point.Reply = nil, nil
+		point.size, point.Reply = len(op.Request), nil
+		if !point.isPoll() {
+			point.Request = nil
+		}
 		points = append(points, point)
 	}
 	return points
@@ -252,7 +259,7 @@ func (p *Path) measurePauses(all []*Operation) {
 	for _, poll := range p.Polls() {
 		var last time.Time
 		for _, op := range all {
-			if !poll.Asks(op) {
+			if !poll.IsSamePoll(op) {
 				continue
 			}
 			if !last.IsZero() {

@@ -8,6 +8,7 @@
 package path
 
 import (
+	"bytes"
 	"slices"
 	"time"
 
@@ -80,6 +81,8 @@ type Point struct {
 	// opener is how its transaction is recognised, and named is set if that names the event anywhere.
 	opener recognition
 	named  bool
+	// size is the length of its request.
+	size int
 	// pipelined is set if it was sent before the operation before it had its reply.
 	pipelined bool
 }
@@ -119,6 +122,11 @@ func (p *Path) Polls() []*Point {
 
 // Asks reports whether an operation is this point's request, whatever it finds.
 func (p *Point) Asks(op *Operation) bool { return emptyKindOf(op) == emptyKindOf(&p.Operation) }
+
+// IsSamePoll is Asks for the same queue, since a library polls its others with the same statement.
+func (p *Point) IsSamePoll(op *Operation) bool {
+	return p.Asks(op) && len(op.Request) == p.size && (p.Request == nil || bytes.Equal(op.Request, p.Request))
+}
 
 // TellsEventsApart reports whether each poll shows which event it has found.
 func (p *Path) TellsEventsApart() bool {

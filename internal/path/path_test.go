@@ -258,3 +258,20 @@ func TestTheHandOverEndsWhereTheWorkerNotesItsJob(t *testing.T) {
 		t.Error("a worker that notes nothing has one")
 	}
 }
+
+func TestAnotherQueuesPollIsNotTheEvents(t *testing.T) {
+	const handling = `
+		web 1 wdr> INSERT INTO jobs
+		answer
+		worker 2 wd TAKE jobs
+		worker 2 wdr< TAKE jobs`
+	of := func(queue string) Sample {
+		s := sample(handling)
+		s.Operations[1].Request, s.Operations[2].Request = []byte(queue), []byte(queue)
+		return s
+	}
+	poll := new(Learner).Learn(of("events"), of("events")).Polls()[0]
+	for queue, want := range map[string]bool{"events": true, "emails": false, "cron": false} {
+		same(t, queue, poll.IsSamePoll(of(queue).Operations[1]), want)
+	}
+}

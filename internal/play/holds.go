@@ -56,7 +56,10 @@ func holding(meanwhile func(*Player, context.Context, *trap) error) func(*Player
 // worth that, and only with a slow one is it not a busy machine's doing.
 func (p *Player) noteSerial(t *trap, began time.Time) {
 	const slowPoll = time.Second / 2
-	polled := slices.ContainsFunc(t.polls, func(op *path.Operation) bool { return op.Began.After(began) }) ||
+	isNewPoll := func(op *path.Operation) bool {
+		return op.Began.After(began) && slices.ContainsFunc(t.path.Polls(), func(poll *path.Point) bool { return poll.IsSamePoll(op) })
+	}
+	polled := slices.ContainsFunc(t.polls, isNewPoll) ||
 		slices.ContainsFunc(t.log, func(l logged) bool { return l.op.Began.After(began) && l.point != nil && l.point.AfterAnswer })
 	isSlow := len(t.path.Polls()) > 0 && t.path.LongestPause > slowPoll
 	if isSlow && !polled && t.moment.AfterAnswer && time.Since(began) >= patience(t.path.LongestPause) {

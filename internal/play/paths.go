@@ -89,7 +89,7 @@ func (p *Player) LearnPath(ctx context.Context, template *fixtures.Template, kno
 	}
 	learnt := p.paths.learner.Learn(samples[0].Sample, samples[1].Sample)
 	p.paths.learnt[key] = learnt
-	p.Emit(&record.Path{EventType: key.eventType, KnownCard: knownCard, EventID: learnt.EventID, Points: learnt.Record(samples[1].answer)})
+	p.Emit(&record.Path{EventType: key.eventType, KnownCard: knownCard, HandOver: learnt.HandOver() != nil, EventID: learnt.EventID, Points: learnt.Record(samples[1].answer)})
 	p.noteEncryption(learnt)
 	return learnt, nil
 }

@@ -247,7 +247,7 @@ func (p *Player) patienceIn(t *trap) time.Duration {
 	}
 	isAwaited := func(poll *path.Point) bool {
 		return !slices.ContainsFunc(t.polls, func(op *path.Operation) bool {
-			return poll.Asks(op) && op.Began.After(t.lastWork) && (heldBy == "" || op.Process != heldBy)
+			return poll.IsSamePoll(op) && op.Began.After(t.lastWork) && (heldBy == "" || op.Process != heldBy)
 		})
 	}
 	holdsOnlyWorker := t.isReached() && p.paths.serial[t.moment.Scope]

@@ -5,6 +5,8 @@ type Path struct {
 	EventType string `json:"event_type"`
 	// KnownCard is set if the receiver had had an earlier event for the card.
 	KnownCard bool `json:"known_card,omitempty"`
+	// HandOver is set if its queue pops a job before it notes that a worker has it.
+	HandOver bool `json:"hand_over,omitempty"`
 	// EventID is the event that the times are taken from.
 	EventID string  `json:"event_id"`
 	Points  []Point `json:"points"`

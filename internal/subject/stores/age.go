@@ -41,7 +41,7 @@ func (f *found) times(events []*event, now time.Time) []movable {
 
 // parseJSONTimes takes the times in a JSON text for one, which is the latest of them.
 func parseJSONTimes(text string, now time.Time) (all storedTime, found bool) {
-	if !strings.HasPrefix(text, "{") {
+	if !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "[") {
 		return all, false
 	}
 	for _, match := range timeInJSON.FindAllStringSubmatch(text, -1) {

@@ -123,7 +123,7 @@ func testEncodedJobs(t *testing.T, r *redisRig) {
 	r.open(t)
 	wrapped, packed := expect(r.stores, ""), expect(r.stores, "")
 	tag, eta := randomHex(16), time.Now().UTC().Add(3*time.Minute)
-	r.send("HSET", "unacked", tag, `{"eta": "`+eta.Format(time.RFC3339)+`", "body": "`+base64.StdEncoding.EncodeToString([]byte(`[["`+wrapped.ID+`"], {}]`))+`"}`)
+	r.send("HSET", "unacked", tag, `[{"headers": {"eta": "`+eta.Format(time.RFC3339)+`"}, "body": "`+base64.StdEncoding.EncodeToString([]byte(`[["`+wrapped.ID+`"], {}]`))+`"}, "", "celery"]`)
 	r.send("ZADD", "unacked_index", float64(time.Now().UnixMilli())/1000, tag)
 	var data bytes.Buffer
 	w := zlib.NewWriter(&data)
