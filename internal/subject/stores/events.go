@@ -81,6 +81,8 @@ const (
 	shared
 	// heard came to the receiver from a store, so another has made it up.
 	heard
+	// underWay is in a command that has had no reply yet.
+	underWay
 )
 
 // events holds the run's events, and the tokens in the receiver's commands.
@@ -160,13 +162,30 @@ type commandTokens struct {
 }
 
 func (x *events) tokensOf(op *protocol.Operation) commandTokens {
-	const enough, layers = 16 << 10, 1
 	t := commandTokens{
-		sent:     unpackedRuns(op.Request[:min(len(op.Request), enough)], layers),
-		received: unpackedRuns(op.Reply[:min(len(op.Reply), enough)], layers),
+		sent:     runsIn(op.Request),
+		received: runsIn(op.Reply),
 	}
 	t.sentFor, t.heardOf = ownersOf(x.meanings(t.sent)).only(), ownersOf(x.meanings(t.received)).only()
 	return t
+}
+
+func runsIn(message []byte) []string {
+	const enough, layers = 16 << 10, 1
+	return unpackedRuns(message[:min(len(message), enough)], layers)
+}
+
+// noteUnderWay takes a command before it is sent. A worker that waits in a pop can
+// hear a new job's name before the command that made it up has had its reply.
+func (x *events) noteUnderWay(op *protocol.Operation) {
+	tokens := randomTokens(runsIn(op.Request))
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	for _, token := range tokens {
+		if x.tokens[token].kind == 0 {
+			x.tokens[token] = meaning{kind: underWay}
+		}
+	}
 }
 
 // noteTokens learns who has made up each token of a command.
@@ -174,10 +193,11 @@ func (x *events) noteTokens(t commandTokens, why cause) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	for _, token := range randomTokens(t.sent) {
-		switch known := x.tokens[token]; {
-		case known.kind == 0 && why == forEvent:
+		known := x.tokens[token]
+		switch isNew := known.kind == 0 || known.kind == underWay; {
+		case isNew && why == forEvent:
 			x.tokens[token] = meaning{jobName, t.sentFor}
-		case known.kind == 0, known.kind == jobName && known.event != nil && t.sentFor != nil && t.sentFor != known.event:
+		case isNew, known.kind == jobName && known.event != nil && t.sentFor != nil && t.sentFor != known.event:
 			x.tokens[token] = meaning{kind: shared}
 		}
 	}

@@ -35,7 +35,7 @@ func ownersOf(meanings []meaning) owners {
 			}
 		case heard:
 			o.heard = true
-		case shared:
+		case shared, underWay:
 		}
 	}
 	return o

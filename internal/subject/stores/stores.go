@@ -220,6 +220,9 @@ func (s *Stores) Prepare(ctx context.Context, dependency string, op *protocol.Op
 	if db := s.databaseOf(ctx, dependency, op); db != nil {
 		db.prepare(ctx, op)
 	}
+	if op.Writes {
+		s.events.noteUnderWay(op)
+	}
 	e, atWork := s.study.before(op, !s.events.haveBegun())
 	s.sample(ctx, e, atWork)
 }
