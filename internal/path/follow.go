@@ -1,6 +1,9 @@
 package path
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // claims holds the transactions that are known to be an event's. An opaque connection
 // has no transactions that we can see, so it is claimed as a whole.
@@ -101,18 +104,26 @@ func (f *Follower) fitsByShape(op *Operation, point *Point) bool {
 	if op.Opaque {
 		return !isPoll(f.path.idle, op)
 	}
-	if f.awaitsPoll(point) {
+	if f.isAhead(point) {
 		return false
 	}
 	// Its reply will say whose it is, if that names the event.
 	return point.InReply || !f.elsewhere[op.Connection]
 }
 
-// awaitsPoll reports whether a poll has yet to bring the event by name, before it can come to a point.
-func (f *Follower) awaitsPoll(point *Point) bool {
-	return slices.ContainsFunc(f.path.Points[:slices.Index(f.path.Points, point)], func(poll *Point) bool {
-		return poll.recognised == byReply && poll.InReply && poll.Process == point.Process && slices.Contains(f.waiting[poll.key], poll)
+// isAhead reports whether the event has yet to pass a point that names it, before its
+// process can come to this one. What looks like this one is then an earlier event's.
+func (f *Follower) isAhead(point *Point) bool {
+	return slices.ContainsFunc(f.path.Points[:slices.Index(f.path.Points, point)], func(earlier *Point) bool {
+		isWaiting := slices.Contains(f.waiting[earlier.key], earlier)
+		return isWaiting && (earlier.InRequest || earlier.InReply) && commandOf(earlier.Process) == commandOf(point.Process)
 	})
+}
+
+// commandOf leaves out the number of an instance, as in "worker 1 #2".
+func commandOf(process string) string {
+	command, _, _ := strings.Cut(process, " #")
+	return command
 }
 
 // Reply takes an operation that has ended, and answers as Command does.

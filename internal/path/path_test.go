@@ -275,3 +275,20 @@ func TestAnotherQueuesPollIsNotTheEvents(t *testing.T) {
 		same(t, queue, poll.IsSamePoll(of(queue).Operations[1]), want)
 	}
 }
+
+func TestTheEndOfTheEventBeforeIsNotTakenForTheEvents(t *testing.T) {
+	const acknowledged = `
+		worker 2 wdr HDEL unacked`
+	const handling = `
+		web 1 wdr> LPUSH queue
+		answer
+		worker 2 bwdr BRPOP queue
+		worker 3 h> POST CHAT` + acknowledged
+	f := learn("worker 2 bwd BRPOP queue", handling, handling).Follow()
+	if got := followed(f, acknowledged); got != nil || f.Finished() {
+		t.Errorf("it was followed: %q", got)
+	}
+	if followed(f, handling); !f.Finished() {
+		t.Error("the event was not followed")
+	}
+}
