@@ -57,6 +57,8 @@ type event struct {
 	disturbed  bool
 	firstFault health.Moment
 	doneBefore int
+	// callsBefore counts its calls until then.
+	callsBefore int
 	// doneBeforeResend is how often it had been handled when it was sent again after a fault.
 	doneBeforeResend int
 	// afterFault is set if it came after a dependency had failed, when a pool may

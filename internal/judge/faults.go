@@ -43,6 +43,7 @@ type firing struct {
 func (j *Judge) disturb() {
 	for _, e := range j.faults.inHand {
 		e.disturbed, e.firstFault, e.doneBefore = true, j.Receiver.Now, j.mostTimes(e)
+		e.callsBefore = len(j.calls(e, ""))
 	}
 	j.faults.inHand = nil
 }

@@ -200,3 +200,17 @@ func TestAWaitEndsAsSoonAsAllHasShown(t *testing.T) {
 		}
 	}
 }
+
+func TestACallThatAKillRepeatsIsNoHabit(t *testing.T) {
+	s := observing()
+	s.Sources = []string{"CHAT"}
+	const (
+		before = "control first 204; call first CHAT 200; make a card.updated; deliver a 204; call a CHAT 200; "
+		killed = "fired a kill; process killed; process started; mended a; "
+		end    = "played; ended; control s 204; call s CHAT 200; observed s"
+	)
+	judgeEach(t, s, "invariants: true\nsteps: [{send: card.updated, fault: {do: kill}}]", []judged{
+		{"again after the kill", before + killed + "call a CHAT 200; " + end, "pass"},
+		{"twice before it", before + "call a CHAT 200; " + killed + end, "warn same-call"},
+	})
+}

@@ -136,11 +136,15 @@ func (j *Judge) hasOtherLine(e *event, refused bool) bool {
 // sameCall returns the service that took the very same call more than once, and how
 // often, for an event that came once and met no fault.
 func (j *Judge) sameCall(e *event) (service string, times int) {
-	if e == nil || len(e.work.calls) < 2 || !e.cameOnce() || e.afterFault || e.disturbed && e.doneBefore == 0 {
+	if e == nil || len(e.work.calls) < 2 || !e.cameOnce() || e.afterFault {
 		return "", 0
 	}
+	calls := j.calls(e, "")
+	if e.disturbed {
+		calls = calls[:e.callsBefore] // the fault explains any that come again
+	}
 	seen := map[string]int{}
-	for _, c := range j.calls(e, "") {
+	for _, c := range calls {
 		// Two events of a card may rightly lead to the same call, with the card as it is now.
 		if c.ByTitle && j.unseenBeside(e, c.Service) > 0 {
 			continue
