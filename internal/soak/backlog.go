@@ -43,7 +43,7 @@ func (s *Soak) playBacklogs(ctx context.Context) error {
 	if processes := s.player.Subject.Processes; processes != nil {
 		full *= processes.Instances()
 	}
-	end, latest := time.Now().Add(s.For/3), time.Now().Add(max(s.For/2, leastBacklogTime))
+	end, latest := time.Now().Add(s.For/3), time.Now().Add(max(s.For/2, s.leastForBacklog))
 	fits := func(until time.Time) int { return int(s.perSecond * time.Until(until).Seconds()) }
 	count := firstBacklog
 	for {

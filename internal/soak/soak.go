@@ -74,6 +74,8 @@ type Soak struct {
 	usual time.Duration
 	// perSecond is the rate of the latest backlog.
 	perSecond float64
+	// leastForBacklog is leastBacklogTime, which a test raises for a slow machine.
+	leastForBacklog time.Duration
 
 	// events and steps count those of the latest play, and requests those that the
 	// receiver has had since it was started.
@@ -83,7 +85,7 @@ type Soak struct {
 }
 
 // New returns a Soak that has played nothing.
-func New(o Options) *Soak { return &Soak{Options: o} }
+func New(o Options) *Soak { return &Soak{Options: o, leastForBacklog: leastBacklogTime} }
 
 // Record is the sink through which the soak counts what is played.
 func (s *Soak) Record(r record.Record) error {

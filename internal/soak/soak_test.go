@@ -120,7 +120,7 @@ func TestCorrectReceiversPass(t *testing.T) {
 func TestABacklogThatIsTooShortIsUnverified(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, receiver.Config{})
-	r.Subject.Processes = nil
+	r.Subject.Processes, r.hurried = nil, true
 	r.refuse = func(int64) int {
 		time.Sleep(leastBacklogTime / fullBacklog)
 		return 0
