@@ -17,7 +17,6 @@ const (
 func (b *bench) checkCommands() error {
 	observed := "check" + receive + " --store inbox" + bothSources
 	commands := []timed{
-		{name: "`--list`", args: "check|--list"},
 		{name: "On status codes", args: "check" + receive},
 		{name: "With `--exec`, `--handled` and `--state`", args: observed, prepare: b.freshInbox},
 		{name: "the same with `--junit` and `--html`", args: observed + "|--junit|report.xml|--html|report.html", prepare: b.freshInbox},

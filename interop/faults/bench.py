@@ -44,7 +44,7 @@ def cell(row: Row, outcome: Outcome) -> str:
 
 def beside_older(sim: str, older: str) -> None:
     rows = [next(row for row in LIBRARIES if row.name == name) for name in COMPARED]
-    before, after = (measure(rows, Options(build, jobs=7)) for build in (older, sim))  # the runs mostly wait
+    before, after = (measure(rows, Options(build, jobs=7, limit=1300)) for build in (older, sim))  # the runs mostly wait
     ratios = [old.seconds / new.seconds for old, new in zip(before, after)]
     print("| A whole `check` of | Before | Now | Ratio |\n|---|--:|--:|--:|")
     for row, old, new, ratio in zip(rows, before, after, ratios):
