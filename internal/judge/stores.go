@@ -110,6 +110,13 @@ func whereabouts(r *record.Leftover) string {
 	return words
 }
 
+// perhapsLeased is for a loss that the stores cannot tell from a job whose lease has yet to run out.
+func perhapsLeased(f finding) finding {
+	f.Cause = diagnosis.LostOrLeased + " " + f.Cause
+	f.Fix += " " + diagnosis.IfLeased
+	return f
+}
+
 // withLeftover adds to the finding of a loss what the stores have shown of the event.
 func (j *Judge) withLeftover(f finding, e *event) finding {
 	if !f.missing {
@@ -119,7 +126,7 @@ func (j *Judge) withLeftover(f finding, e *event) finding {
 	disturbed := e.disturbed || e.fault != nil
 	if r == nil {
 		if disturbed {
-			f.Cause, f.Fix = diagnosis.LostOrLeased+" "+f.Cause, f.Fix+" "+diagnosis.IfLeased
+			f = perhapsLeased(f)
 		}
 		return f
 	}
@@ -145,7 +152,7 @@ func (j *Judge) withLeftover(f finding, e *event) finding {
 		}
 		f.Actual += "; " + what + " is still in " + whereabouts(r) + ", after " + later
 		if r.AgedS == 0 && disturbed {
-			f.Cause, f.Fix = diagnosis.LostOrLeased+" "+f.Cause, f.Fix+" "+diagnosis.IfLeased
+			f = perhapsLeased(f)
 		}
 	case record.LeftUnknown:
 		if r.Place != nil {
@@ -155,7 +162,7 @@ func (j *Judge) withLeftover(f finding, e *event) finding {
 			f.Actual += "; " + strings.Join(r.Unread, " and ") + " could not be looked into"
 		}
 		if disturbed {
-			f.Cause, f.Fix = diagnosis.LostOrLeased+" "+f.Cause, f.Fix+" "+diagnosis.IfLeased
+			f = perhapsLeased(f)
 		}
 	}
 	return f
