@@ -3,17 +3,15 @@
 package main
 
 import (
-	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/sursa-sim/sursa-sim/internal/receiver/demodb"
+	"github.com/sursa-sim/sursa-sim/internal/testserver"
 )
 
 // app is the folder of a Node.js app, as the guide and the README imagine it. The
@@ -40,28 +38,12 @@ func newApp(t *testing.T) app {
 		t.Fatal(err)
 	}
 	t.Cleanup(db.Close)
-	a := app{t, t.TempDir(), t.TempDir(), unusedAddress(t)}
+	a := app{t, t.TempDir(), t.TempDir(), testserver.Address(t)}
 	a.write(filepath.Join(a.bin, "npm"), npm)
 	a.write(filepath.Join(a.dir, "flaws"), "")
 	a.write(filepath.Join(a.dir, "package.json"), `{"scripts": {"start": "node server.js", "worker": "node worker.js"}}`)
 	a.write(filepath.Join(a.dir, ".env"), "DATABASE_URL="+db.Address()+"\nSLACK_WEBHOOK_URL=\nKB_WEBHOOK_SECRET=\n")
 	return a
-}
-
-var portsTried atomic.Int32
-
-// unusedAddress stands in for port 3000. It is below the ports that the system
-// hands out, so that no other test gets it during a restart.
-func unusedAddress(t *testing.T) string {
-	for range 1000 {
-		address := fmt.Sprint("127.0.0.1:", 10000+os.Getpid()%100*10+int(portsTried.Add(1)))
-		listener, err := net.Listen("tcp", address)
-		if err == nil && listener.Close() == nil {
-			return address
-		}
-	}
-	t.Fatal("no port is free")
-	return ""
 }
 
 func (a app) write(path, content string) {

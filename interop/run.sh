@@ -20,6 +20,16 @@ export SURSA_WEBHOOK_SECRET
 unset SURSA_SIM_TO
 failures=0
 
+# It keeps a port for our servers until its input closes, which is when we end.
+coproc keeper {
+  PYTHONPATH=faults "$python" -c '
+import servers, sys
+with servers.kept_port() as port:
+    print(port, flush=True)
+    sys.stdin.read()'
+}
+read -r port <&"${keeper[0]}"
+
 # compare NAME GOT WANT
 compare() {
   if [ "$2" = "$3" ]; then
@@ -46,13 +56,13 @@ verdict() {
 
 # delivers COMMAND WANT SEND-FLAGS...: WANT is the exit code, and the outcome of each request.
 delivers() {
-  local command=$1 want=$2 code=0 port
+  local command=$1 want=$2 code=0
   shift 2
-  port=$("$python" -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
   PORT=$port sh -c "exec $command" >"$work/messages" 2>&1 &
   server=$!
   for _ in $(seq 200); do
     if (: <"/dev/tcp/127.0.0.1/$port") 2>/dev/null; then break; fi
+    kill -0 "$server" 2>/dev/null || { server= && cat "$work/messages" && exit 1; }
     sleep 0.1
   done
   "$sim" send card.verified --json --to "127.0.0.1:$port/sursa" "$@" >"$work/records" || code=$?

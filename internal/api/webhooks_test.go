@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/sursa-sim/sursa-sim/internal/signature"
+	"github.com/sursa-sim/sursa-sim/internal/testserver"
 	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender"
 )
@@ -265,7 +266,7 @@ func TestTheTestEventShowsTheAnswerAndCountsForNothing(t *testing.T) {
 	a := r.do(200, "POST "+path+"/test", "")
 	r.is(a.at("status")+a.at("succeeded")+a.at("response_body"), "410falsethe answer")
 	r.is(each(in.take(), "test"), "true")
-	in.Close()
+	r.do(200, "PATCH "+path, `{"url":"http://`+testserver.Address(t)+`"}`)
 	a = r.do(200, "POST "+path+"/test", "")
 	r.is(a.at("status")+a.at("error"), "<nil>refused")
 	r.is(r.get(path).at("state")+r.get(path).at("failures")+r.get(path+"/deliveries").each("id")+r.get("/v1/webhook-events").each("id"), "active0")

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/sursa-sim/sursa-sim/internal/cli"
+	"github.com/sursa-sim/sursa-sim/internal/testserver"
 )
 
 // startServer runs serve until the test ends, and exports the key that it makes.
@@ -114,10 +115,10 @@ func TestCommandsMakeAServerFailPauseAndForget(t *testing.T) {
 func TestTriggerNamesWhatIsWrongWithTheServer(t *testing.T) {
 	d := newDesk(t)
 	other := httptest.NewServer(http.NotFoundHandler())
+	defer other.Close()
 	d.says(d.run(2, "", "trigger", "card.updated", "--server", other.URL), "no API key")
 	d.says(d.run(2, "", "trigger", "card.updated", "--server", other.URL, "--api-key", "k"), "404 Not Found, and not as `sursa-sim serve` does")
-	other.Close()
-	d.says(d.run(2, "", "trigger", "card.updated", "--server", other.URL, "--api-key", "k"), "no answer from")
+	d.says(d.run(2, "", "trigger", "card.updated", "--server", "http://"+testserver.Address(t), "--api-key", "k"), "no answer from")
 }
 
 func TestServeCannotRun(t *testing.T) {

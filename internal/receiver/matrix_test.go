@@ -15,7 +15,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -28,6 +27,7 @@ import (
 	"github.com/sursa-sim/sursa-sim/internal/receiver/demodb"
 	"github.com/sursa-sim/sursa-sim/internal/shell"
 	"github.com/sursa-sim/sursa-sim/internal/signature"
+	"github.com/sursa-sim/sursa-sim/internal/testserver"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -108,25 +108,8 @@ func started(t *testing.T, flags string) *subject {
 	if _, err := exec.LookPath("sh"); err != nil {
 		t.Skip("needs sh")
 	}
-	s := &subject{T: t, flags: observing(idleAddress(t), signature.Generate().Reveal())}
+	s := &subject{T: t, flags: observing(testserver.Address(t), signature.Generate().Reveal())}
 	return s.with("--exec", "exec sursa-sim receive --quiet "+flags)
-}
-
-var portsTaken atomic.Int32
-
-// idleAddress is below the ports that the system hands out, so that no other
-// test is given it while the receiver is being restarted.
-func idleAddress(t *testing.T) string {
-	var err error
-	for range 50 {
-		var l net.Listener
-		address := fmt.Sprint("127.0.0.1:", 12000+os.Getpid()%100*150+int(portsTaken.Add(1))%150)
-		if l, err = net.Listen("tcp", address); err == nil && l.Close() == nil {
-			return address
-		}
-	}
-	t.Fatal(err)
-	return ""
 }
 
 func observing(address, secret string) []string {

@@ -9,6 +9,9 @@ import (
 	"os"
 	"testing"
 	"time"
+
+	"github.com/sursa-sim/sursa-sim/internal/testserver"
+	"github.com/sursa-sim/sursa-sim/internal/wire"
 )
 
 // patience is how long a test waits for what must happen.
@@ -47,10 +50,7 @@ func open(t testing.TB, c Config) *Opened {
 
 func tryOpen(t testing.TB, c Config) (*Opened, error) {
 	if c.Target.Port == "" {
-		var err error
-		if c.Target, err = FreeTarget(); err != nil {
-			t.Fatal(err)
-		}
+		c.Target = closedTarget(t)
 	}
 	self, err := os.Executable()
 	if err != nil {
@@ -65,6 +65,15 @@ func tryOpen(t testing.TB, c Config) (*Opened, error) {
 		t.Cleanup(o.Close)
 	}
 	return o, err
+}
+
+func closedTarget(t testing.TB) wire.Target {
+	t.Helper()
+	target, err := wire.ParseTarget(testserver.Port(t) + "/sursa")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return target
 }
 
 func eventually(t testing.TB, what string, holds func() bool) {

@@ -89,11 +89,8 @@ func TestARollingRestart(t *testing.T) {
 
 func TestInstancesThatIgnoreTheirPort(t *testing.T) {
 	t.Parallel()
-	fixed, err := FreeTarget()
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, err = open(t, Config{Exec: "PORT=" + fixed.Port + " " + receiver, Instances: 2}).Processes.Start(t.Context(), Launch{})
+	fixed := closedTarget(t)
+	_, err := open(t, Config{Exec: "PORT=" + fixed.Port + " " + receiver, Instances: 2}).Processes.Start(t.Context(), Launch{})
 	if err == nil || !strings.Contains(err.Error(), "has to listen on $PORT") {
 		t.Error(err)
 	}

@@ -11,10 +11,7 @@ import (
 
 func TestBadInput(t *testing.T) {
 	server := listen(t, anyLoopbackPort).Addr().String()
-	closed, err := FreeTarget()
-	if err != nil {
-		t.Fatal(err)
-	}
+	closed := closedTarget(t)
 	dependency := func(value string) Config {
 		return Config{Exec: "true", Dependencies: []string{"DB"}, Set: []string{"DB=" + value}}
 	}
@@ -82,10 +79,7 @@ func TestWhoGetsWhichAddress(t *testing.T) {
 }
 
 func TestAwait(t *testing.T) {
-	target, err := FreeTarget()
-	if err != nil {
-		t.Fatal(err)
-	}
+	target := closedTarget(t)
 	if err := Await(t.Context(), target, 0); err != nil || Listening(t.Context(), target) {
 		t.Errorf("a free port: %v", err)
 	}

@@ -21,10 +21,7 @@ import (
 
 // httpStandIn returns a stand-in, and what posts to it and tells the answer.
 func httpStandIn(t *testing.T) (Outbound, func(body string, header ...string) string) {
-	target, err := FreeTarget()
-	if err != nil {
-		t.Fatal(err)
-	}
+	target := closedTarget(t)
 	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 	return open(t, Config{Outbound: []string{target.Port}}).Outbound[0], func(body string, header ...string) string {
 		request, _ := http.NewRequest(http.MethodPost, "http://127.0.0.1:"+target.Port+"/T0/private?x=1", strings.NewReader(body))

@@ -1,16 +1,13 @@
 package subject
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"math/rand/v2"
 	"net"
 	"os"
-	"strconv"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/port"
 	"github.com/sursa-sim/sursa-sim/internal/wire"
 )
 
@@ -22,31 +19,12 @@ const (
 
 // FreeTarget returns an address for a receiver that was given none.
 func FreeTarget() (wire.Target, error) {
-	port, release, err := claimFreePort()
+	free, release, err := port.Runs.ClaimFree()
 	if err != nil {
 		return wire.Target{}, err
 	}
 	release()
-	return wire.ParseTarget(port + "/sursa")
-}
-
-// claimFreePort picks a port below those that the system hands out, or another
-// program could be given it while the receiver starts.
-func claimFreePort() (port string, release func(), err error) {
-	const lowest, choices, tries = 20000, 10000, 50
-	for range tries {
-		port = strconv.Itoa(lowest + rand.IntN(choices))
-		release, free := claim(port)
-		if !free {
-			continue
-		}
-		var l net.Listener
-		if l, err = net.Listen("tcp", "127.0.0.1:"+port); err == nil {
-			return port, release, l.Close()
-		}
-		release()
-	}
-	return "", nil, fmt.Errorf("cannot find a free port: %w", cmp.Or(err, errors.New("other runs hold them")))
+	return wire.ParseTarget(free + "/sursa")
 }
 
 // Listening reports whether the target takes a connection. It sends no request.

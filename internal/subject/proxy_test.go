@@ -33,10 +33,7 @@ type database struct {
 
 func newDatabase(t testing.TB) *database {
 	l := listen(t, anyLoopbackPort)
-	front, err := FreeTarget()
-	if err != nil {
-		t.Fatal(err)
-	}
+	front := closedTarget(t)
 	o := open(t, Config{Dependencies: []string{front.Port + "=" + l.Addr().String()}})
 	d := &database{Dependency: o.Dependencies[0], t: t, front: "127.0.0.1:" + front.Port}
 	go func() {

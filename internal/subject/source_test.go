@@ -16,6 +16,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/sursa-sim/sursa-sim/internal/testserver"
 	"github.com/sursa-sim/sursa-sim/internal/wire"
 )
 
@@ -155,6 +156,7 @@ func TestAURL(t *testing.T) {
 		server.Listener = l
 	}
 	server.Start()
+	defer server.Close()
 	target := wire.Target{Hostname: "localhost", Port: portOf(server.Listener)}
 	source := func(path string) Source {
 		return open(t, Config{Target: target, State: "http://me:hunter2@localhost:${PORT}" + path + "?t=hunter2"}).State
@@ -171,7 +173,7 @@ func TestAURL(t *testing.T) {
 	expect("/private", "403", false)
 	expect("/large", "256 MiB", true)
 	expect("/cut", "unexpected EOF", false)
-	server.Close()
+	target.Port = testserver.Port(t)
 	expect("/ok", "refused", false)
 }
 

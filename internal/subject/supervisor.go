@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/port"
 	"github.com/sursa-sim/sursa-sim/internal/subject/process"
 	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -131,7 +132,7 @@ type supervisor struct {
 }
 
 func newSupervisor(c Config, life *lifetime, around surroundings) (*supervisor, error) {
-	release, free := claim(c.Target.Port)
+	release, free := port.Runs.Claim(c.Target.Port)
 	if !free {
 		return nil, fmt.Errorf("port %s is in use by another run of sursa-sim: wait for that one, or choose another port", c.Target.Port)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/sursa-sim/sursa-sim/internal/port"
 	"github.com/sursa-sim/sursa-sim/internal/wire"
 )
 
@@ -34,11 +35,11 @@ func (s *supervisor) addPrograms(family, flag, line string) error {
 }
 
 func (s *supervisor) giveFreePort(p *program) error {
-	port, release, err := claimFreePort()
+	free, release, err := port.Runs.ClaimFree()
 	if err != nil {
 		return err
 	}
-	p.target, s.claims = wire.Target{Hostname: s.target.Hostname, Port: port}, append(s.claims, release)
+	p.target, s.claims = wire.Target{Hostname: s.target.Hostname, Port: free}, append(s.claims, release)
 	return nil
 }
 

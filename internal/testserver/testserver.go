@@ -1,4 +1,4 @@
-// Package testserver starts throw-away database servers on loopback, for tests.
+// Package testserver starts throw-away database servers on loopback, and keeps ports, for tests.
 // A test is skipped if its server is not installed.
 package testserver
 
@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/port"
 	"github.com/sursa-sim/sursa-sim/internal/subject/protocol"
 )
 
@@ -22,6 +23,24 @@ const (
 	User     = "sursa"
 	Password = "hunter2"
 )
+
+// Port returns a port of loopback that stays closed, and the test's own, until the test
+// listens on it. One that Listen chose can go to any program as soon as it is closed.
+func Port(t testing.TB) string {
+	t.Helper()
+	free, release, err := port.Tests.ClaimFree()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(release)
+	return free
+}
+
+// Address returns a Port with its host.
+func Address(t testing.TB) string {
+	t.Helper()
+	return net.JoinHostPort("127.0.0.1", Port(t))
+}
 
 // Postgres returns the address of a server that offers TLS, with the database
 // postgres. A user called onlytls, if one is created, is let in only under TLS.
@@ -74,17 +93,13 @@ type server struct {
 }
 
 func prepare(t testing.TB) *server {
-	s := &server{t: t, account: unprivileged(t)}
+	s := &server{t: t, account: unprivileged(t), port: Port(t)}
 	// The parent of t.TempDir is closed to other users.
 	folder, err := os.MkdirTemp("", "sursa-sim-test-")
 	s.check(err)
 	t.Cleanup(func() { _ = os.RemoveAll(folder) })
 	s.check(s.account.own(folder))
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	s.check(err)
-	defer listener.Close()
 	s.folder = folder
-	_, s.port, _ = net.SplitHostPort(listener.Addr().String())
 	return s
 }
 
@@ -132,18 +147,28 @@ func (s *server) start(ready, program string, arguments ...string) string {
 	cmd := s.command(program, arguments)
 	cmd.Stdout, cmd.Stderr = log, log
 	s.check(cmd.Start())
+	ended := make(chan struct{})
+	go func() {
+		_ = cmd.Wait() // the log says why
+		close(ended)
+	}()
 	s.t.Cleanup(func() {
 		stop(cmd)
-		_ = cmd.Wait() // it ends by our signal
+		<-ended
 	})
-	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) {
-		said, err := os.ReadFile(log.Name())
+	said := func() string {
+		text, err := os.ReadFile(log.Name())
 		s.check(err)
-		if strings.Contains(string(said), ready) {
-			return net.JoinHostPort("127.0.0.1", s.port)
-		}
-		if time.Since(began) > time.Minute {
-			s.t.Fatalf("%s did not start:\n%s", program, said)
+		return string(text)
+	}
+	for limit := time.After(time.Minute); !strings.Contains(said(), ready); {
+		select {
+		case <-ended:
+			s.t.Fatalf("%s ended with %s:\n%s", program, cmd.ProcessState, said())
+		case <-limit:
+			s.t.Fatalf("%s did not start:\n%s", program, said())
+		case <-time.After(10 * time.Millisecond):
 		}
 	}
+	return net.JoinHostPort("127.0.0.1", s.port)
 }

@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/testserver"
 	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -168,9 +169,7 @@ func TestWhateverAReceiverDoesIsAnAnswer(t *testing.T) {
 }
 
 func TestAClosedPortIsRefused(t *testing.T) {
-	server := httptest.NewServer(nil)
-	server.Close()
-	want(t, do(t, client(wire.Config{}), request(t, server.URL, "")), record.ErrRefused)
+	want(t, do(t, client(wire.Config{}), request(t, "http://"+testserver.Address(t), "")), record.ErrRefused)
 }
 
 func TestLocalhostIsTriedOnBothLoopbacks(t *testing.T) {

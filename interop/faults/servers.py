@@ -60,10 +60,13 @@ def run(*command: str | Path, **options: Any) -> None:
         sys.exit(f"{command[0]} failed:\n{result.stdout}")
 
 
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port: int = listener.getsockname()[1]
-        return port
+@contextmanager
+def kept_port() -> Iterator[int]:
+    """Linux gives a bound port to nobody by chance. Since we never listen, a server that asks for it can have it."""
+    with socket.socket() as keeper:
+        keeper.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        keeper.bind(("127.0.0.1", 0))
+        yield keeper.getsockname()[1]
 
 
 def postgres_programs() -> Path:
@@ -105,7 +108,8 @@ def start(mariadb: bool = False) -> Iterator[Servers]:
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root
             shutil.chown(folder, "postgres")
             owner |= {"user": "postgres", "group": "postgres", "extra_groups": []}
-        servers = Servers(free_port(), free_port(), free_port(), secrets.token_hex(12), folder / "data/server.crt")
+        postgres_port, redis_port, mariadb_port = (stack.enter_context(kept_port()) for _ in range(3))
+        servers = Servers(postgres_port, redis_port, mariadb_port, secrets.token_hex(12), folder / "data/server.crt")
 
         (folder / "password").write_text(servers.password)
         run(programs / "initdb", "data", "--no-sync", "--encoding=UTF8", "--locale=C", "--auth=scram-sha-256",

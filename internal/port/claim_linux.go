@@ -1,4 +1,4 @@
-package subject
+package port
 
 import (
 	"errors"
@@ -6,10 +6,10 @@ import (
 	"syscall"
 )
 
-// claim takes a name for a port that one run at a time can hold. The system frees
+// claim takes a name that one run at a time can hold. The system frees
 // it however we end. An abstract socket, like a port, is its network namespace's own.
-func claim(port string) (release func(), free bool) {
-	l, err := net.Listen("unix", "@sursa-sim/port/"+port)
+func claim(name string) (release func(), free bool) {
+	l, err := net.Listen("unix", "@sursa-sim/port/"+name)
 	if err != nil {
 		return func() {}, !errors.Is(err, syscall.EADDRINUSE)
 	}

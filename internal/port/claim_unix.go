@@ -1,6 +1,6 @@
 //go:build unix && !linux
 
-package subject
+package port
 
 import (
 	"errors"
@@ -9,10 +9,10 @@ import (
 	"syscall"
 )
 
-// claim locks a file for a port, which one run at a time can do. The system frees
+// claim locks a file of that name, which one run at a time can do. The system frees
 // it however we end.
-func claim(port string) (release func(), free bool) {
-	path := filepath.Join(os.TempDir(), "sursa-sim-port-"+port)
+func claim(name string) (release func(), free bool) {
+	path := filepath.Join(os.TempDir(), "sursa-sim-port-"+name)
 	f, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE|syscall.O_NOFOLLOW, 0o600)
 	if err != nil {
 		return func() {}, true
