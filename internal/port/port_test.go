@@ -28,12 +28,15 @@ func TestAClaimKeepsOutItsOwnPoolAlone(t *testing.T) {
 }
 
 func TestAFreePortCanBeUsedAtOnceWhileChildrenStart(t *testing.T) {
+	start := func() { _ = exec.Command("true").Run() } // only the fork matters
+	// Before its first child, Go tries out clone without its lock on forks.
+	start()
 	var starting sync.WaitGroup
 	t.Cleanup(starting.Wait)
 	for range 4 {
 		starting.Go(func() {
 			for t.Context().Err() == nil {
-				_ = exec.Command("true").Run() // only the fork matters
+				start()
 			}
 		})
 	}

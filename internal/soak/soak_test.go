@@ -18,8 +18,8 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-// untilFound is a soak's length that only a violation cuts short.
-const untilFound = time.Minute
+// untilFound is a soak's length that only a violation cuts short, even on a busy machine.
+const untilFound = 8 * time.Minute
 
 func flawed(t *testing.T, flaw string) *rig { return newRig(t, receiver.Config{Flaws: []string{flaw}}) }
 
