@@ -102,6 +102,8 @@ def start(mariadb: bool = False) -> Iterator[Servers]:
     for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, lambda number, _: sys.exit(128 + number))
     programs = postgres_programs()
+    # Debian's psql on the PATH is a Perl script, which triples the cost of each reading of a source.
+    os.environ["PATH"] = f"{programs}:{os.environ['PATH']}"
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sursa-faults-")))
         owner: dict[str, Any] = {"cwd": folder}
