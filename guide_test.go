@@ -53,6 +53,18 @@ func (a app) write(path, content string) {
 	}
 }
 
+func (a app) read(name string) string {
+	a.Helper()
+	return read(a.T, filepath.Join(a.dir, name))
+}
+
+func (a app) says(out, want string) {
+	a.Helper()
+	if !strings.Contains(strings.ToLower(out), want) {
+		a.Errorf("%q is missing from\n%s", want, out)
+	}
+}
+
 // run runs a line of the manual, and expects an exit code.
 func (a app) run(code int, line string, variables ...string) string {
 	a.Helper()
@@ -83,42 +95,49 @@ func TestTheGuideLeadsFromALostEventToAFullVerdict(t *testing.T) {
 		t.Fatalf("the guide has %d commands and %d blocks of settings, which this test does not know", len(commands), len(settings))
 	}
 	initialise, trace, check, checkAgain, checkAll, soak, run, inCI := commands[0], commands[1], commands[2], commands[3], commands[4], commands[5], commands[6], commands[7]
-	a := newApp(t)
-	project := filepath.Join(a.dir, "sursa-sim.yaml")
-	add := func(lines string) { a.write(project, read(t, project)+lines) }
-	says := func(out, want string) {
-		t.Helper()
-		if !strings.Contains(strings.ToLower(out), want) {
-			t.Errorf("%q is missing from\n%s", want, out)
-		}
+	// The guide's parts mostly wait, so each has an app of its own and they run side by side.
+	part := func(name string, follow func(a app)) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			a := newApp(t)
+			a.run(0, initialise)
+			follow(a)
+		})
 	}
-
-	a.run(0, initialise)
-	written := regexp.MustCompile(`(?m)^(#.*)?\n`).ReplaceAllString(read(t, project), "")
-	if strings.ReplaceAll(written, a.address, "localhost:3000") != settings[0] {
-		t.Fatalf("init wrote\n%s", written)
+	// We cannot read the demo's database as we would a real one, so the receiver shows its cards.
+	complete := func(a app) {
+		a.write(filepath.Join(a.dir, "sursa-sim.yaml"), a.read("sursa-sim.yaml")+settings[1]+"state: http://127.0.0.1:$PORT/state\nfor: 2s\n")
 	}
-
-	says(a.run(0, trace), "1 call to slack_webhook_url")
-
-	a.write(filepath.Join(a.dir, "flaws"), "--flaw seen-before-store")
-	says(a.run(1, strings.TrimSpace(check)+" --only dependency/cut --settle 5s"), "taken for a duplicate")
-	says(read(t, filepath.Join(a.dir, "sursa-check.html")), "taken for a duplicate")
-	a.write(filepath.Join(a.dir, "flaws"), "")
-	says(a.run(0, checkAgain), "1 passed, in")
 	// The demo database has no times to move, so each outage would take 15 real seconds.
 	const withoutOutage = " --skip outbound/outage"
-	says(a.run(0, strings.TrimSpace(check)+withoutOutage), "partly verified")
 
-	// We cannot read the demo's database as we would a real one, so the receiver shows its cards.
-	add(settings[1] + "state: http://127.0.0.1:$PORT/state\nfor: 2s\n")
-	a.run(0, checkAll)
-	a.run(0, soak)
-	a.run(0, run)
+	part("a lost event", func(a app) {
+		written := regexp.MustCompile(`(?m)^(#.*)?\n`).ReplaceAllString(a.read("sursa-sim.yaml"), "")
+		if strings.ReplaceAll(written, a.address, "localhost:3000") != settings[0] {
+			a.Fatalf("init wrote\n%s", written)
+		}
+		a.says(a.run(0, trace), "1 call to slack_webhook_url")
 
-	// CI has the variable, and no .env.
-	variable, _, _ := strings.Cut(read(t, filepath.Join(a.dir, ".env")), "\n")
-	a.run(0, "rm .env; "+strings.TrimSpace(inCI)+withoutOutage, variable)
-	says(read(t, filepath.Join(a.dir, "sursa-check.xml")), "dependency/cut")
-	says(read(t, "examples/github-actions/sursa.yml"), "run: "+inCI)
+		a.write(filepath.Join(a.dir, "flaws"), "--flaw seen-before-store")
+		a.says(a.run(1, strings.TrimSpace(check)+" --only dependency/cut --settle 5s"), "taken for a duplicate")
+		a.says(a.read("sursa-check.html"), "taken for a duplicate")
+		a.write(filepath.Join(a.dir, "flaws"), "")
+		a.says(a.run(0, checkAgain), "1 passed, in")
+		a.says(a.run(0, strings.TrimSpace(check)+withoutOutage), "partly verified")
+	})
+	part("a full verdict", func(a app) {
+		complete(a)
+		a.run(0, checkAll)
+	})
+	part("soak, run and CI", func(a app) {
+		complete(a)
+		a.run(0, soak)
+		a.run(0, run)
+
+		// CI has the variable, and no .env.
+		variable, _, _ := strings.Cut(a.read(".env"), "\n")
+		a.run(0, "rm .env; "+strings.TrimSpace(inCI)+withoutOutage, variable)
+		a.says(a.read("sursa-check.xml"), "dependency/cut")
+		a.says(read(a.T, "examples/github-actions/sursa.yml"), "run: "+inCI)
+	})
 }
