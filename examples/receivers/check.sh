@@ -37,8 +37,7 @@ check_postgres() {
     --dependency DATABASE_URL --outbound CHAT_URL --idempotent CHAT_URL
 }
 
-[ $# -gt 0 ] || set -- go node python postgres
-for example; do
+check_example() {
   cd "$here/$example"
   case $example in
   go)
@@ -47,7 +46,8 @@ for example; do
     check_sqlite ./receiver './receiver reconcile'
     ;;
   node)
-    npm ci --no-audit --no-fund
+    # Where npm cannot fetch SQLite ready built, optimising it would take minutes.
+    CFLAGS=-O0 CXXFLAGS=-O0 npm ci --no-audit --no-fund
     npm run --silent typecheck
     check_sqlite 'node server.js' 'node reconcile.js'
     ;;
@@ -63,4 +63,21 @@ for example; do
     "$python" "$here/../../interop/faults/servers.py" bash -euo pipefail -c check_postgres
     ;;
   esac
+}
+
+# They mostly wait, so they run side by side.
+[ $# -gt 0 ] || set -- go node python postgres
+running=()
+for example; do
+  check_example >"$work/$example.log" 2>&1 &
+  running+=($!)
 done
+failed=0
+for pid in "${running[@]}"; do
+  result=passed
+  wait "$pid" || result=FAILED failed=1
+  cat "$work/$1.log"
+  echo "== $1 $result"
+  shift
+done
+[ $failed = 0 ]
