@@ -121,6 +121,9 @@ func (s *setup) dropCredentials(holdsCredential func(value string) bool) {
 	drop := func(key, value string) bool {
 		holds := holdsCredential(value)
 		if holds {
+			if name, _, _ := strings.Cut(value, "="); key == "env" || key == "dependency" {
+				key = name
+			}
 			p.Unread = append(p.Unread, "a value for "+key+", which holds a credential: move that to a variable in .env, and add the rest")
 		}
 		return holds
@@ -234,8 +237,15 @@ func (a *app) sayNext(s *setup, kept string) error {
 func (s *setup) nextSteps() []string {
 	p := s.found
 	steps := []string{"Read " + projectName + ": what is not certain is a comment."}
-	if s.given.to == "" {
+	switch {
+	case s.given.to != "":
+	case p.Path == "":
+		steps = append(steps, `No route for Sursa was found, so /sursa is a guess: give "to" the path of your receiver.`)
+	default:
 		steps = append(steps, `See that "to" has the path of your receiver.`)
+	}
+	if events := knownEvents(p.Events); len(events) > 1 {
+		steps = append(steps, `Enable "events" if it must handle all of `+strings.Join(events, ", ")+". Otherwise only card.published is required.")
 	}
 	if p.Exec == "" {
 		return append(steps, `Give it "exec", or start the receiver yourself with this `+envSecret+".")

@@ -32,12 +32,14 @@ func TestInitWritesWhatTheFolderSays(t *testing.T) {
 			"dependency:\n  - DATABASE_URL\n  - QUEUE_URL\noutbound:\n  - SLACK_WEBHOOK_URL\nreconcile: npm run reconcile\n",
 			"calls to them are real: BILLING_URL Give a value to QUEUE_URL,"},
 		"procfile": {map[string]string{
-			"Procfile": "web: java -XX:MaxRAMPercentage=75 -jar w.jar\njobs: celery -Q a,b # all\nworker: TOKEN=hunter2 send\n",
+			"Procfile": "web: java -XX:MaxRAMPercentage=75 -jar w.jar\nworker2: celery -Q a,b # all\nworker: TOKEN=hunter2 send\n",
 		}, to + "exec: java -XX:MaxRAMPercentage=75 -jar w.jar\nworker:\n  - \"celery -Q a,b # all\"\n", "holds a credential"},
 		"password in the code": {map[string]string{
 			"Procfile": "web: node a.js", "a.js": `post("/kb", process.env.DATABASE_URL || "postgres://me:hunter2@localhost/a")`,
 		}, "to: http://localhost:3000/kb\nexec: node a.js\ndependency:\n  - DATABASE_URL=postgres://me:${SURSA_DATABASE_PASSWORD}@localhost/a\n",
 			"Added SURSA_DATABASE_PASSWORD to .env"},
+		"events in the code": {map[string]string{"Procfile": "web: node a.js", "a.js": `on("card.updated"); on("card.published")`},
+			to + "exec: node a.js\n", `/sursa is a guess: give "to" the path of your receiver. Enable "events" if it must handle all of card.published, card.updated.`},
 		"broken": {map[string]string{"package.json": "{", ".env": "SURSA_SIM_TO=1"}, to, "package.json: it is not valid JSON Remove SURSA_SIM_TO in .env"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -89,7 +91,7 @@ func TestTheExampleWorkflowFitsTheProjectFile(t *testing.T) {
 	names := []string{"DATABASE_URL", "DB_PORT", "POSTGRES_PORT"}
 	for _, name := range names {
 		dir := t.TempDir()
-		project := "env:\n  KB_SECRET: $SURSA_WEBHOOK_SECRET\ndependency:\n  - " + name + "\n#   - DATABASE_URL\n"
+		project := "env:\n  KB_SECRET: $SURSA_WEBHOOK_SECRET\ndependency:\n  - " + name + "\n#   - DATABASE_URL\nhandled: cmd:psql $DATABASE_URL\n"
 		if err := os.WriteFile(filepath.Join(dir, "sursa-sim.yaml"), []byte(project), 0o600); err != nil {
 			t.Fatal(err)
 		}

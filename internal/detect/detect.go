@@ -91,13 +91,14 @@ type app struct {
 	byName    map[string]*variable
 	// hasProcfile is set once a Procfile has said which processes there are.
 	hasProcfile bool
-	// routePrefix returns what a framework puts before the route at a place in a file.
-	routePrefix func(f file, at int) string
+	// mountOf returns what the framework puts before each route of a file.
+	mountOf func(file) string
 }
 
 // Folder reads the app in dir, whose dotenv files hold those variables.
 func Folder(dir string, variables *dotenv.Variables) Project {
 	a := &app{dir: dir, dotenv: variables, byName: map[string]*variable{}}
+	a.mountOf = func(file) string { return "" }
 	a.Passwords = map[string]string{}
 	a.readProcfile()
 	at := slices.IndexFunc(frameworks, func(f framework) bool { return a.first(f.marks...) != "" })

@@ -33,7 +33,7 @@ func (s djangoSettings) get(name string) setting {
 }
 
 func readDjango(a *app) {
-	a.routePrefix = a.djangoPrefix
+	a.mountOf = a.djangoMount
 	python := a.python()
 	manage := python + " manage.py "
 	a.serve(manage + "runserver --noreload $PORT")
@@ -113,6 +113,9 @@ func (a *app) readCelery(settings djangoSettings, python string) {
 	}
 	module := strings.TrimSuffix(strings.ReplaceAll(strings.TrimSuffix(apps[0].path, ".py"), "/", "."), ".celery")
 	a.work(python + " -m celery -A " + module + " worker --loglevel INFO")
+	if settings.code("CELERY_BEAT_SCHEDULE") != "" {
+		a.Workers.offer(python+" -m celery -A "+module+" beat", "if events need its periodic tasks, and all of them may run here")
+	}
 	// Celery lets variables of these names win over its settings.
 	for _, name := range []string{"CELERY_BROKER_URL", "CELERY_RESULT_BACKEND"} {
 		s := settings.get(name)
@@ -141,8 +144,8 @@ func (a *app) readDjangoMail(settings djangoSettings) {
 	}
 }
 
-// djangoPrefix returns the path under which another urls.py includes a file.
-func (a *app) djangoPrefix(f file, _ int) string {
+// djangoMount returns the path under which another urls.py includes a file.
+func (a *app) djangoMount(f file) string {
 	module := strings.ReplaceAll(strings.TrimSuffix(f.path, ".py"), "/", `.`)
 	for _, other := range a.codeIn(`urls\.py$`) {
 		if prefix := last(`path\(\s*["']([\w/-]+)["'],\s*include\(+["']`+regexp.QuoteMeta(module)+`["']`, other.text); prefix != "" {

@@ -55,7 +55,9 @@ func (a *app) read(names ...string) string {
 }
 
 func (a *app) skip(name, reason string) {
-	a.Unread = append(a.Unread, fmt.Sprintf("%s: %s", name, reason))
+	if line := name + ": " + reason; !slices.Contains(a.Unread, line) {
+		a.Unread = append(a.Unread, line)
+	}
 }
 
 var (

@@ -9,7 +9,7 @@ import (
 
 var (
 	mainFunction = regexp.MustCompile(`(?m)^func main\(\)`)
-	serverName   = regexp.MustCompile(`^(\.|server|api|web|app|receiver)$`)
+	serverName   = regexp.MustCompile(`^(\.|app|([\w-]+-)?(server|api|web|receiver))$`)
 )
 
 // readGo takes the programs in the module's folder and in cmd/ by their names.
@@ -30,5 +30,6 @@ func readGo(a *app) {
 			a.offerReconcile(f, command)
 		}
 	}
-	a.findPort(`(?:Addr:\s*|(?:ListenAndServe|Run|Start|Listen)\()"[\w.]*:(\d+)"`)
+	// An address with no host is one to listen on.
+	a.findPort(`(?:[(,=:]\s*"|(?:ListenAndServe|Run|Start|Listen)\("[\w.]+|Server\{\s*Addr:\s*"[\w.]+):(\d{2,5})"`)
 }

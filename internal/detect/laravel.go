@@ -8,9 +8,9 @@ import (
 )
 
 func readLaravel(a *app) {
-	a.routePrefix = func(f file, _ int) string {
+	a.mountOf = func(f file) string {
 		if f.path == "routes/api.php" {
-			return "/api/"
+			return "/api"
 		}
 		return ""
 	}

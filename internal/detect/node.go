@@ -24,7 +24,7 @@ func (m manifest) script(name string) string {
 
 var (
 	plainScript = regexp.MustCompile(`^\w[\w:.-]*$`)
-	mayBeWorker = regexp.MustCompile(`(^|[:_-])(workers?|consumers?)($|[:_-])`)
+	mayBeWorker = regexp.MustCompile(`(^|[:_-])(workers?|consumers?|jobs|queue)($|[:_-])`)
 )
 
 func readNode(a *app) {
@@ -33,6 +33,7 @@ func readNode(a *app) {
 		a.skip("package.json", "it is not valid JSON")
 		return
 	}
+	a.mountOf = a.expressMount
 	manager := a.packageManager(m)
 	run := manager + " run "
 	switch {
@@ -57,6 +58,22 @@ func readNode(a *app) {
 			a.Workers.offer(run+name, "if this keeps running, and events need it")
 		}
 	}
+}
+
+// expressMount returns the path at which another file uses the router that it imports from f.
+func (a *app) expressMount(f file) string {
+	module := path.Base(strings.TrimSuffix(strings.TrimSuffix(f.path, path.Ext(f.path)), "/index"))
+	for _, other := range a.code {
+		if !strings.Contains(other.text, ".use(") || !strings.Contains(other.text, module) {
+			continue
+		}
+		imported := `["'][^"']*/` + regexp.QuoteMeta(module) + `(?:\.\w+)?["']`
+		router := cmp.Or(last(`(\w+)[\s}]*(?:from|=\s*require\()\s*`+imported, other.text), `require\(`+imported)
+		if prefix := last(`\.use\(\s*["']([\w/-]+)["'],.*\b`+router+`\W`, other.text); prefix != "" {
+			return prefix
+		}
+	}
+	return ""
 }
 
 var lockFiles = []struct{ name, manager string }{

@@ -11,8 +11,9 @@ var procfiles = []string{"Procfile.dev", "Procfile"}
 
 var (
 	procfileLine = regexp.MustCompile(`(?m)^[ \t]*([\w-]+)[ \t]*:[ \t]*(\S.*)`)
-	// workerName and workerCommand fit only what takes jobs from a queue.
-	workerName    = regexp.MustCompile(`^(start:)?(workers?|consumer|jobs|queue)\d*(:start)?$`)
+	// workerName and workerCommand fit only what takes jobs from a queue. A script
+	// named jobs or queue may as well list or empty it.
+	workerName    = regexp.MustCompile(`^(start:)?(workers?|consumer)\d*(:start)?$`)
 	workerCommand = regexp.MustCompile(`^(\w+=\S* )*([\w./-]+ (exec|run|-m) )?(\S*/)?(sidekiq( |$)|celery .*\bworker\b|rq worker|dramatiq |good_job start|jobs$|` +
 		`(rails|rake) (jobs:work|resque:work|solid_queue:start)|python3? manage\.py (rqworker|qcluster|run_huey|rundramatiq)|php artisan (queue:work|queue:listen|horizon)( |$))`)
 	reconcileName = regexp.MustCompile(`^((sursa|kb|webhooks?)[:_-])?reconcile$`)

@@ -13,7 +13,6 @@ import (
 )
 
 func readRails(a *app) {
-	a.routePrefix = railsPrefix
 	rails := a.rubyCommand("rails")
 	a.serve(forRails(rails + " server -p $PORT"))
 	settings := a.read("config/application.rb", "config/environments/development.rb")
@@ -150,7 +149,7 @@ func (a *app) readRailsQueue(settings, rails string) {
 		return
 	}
 	a.work(a.rubyCommand("sidekiq"))
-	switch address := settingOf(last(`\.redis\s*=\s*\{[^}]*?url:(.*)`, settings)); {
+	switch address := settingOf(last(`\.redis\s*=\s*\{[^}]*?url(?::|\s*=>)(.*)`, settings)); {
 	case address.variable == "" && address.value != "":
 		a.Dependencies.offer("REDIS_URL", "once Sidekiq's initializer takes its url from this variable")
 	default:
@@ -161,7 +160,7 @@ func (a *app) readRailsQueue(settings, rails string) {
 
 func (a *app) readRailsMail(settings string) {
 	smtp := last(`(?s)smtp_settings\s*=\s*(\{.*)`, settings)
-	host, port := settingOf(last(`(?s)^.*?\baddress:(.*)`, smtp)), settingOf(last(`(?s)^.*?\bport:(.*)`, smtp))
+	host, port := settingOf(last(`(?s)^.*?\baddress(?::|\s*=>)(.*)`, smtp)), settingOf(last(`(?s)^.*?\bport(?::|\s*=>)(.*)`, smtp))
 	hasMailer := slices.ContainsFunc(a.codeIn(`^app/mailers/`), func(f file) bool { return f.path != "app/mailers/application_mailer.rb" })
 	switch method := last(`delivery_method\s*=\s*:(\w+)`, settings); {
 	case method == "test", method == "file", strings.HasPrefix(method, "letter_opener"):
@@ -176,28 +175,4 @@ func (a *app) readRailsMail(settings string) {
 var (
 	rakeTask      = regexp.MustCompile(`(?m)^[ \t]*task[ (]+:?["']?(\w+)`)
 	rakeNamespace = regexp.MustCompile(`^\s*namespace[ (]+[:"'](\w+)`)
-	routeScope    = regexp.MustCompile(`^\s*(?:namespace|scope)[ (]+[:"']([\w/-]+)`)
 )
-
-func railsPrefix(f file, at int) string {
-	return strings.Join(enclosing(f.text, at, routeScope), "/") + "/"
-}
-
-// enclosing returns the names of the Ruby blocks around a place, the outermost
-// first. It goes by indentation.
-func enclosing(text string, at int, opener *regexp.Regexp) []string {
-	lines := strings.Split(text[:at]+last(`^([ \t]*.)`, text[at:]), "\n")
-	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
-	var names []string
-	depth := indent(lines[len(lines)-1])
-	for _, line := range slices.Backward(lines) {
-		if strings.TrimSpace(line) == "" || indent(line) >= depth {
-			continue
-		}
-		depth = indent(line)
-		if m := opener.FindStringSubmatch(line); m != nil {
-			names = slices.Insert(names, 0, m[1])
-		}
-	}
-	return names
-}

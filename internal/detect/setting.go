@@ -15,9 +15,9 @@ const literal = `(?:["']([^"'\n]*)["']|(\d+))`
 
 var (
 	// envRead has the name and the default in ENV.fetch("A") { 1 }, os.getenv("A", 1),
-	// env("A", default=1), process.env.A ?? 1 and their like.
+	// env("A", default=1), process.env.A ?? 1, the Go tags env:"A" envDefault:"1" and their like.
 	envRead = regexp.MustCompile(`(?:(?:[Ee]nv|ENV|config)\w*(?:\.\w+)?[\[(:]\s*["']|\benv\.)([A-Z][A-Z\d_]+)\b["']?` +
-		`(?:\s*(?:,\s*(?:default\s*=\s*)?|[\])]*\s*(?:\|\||\?\?|or|\{)\s*)` + literal + `)?`)
+		`(?:\s*(?:,\s*(?:default\s*=\s*)?|[\w-]*[Dd]efault:|[\])]*\s*(?:\|\||\?\?|or|\{)\s*)` + literal + `)?`)
 	literalStart = regexp.MustCompile(`^\s*` + literal)
 )
 
@@ -91,6 +91,9 @@ func (a *app) passwordOf(dependency string, password setting) string {
 	return setting{variable: name}.reference()
 }
 
+// withPassword cuts a URL, or Go's USER:PASSWORD@tcp(HOST), around its password.
+var withPassword = regexp.MustCompile(`^((?:[\w+:]+://)?[^:/@]*:)([^/]+)(@.*)`)
+
 // dependOn adds the store in a variable, which is at address while that is unset.
 func (a *app) dependOn(name, address string) {
 	a.claim(name)
@@ -102,12 +105,12 @@ func (a *app) dependOn(name, address string) {
 		a.Dependencies.add(name)
 		return
 	}
-	if parsed, err := url.Parse(address); err == nil {
-		if password, _ := parsed.User.Password(); password != "" {
-			_, rest, _ := strings.Cut(address, "@"+parsed.Host)
-			login := url.User(parsed.User.Username()).String() + ":" + a.passwordOf(name, setting{value: password})
-			address = parsed.Scheme + "://" + login + "@" + parsed.Host + rest
+	if m := withPassword.FindStringSubmatch(address); m != nil {
+		password, err := url.PathUnescape(m[2])
+		if err != nil {
+			password = m[2]
 		}
+		address = m[1] + a.passwordOf(name, setting{value: password}) + m[3]
 	}
 	a.Dependencies.add(name + "=" + address)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,9 +39,6 @@ func readSpring(a *app) {
 	if !strings.Contains(build, "spring") {
 		return
 	}
-	a.routePrefix = func(f file, _ int) string {
-		return last(`@RequestMapping\(\s*(?:\w+\s*=\s*)?"([\w/-]+)"`, f.text)
-	}
 	if a.first("pom.xml") != "" {
 		a.serve(cmp.Or(a.first("./mvnw"), "mvn") + " spring-boot:run")
 	} else {
@@ -50,10 +48,9 @@ func readSpring(a *app) {
 	a.Wait = "3m"
 	a.Env.add("SERVER_PORT=$PORT")
 
-	p := properties{}
-	a.readProperties(p, "application")
-	for profile := range strings.SplitSeq(cmp.Or(a.dotenv.Lookup("SPRING_PROFILES_ACTIVE").Value, a.valueOf(p.get("spring.profiles.active"))), ",") {
-		a.readProperties(p, "application-"+strings.TrimSpace(profile))
+	p := a.springProperties()
+	a.mountOf = func(f file) string {
+		return path.Join(a.valueOf(p.get("server.servlet.context-path")), last(`@RequestMapping\(\s*(?:\w+\s*=\s*)?"([\w/-]+)"`, f.text))
 	}
 	for _, name := range slices.Sorted(maps.Keys(p)) {
 		found := placeholder.FindAllStringSubmatch(p[name], -1)
@@ -111,29 +108,54 @@ func (a *app) readSpringStores(p properties, build string) {
 
 var propertyLine = regexp.MustCompile(`(?m)^[ \t]*([\w.-]+)[ \t]*[=:][ \t]*(.*?)[ \t]*$`)
 
-// readProperties lays a YAML file and then a .properties file over p. Of several
-// documents it takes the first, since the others are for profiles.
-func (a *app) readProperties(p properties, name string) {
-	name = "src/main/resources/" + name
-	var flatten func(prefix string, value any)
-	flatten = func(prefix string, value any) {
-		switch value := value.(type) {
-		case nil:
-		case map[string]any:
-			for key, inner := range value {
-				flatten(prefix+"."+key, inner)
-			}
-		default:
-			p[strings.TrimPrefix(prefix, ".")] = fmt.Sprint(value)
+// springProperties lays the properties of the active profiles over the shared ones.
+func (a *app) springProperties() properties {
+	const name = "src/main/resources/application"
+	p := properties{}
+	a.readProperties(p, name, nil)
+	active := cmp.Or(a.dotenv.Lookup("SPRING_PROFILES_ACTIVE").Value, a.valueOf(p.get("spring.profiles.active")), p["spring.profiles.default"], "default")
+	profiles := profileName.FindAllString(active, -1)
+	a.readProperties(p, name, profiles)
+	for _, profile := range profiles {
+		a.readProperties(p, name+"-"+profile, profiles)
+	}
+	return p
+}
+
+var (
+	profileName   = regexp.MustCompile(`!?[\w.-]+`)
+	documentBreak = regexp.MustCompile(`(?m)^---.*`)
+)
+
+// readProperties lays a YAML file and then a .properties file over p. A later YAML
+// document counts only if it is for one of the profiles.
+func (a *app) readProperties(p properties, name string, profiles []string) {
+	source := strings.TrimPrefix(strings.TrimSpace(a.read(name+".yml", name+".yaml")), "---")
+	for i, text := range documentBreak.Split(source, -1) {
+		var tree any
+		if err := yaml.Unmarshal([]byte(text), &tree); err != nil {
+			a.skip(name+".yml", "it is not YAML that we can read")
+		}
+		document := properties{}
+		document.flatten("", tree)
+		wanted := profileName.FindAllString(document["spring.config.activate.on-profile"]+" "+document["spring.profiles"], -1)
+		if i == 0 || slices.ContainsFunc(wanted, func(profile string) bool { return slices.Contains(profiles, profile) }) {
+			maps.Copy(p, document)
 		}
 	}
-	var document any
-	first, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(a.read(name+".yml", name+".yaml")), "---"), "\n---")
-	if err := yaml.Unmarshal([]byte(first), &document); err != nil {
-		a.skip(name+".yml", "it is not YAML that we can read")
-	}
-	flatten("", document)
 	for _, m := range propertyLine.FindAllStringSubmatch(a.read(name+".properties"), -1) {
 		p[m[1]] = m[2]
+	}
+}
+
+func (p properties) flatten(prefix string, value any) {
+	switch value := value.(type) {
+	case nil:
+	case map[string]any:
+		for key, inner := range value {
+			p.flatten(prefix+"."+key, inner)
+		}
+	default:
+		p[strings.TrimPrefix(prefix, ".")] = fmt.Sprint(value)
 	}
 }

@@ -83,23 +83,29 @@ var (
 	sqliteName     = regexp.MustCompile(`^(DB|DATABASE|SQLITE)(_(URL|PATH|FILE|NAME))?$`)
 	sqliteFile     = regexp.MustCompile(`^[^:]+\.(db|sqlite3?)$`)
 	// notDevelopment fits the variables of other environments and of tools.
-	notDevelopment = regexp.MustCompile(`(^|_)(PROD|PRODUCTION|STAGING|STAGE|LIVE|TEST|SHADOW|DIRECT|MIGRATIONS?|BACKUP|PREVIOUS|OLD|LEGACY|FORWARD)(_|$)`)
+	notDevelopment = regexp.MustCompile(`(^|_)(PROD|PRODUCTION|STAGING|STAGE|QA|UAT|DEMO|PREVIEW|LIVE|TEST|SHADOW|DIRECT|MIGRATIONS?|BACKUP|PREVIOUS|OLD|LEGACY|FORWARD)(_|$)`)
 	serviceName    = regexp.MustCompile(`_(URL|URI|ENDPOINT|WEBHOOK|DSN)$`)
 	// notCalled fits the app's own addresses, and those that it only gives to browsers.
-	notCalled = regexp.MustCompile(`(^|_)(REDIRECT|CALLBACK|RETURN|PUBLIC|VITE|ASSETS?|CDN|LOGO|LOGIN|INVITE|UNSUBSCRIBE|LINK|NEXTAUTH)(_|$)|` +
-		`^(APP|BASE|SITE|FRONTEND|STATIC|MEDIA)_(BASE_)?URL$`)
+	notCalled = regexp.MustCompile(`(^|_)(REDIRECT|CALLBACK|RETURN|PUBLIC|VITE|ASSETS?|CDN|LOGO|LOGIN|LOGOUT|INVITE|UNSUBSCRIBE|LINK|NEXTAUTH)(_|$)|` +
+		`^(APP|AUTH|BASE|SITE|FRONTEND|STATIC|MEDIA)_(BASE_)?URL$`)
 	// notifyName is that of a service which is told of events. Others may be asked
 	// for answers, which a stand-in cannot give.
 	notifyName = regexp.MustCompile(`^(\w+_)?(SLACK|DISCORD|TEAMS|MATTERMOST|TELEGRAM|CHAT|E?MAIL|MAILER|NOTIF[A-Z]+)_` +
-		`((\w+_)?(WEB)?HOOK(_URL)?|(API_|SERVICE_|BASE_|API_BASE_)?(URL|ENDPOINT))$`)
+		`((\w+_)?(WEB)?HOOK(_?URL)?|((API|SERVICE|BASE|API_BASE)_?)?(URL|ENDPOINT))$`)
 	mailName = regexp.MustCompile(`^((?:\w+_)?(?:SMTP|E?MAIL|MAILER)_(?:SERVER_)?)(?:PORT|HOST|ADDRESS|SERVER)$`)
 	// serviceKey is the credential of a service whose address is built into its client.
 	serviceKey = regexp.MustCompile(`^\w+_(API_KEY|SECRET_KEY|ACCESS_KEY_ID|(API|AUTH|ACCESS|BOT|SERVER)_TOKEN)$`)
 	ownKey     = regexp.MustCompile(`^(DJANGO|FLASK|APP|JWT|SESSION|ADMIN|INTERNAL)_`)
 	sursaName  = regexp.MustCompile(`(^|_)(SURSA|KB)_|^WEBHOOK_SECRET$`)
-	ourNames   = []struct{ suffix, ours string }{
-		{"SECRET", "SURSA_WEBHOOK_SECRET"}, {"_SECRET_PREVIOUS", "SURSA_WEBHOOK_SECRET_PREVIOUS"}, {"_PREVIOUS_SECRET", "SURSA_WEBHOOK_SECRET_PREVIOUS"},
-		{"_API_URL", "SURSA_API_URL"}, {"_API_KEY", "SURSA_API_KEY"}, {"_API_TOKEN", "SURSA_API_KEY"},
+	// ourNames go by the end of a name, and the first that fits counts.
+	ourNames = []struct {
+		ending *regexp.Regexp
+		ours   string
+	}{
+		{regexp.MustCompile(`(SECRET_?PREVIOUS|PREVIOUS_?SECRET)$`), "SURSA_WEBHOOK_SECRET_PREVIOUS"},
+		{regexp.MustCompile(`SECRET$`), "SURSA_WEBHOOK_SECRET"},
+		{regexp.MustCompile(`(^SURSA|_API|_BASE)_?URL$`), "SURSA_API_URL"},
+		{regexp.MustCompile(`(^SURSA|_API)_?(KEY|TOKEN)$`), "SURSA_API_KEY"},
 	}
 )
 
@@ -165,13 +171,18 @@ func (a *app) findFixedServices() {
 
 // judgeOurs gives one of our variables the name that the app has for it.
 func (a *app) judgeOurs(v *variable) {
-	for _, n := range slices.Backward(ourNames) {
-		if strings.HasSuffix(strings.ToUpper(v.name), n.suffix) {
-			if v.name != n.ours {
-				a.Env.add(v.name + "=$" + n.ours)
-			}
-			return
+	for _, n := range ourNames {
+		if !n.ending.MatchString(strings.ToUpper(v.name)) {
+			continue
 		}
+		value := "$" + n.ours
+		if strings.HasSuffix(strings.TrimSuffix(cmp.Or(v.value, v.fallback, v.example), "/"), "/v1") {
+			value += "/v1" // which our address is without
+		}
+		if value != "$"+v.name {
+			a.Env.add(v.name + "=" + value)
+		}
+		return
 	}
 }
 
