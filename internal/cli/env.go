@@ -83,7 +83,7 @@ func (a *app) readDotenv() (err error) {
 	}
 	a.dotenv, err = dotenv.Read(dotenv.Options{Overrides: a.envFile != "", Literal: ourSettings}, a.envFiles()...)
 	if err == nil {
-		a.hider.AddEnviron(a.dotenv.Everything())
+		a.hider.AddDotenv(a.dotenv.Everything())
 	}
 	return err
 }
@@ -94,7 +94,7 @@ func (a *app) hideInDotenv() {
 	for _, path := range slices.Concat(dotenv.All(""), dotenv.All(a.project.dir)) {
 		// Whoever needs a value from a file will say why it cannot be read.
 		if file, err := dotenv.Read(dotenv.Options{}, path); err == nil {
-			a.hider.AddEnviron(file.Everything())
+			a.hider.AddDotenv(file.Everything())
 		}
 	}
 }

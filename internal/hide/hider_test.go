@@ -94,6 +94,15 @@ func TestAnErrorHidesAQueryThatWasNeverAdded(t *testing.T) {
 	}
 }
 
+func TestARandomWordInADotenvFileIsHiddenUnderAnyName(t *testing.T) {
+	var h Hider
+	h.AddDotenv([]string{"GH_PAT=ghp_16C7e42F292c6912E771", "CLIENT_ID=9f8e7d6c5b4a39281706", "LOCALE=internationalisation"})
+	const plain = "9f8e7d6c5b4a39281706 internationalisation "
+	if got := h.Text(plain + "ghp_16C7e42F292c6912E771"); got != plain+"[hidden]" {
+		t.Error(got)
+	}
+}
+
 func TestVariablesLoseTheirCredentialsAndNoPlainWords(t *testing.T) {
 	var h Hider
 	h.AddEnviron([]string{

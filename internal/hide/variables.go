@@ -24,7 +24,21 @@ func (h *Hider) AddEnviron(variables []string) {
 	}
 }
 
+// AddDotenv is AddEnviron for a file of variables. Such a file is where credentials
+// are kept, so a value that is one random word is hidden unless its name says what else it is.
+func (h *Hider) AddDotenv(variables []string) {
+	h.AddEnviron(variables)
+	for _, variable := range variables {
+		name, value, _ := strings.Cut(variable, "=")
+		if oneWord.MatchString(value) && looksRandom(value) && !idName.MatchString(name) {
+			h.Add(value)
+		}
+	}
+}
+
 var (
+	oneWord = regexp.MustCompile(`^[\w+=-]+$`)
+	idName  = regexp.MustCompile(`(?i)(id|sha|version|name|host|database|db|user|bucket|queue)$`)
 	// accountVariable names a user or a database, and accountInURL has both.
 	accountVariable = regexp.MustCompile(`(?i)(user|username|_db|db_name|db_database)$`)
 	accountInURL    = regexp.MustCompile(`://([\w-]*):[^/\s]*@[^/\s]*/?([\w-]*)`)
