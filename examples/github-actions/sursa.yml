@@ -13,7 +13,7 @@ permissions:
 jobs:
   receiver:
     runs-on: ubuntu-latest
-    timeout-minutes: 20
+    timeout-minutes: 30
     # CHANGE: the servers behind your receiver, and their variables in the step "Settings".
     services:
       postgres:
@@ -46,7 +46,7 @@ jobs:
 
       - name: Settings
         run: |
-          # A receiver should not boot without its secret, and so neither will its migrations.
+          # An app that refuses to load without its secret would refuse its migrations too.
           secret=$(sursa-sim secret)
           echo "::add-mask::$secret"
           {
@@ -54,7 +54,7 @@ jobs:
             # The same for each name that "env" gives to it.
             sed -nE "s/^ +([A-Za-z0-9_]+): *.?[$][{]?SURSA_WEBHOOK_SECRET[}\"']*[[:space:]]*$/\1=$secret/p" sursa-sim.yaml
             # Set only what "dependency" names: a URL would win over DB_PORT, and go round the proxy.
-            names() { grep -qE "^[^#]*\b$1\b" sursa-sim.yaml; }
+            names() { grep -qE "^[^#]*[[ ,\"']$1\b" sursa-sim.yaml; }
             if names DATABASE_URL; then
               echo "DATABASE_URL=postgres://postgres:postgres@localhost:5432/postgres?sslmode=disable"
             elif names DB_PORT; then
