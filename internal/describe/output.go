@@ -51,11 +51,44 @@ func briefOutput(output string) string {
 			kept = append(kept, line[:indent]+omitted)
 		}
 	}
-	kept = countRepeats(kept)
+	kept = countRepeats(aroundErrors(kept))
 	if len(kept) > outputLines {
 		kept = append([]string{omitted}, kept[len(kept)-outputLines+1:]...)
 	}
 	return strings.Join(kept, "\n")
+}
+
+var (
+	// errorWords fit the first line of an error, in the usual logs and runtimes.
+	errorWords = regexp.MustCompile(`(Error|Exception)\b|\b(ERROR|FATAL|Traceback|panic:)|(?i:level"?[=:]"?(error|fatal))`)
+	// continuation belongs to the line above it, as a frame of a stack trace does.
+	continuation = regexp.MustCompile(`^[\s})]`)
+	// routineLine is one that its logger calls routine.
+	routineLine = regexp.MustCompile(`\b(INFO|DEBUG)\b|(?i:level"?[=:]"?(info|debug))`)
+)
+
+// aroundErrors keeps only the errors and the lines next to each, if there are any.
+// A busy receiver logs every statement and job, and the end of that says nothing.
+func aroundErrors(lines []string) []string {
+	const before, after = 2, 4
+	if !slices.ContainsFunc(lines, errorWords.MatchString) {
+		return lines
+	}
+	lines = slices.DeleteFunc(lines, func(line string) bool { return routineLine.MatchString(line) && !errorWords.MatchString(line) })
+	var kept []string
+	keeps := false
+	for i, line := range lines {
+		near := lines[max(i-after, 0):min(i+before+1, len(lines))]
+		keptLast := keeps
+		keeps = keeps && continuation.MatchString(line) || slices.ContainsFunc(near, errorWords.MatchString)
+		switch {
+		case keeps:
+			kept = append(kept, line)
+		case keptLast || i == 0:
+			kept = append(kept, omitted)
+		}
+	}
+	return kept
 }
 
 // countRepeats writes each run of equal lines once, and so a message of a few lines that comes over and over.

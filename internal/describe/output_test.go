@@ -3,7 +3,29 @@ package describe
 import (
 	"strings"
 	"testing"
+
+	"github.com/sursa-sim/sursa-sim/sender/record"
 )
+
+func TestOutputPicksTheErrorOutOfABusyLog(t *testing.T) {
+	var others string
+	for _, table := range strings.Fields("a b c d e f g h i j k l m n o p q r s t u v w") {
+		others += "jid=2 INFO: done\nSELECT FROM " + table + "\n"
+	}
+	got := briefOutput(others + "jid=1 WARN: PG::Error: no\n  job.rb:3\n" + others)
+	const want = "…\nSELECT FROM v\nSELECT FROM w\njid=1 WARN: PG::Error: no\n  job.rb:3\nSELECT FROM a\nSELECT FROM b\nSELECT FROM c\n…"
+	if got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestAPageShowsItsTitleOnce(t *testing.T) {
+	const page = "<html><title>KeyError\n at /hook</title><h1>KeyError\n at /hook</h1><pre>webhook-id</pre>"
+	got := answerGist(&record.Attempt{Response: &record.Response{Body: page}})
+	if got != "KeyError\nat /hook\nwebhook-id" {
+		t.Errorf("got %q", got)
+	}
+}
 
 func TestOutputKeepsTheErrorAndTheUsersFrames(t *testing.T) {
 	const library = "  File \"/usr/lib/python3/dist-packages/django/db.py\", line 1, in get\n    return x()\n           ^^^\n"

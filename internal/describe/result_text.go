@@ -41,7 +41,13 @@ func answerGist(a *record.Attempt) string {
 	if a == nil {
 		return ""
 	}
-	return diagnosis.Gist(a.Response)
+	// A page's heading often repeats its title.
+	return strings.Join(withoutRepeatedStart(strings.Split(diagnosis.Gist(a.Response), "\n")), "\n")
+}
+
+func withoutRepeatedStart(lines []string) []string {
+	length, times := leadingRepeat(lines)
+	return lines[length*(times-1):]
 }
 
 func requestText(a *record.Attempt) string {

@@ -111,7 +111,7 @@ var explanations = map[Problem]explanation{
 	}},
 	LeaksSignature: {Advice: Advice{
 		Cause: "A refusal quotes the signature that would have been right, so a forger has only to ask.",
-		Fix:   "Refuse with a fixed text, and keep the expected signature out of errors.",
+		Fix:   "Refuse with a fixed text, keep the expected signature out of errors, and turn debug pages off.",
 	}},
 	LeaksTrace: {Advice: Advice{
 		Cause: "A refusal holds a stack trace.",
