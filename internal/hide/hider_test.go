@@ -111,6 +111,7 @@ func TestVariablesLoseTheirCredentialsAndNoPlainWords(t *testing.T) {
 		"SLACK_URL=https://hooks.test/services/T0/x9Kq2mZp7Lr4", "SENTRY_DSN=https://9f8e7d6c5b4a@sentry.test/1",
 		"DATABASE_URL=postgres://postgres:postgres@db/app", "QUEUE_URL=amqp://kb_receiver:kb_receiver@db",
 		"CHAT_URL=http://chat.test/webhooks/notifications", "SESSION_COOKIE=laravel_session", "REDIS_PASSWORD=null",
+		"MYSQL_PASSWORD=shop_dev", "MYSQL_DATABASE=shop_dev",
 	})
 	h.AddPasswords("postgres", "kb_receiver")
 	for _, secret := range []string{"hunter2", "only-in-this-file", "base64:c2VjcmV0IGtleQ==", "$ecret99", "TUlJRXZRSUJB", "0pen-sesame", "x9Kq2mZp7Lr4", "9f8e7d6c5b4a"} {
@@ -118,7 +119,7 @@ func TestVariablesLoseTheirCredentialsAndNoPlainWords(t *testing.T) {
 			t.Error(got)
 		}
 	}
-	const plain = "psql -U postgres kb_receiver; /webhooks/notifications set laravel_session to null in hunter21"
+	const plain = "psql -U postgres kb_receiver; mysql shop_dev; /webhooks/notifications set laravel_session to null in hunter21"
 	if got := h.Text(plain + " {password: 'postgres'}"); got != plain+" {password: '[hidden]'}" {
 		t.Error(got)
 	}

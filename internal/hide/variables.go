@@ -30,17 +30,17 @@ func (h *Hider) AddDotenv(variables []string) {
 	h.AddEnviron(variables)
 	for _, variable := range variables {
 		name, value, _ := strings.Cut(variable, "=")
-		if oneWord.MatchString(value) && looksRandom(value) && !idName.MatchString(name) {
+		if wordWithDigit.MatchString(value) && looksRandom(value) && !idName.MatchString(name) {
 			h.Add(value)
 		}
 	}
 }
 
 var (
-	oneWord = regexp.MustCompile(`^[\w+=-]+$`)
-	idName  = regexp.MustCompile(`(?i)(id|sha|version|name|host|database|db|user|bucket|queue)$`)
+	wordWithDigit = regexp.MustCompile(`^[\w+=-]*\d[\w+=-]*$`)
+	idName        = regexp.MustCompile(`(?i)(id|sha|version|name|host|database|db|user|bucket|queue)$`)
 	// accountVariable names a user or a database, and accountInURL has both.
-	accountVariable = regexp.MustCompile(`(?i)(user|username|_db|db_name|db_database)$`)
+	accountVariable = regexp.MustCompile(`(?i)(user|username|_db|(db|database)_?name|database)$`)
 	accountInURL    = regexp.MustCompile(`://([\w-]*):[^/\s]*@[^/\s]*/?([\w-]*)`)
 	accountWords    = regexp.MustCompile(`^[a-z_-]+\d{0,2}$`)
 )
