@@ -5,11 +5,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sursa-sim/sursa-sim/internal/text"
 )
 
 const (
 	// outputLines is the most of a receiver's output that a finding shows.
 	outputLines = 20
+	// lineLetters lets that many lines fit in a passage, which would otherwise lose the last.
+	lineLetters = mostBodyLetters/outputLines - 20
 	// indentedLines is the most of one stack trace, or of one printed object.
 	indentedLines = 6
 	// repeatedLines is the longest message whose repeats are counted.
@@ -46,7 +50,7 @@ func briefOutput(output string) string {
 		}
 		switch {
 		case indented <= indentedLines:
-			kept = append(kept, line)
+			kept = append(kept, text.Clip(line, lineLetters))
 		case indented == indentedLines+1:
 			kept = append(kept, line[:indent]+omitted)
 		}

@@ -19,6 +19,16 @@ func TestOutputPicksTheErrorOutOfABusyLog(t *testing.T) {
 	}
 }
 
+func TestLongLinesLeaveRoomForTheLast(t *testing.T) {
+	var output string
+	for letter := range 'z' - 'a' {
+		output += strings.Repeat(string('a'+letter), 900) + "\n"
+	}
+	if got := passage(briefOutput(output + "last")); !strings.HasSuffix(got, "\nlast") {
+		t.Error(got)
+	}
+}
+
 func TestAPageShowsItsTitleOnce(t *testing.T) {
 	const page = "<html><title>KeyError\n at /hook</title><h1>KeyError\n at /hook</h1><pre>webhook-id</pre>"
 	got := answerGist(&record.Attempt{Response: &record.Response{Body: page}})
