@@ -11,6 +11,7 @@ import (
 	"github.com/sursa-sim/sursa-sim/internal/detect"
 	"github.com/sursa-sim/sursa-sim/internal/dotenv"
 	"github.com/sursa-sim/sursa-sim/internal/subject"
+	"github.com/sursa-sim/sursa-sim/internal/text"
 )
 
 // giveVariables puts the environment before the variables that c has.
@@ -39,9 +40,21 @@ func (a *app) giveVariables(c *subject.Config) error {
 }
 
 var (
-	procfileRunner = regexp.MustCompile(`\b(foreman|honcho) (?:start|run)\b`)
+	procfileRunner = regexp.MustCompile(`\b(foreman|honcho)\b.* (?:s|start|run)\b`)
+	commentLine    = regexp.MustCompile(`(?m)^\s*#.*`)
 	namesEnvFile   = regexp.MustCompile(` (-e|--env)\b`)
 )
+
+// scriptOf returns the text of the short script that a command is, such as Rails' bin/dev, or "".
+func scriptOf(dir, command string) string {
+	const longest = 4 << 10
+	path := below(dir, command)
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	source, _ := text.ReadFile(path, longest) // a longer file is a program
+	return "\n" + commentLine.ReplaceAllString(string(source), "")
+}
 
 // checkLauncher refuses a command that would undo our variables, and so let the
 // app go round the proxies to its real stores and services.
@@ -57,6 +70,7 @@ func checkLauncher(c *subject.Config) error {
 		}
 	}
 	for _, command := range append([]string{c.Exec}, c.Workers...) {
+		command += scriptOf(c.Dir, command)
 		if len(ours) > 0 && strings.Contains(command, "artisan serve") && !strings.Contains(command, "--no-reload") {
 			return errors.New("--exec: `php artisan serve` drops the variables that we give it, such as " + ours[0] + ": add --no-reload")
 		}
