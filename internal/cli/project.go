@@ -77,7 +77,7 @@ func (a *app) useProject(cmd *cobra.Command) error {
 	}
 	dir, _ := filepath.Split(path)
 	a.project = project{path: path, dir: dir, used: map[string]setting{}}
-	for _, s := range attached(cmd.Flags(), settings) {
+	for _, s := range a.attached(cmd.Flags(), settings) {
 		flag := cmd.Flags().Lookup(s.key.name)
 		if flag == nil {
 			continue
