@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"slices"
+
 	"github.com/sursa-sim/sursa-sim/internal/health"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -40,7 +42,7 @@ func (j *Judge) arrive(e *event, a *record.Attempt) {
 	case e.accepted > 0:
 		e.resent, e.between = true, len(j.taken)-e.place
 		if j.Receiver.Disturbed > e.lastArrived {
-			e.doneBeforeResend = max(j.mostTimes(e), 1)
+			e.doneBeforeResend = max(j.timesBefore(e, a), 1)
 		}
 	case a.Accepted() || a.Injected == sender.LostAnswer:
 		e.answer = a
@@ -49,6 +51,14 @@ func (j *Judge) arrive(e *event, a *record.Attempt) {
 		e.failures++
 	}
 	e.lastArrived = j.Receiver.Now
+}
+
+// timesBefore returns how often an event had been handled when an attempt began. The
+// attempt is recorded as it ends, which may be after the calls that it has caused.
+func (j *Judge) timesBefore(e *event, a *record.Attempt) int {
+	before := *e
+	before.work.calls = slices.DeleteFunc(slices.Clone(e.work.calls), func(c *record.Call) bool { return c.AtMS > a.AtMS-a.DurationMS })
+	return j.mostTimes(&before)
 }
 
 func (j *Judge) reach(e *event) {

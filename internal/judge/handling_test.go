@@ -115,6 +115,20 @@ func TestADuplicateAfterARestart(t *testing.T) {
 	})
 }
 
+func TestAKillExcusesNoCallOfALaterDuplicate(t *testing.T) {
+	s := observing()
+	s.Sources = []string{"CHAT"}
+	const (
+		before = "control first 204; call first CHAT 200; request a 204; played; process killed; process started; call a CHAT 200; played; "
+		end    = "played; ended; control s 204; call s CHAT 200; observed s"
+	)
+	judgeEach(t, s, "steps: [{request: default, as: e}, {restart: true}, {request: e, expect: {handled: 1}}]", []judged{
+		{"after its answer", before + "request a 204; call a CHAT 200; " + end, "fail repeated"},
+		{"before its answer", before + "dialled; call a CHAT 200; request a 204; " + end, "fail repeated"},
+		{"before it was sent", before + "call a CHAT 200; request a 204; " + end, "warn repeats-after-fault"},
+	})
+}
+
 func TestFaults(t *testing.T) {
 	const (
 		scenario = "invariants: true\nsteps: [{send: default, fault: {do: cut, at: 2}}]"

@@ -35,6 +35,8 @@ type transcript struct {
 	attempts       map[string]int
 	deliveries     map[string]int64
 	fault          record.Fault
+	// Each command takes a millisecond, and so does an attempt, unless "dialled" has begun it earlier.
+	nowMS, dialledMS float64
 }
 
 // Settings are those of a transcript.
@@ -95,6 +97,7 @@ func (tr *transcript) feed(records string) {
 }
 
 func (tr *transcript) do(verb string, args []string) {
+	tr.nowMS++
 	switch verb {
 	case "make":
 		tr.make(args[0], args[1], tr.trial)
@@ -128,7 +131,9 @@ func (tr *transcript) do(verb string, args []string) {
 		tr.Add(&record.Reading{Source: "handled", Shows: map[string]record.Showing{args[0]: {IDs: len(lines), Lines: lines}}})
 	case "call":
 		status, _ := strconv.Atoi(args[2])
-		tr.Add(&record.Call{Service: args[1], Status: status, EventIDs: args[:1], Key: args[3], Digest: args[0] + args[4]})
+		tr.Add(&record.Call{Service: args[1], Status: status, EventIDs: args[:1], Key: args[3], Digest: args[0] + args[4], Timed: record.Timed{AtMS: tr.nowMS}})
+	case "dialled":
+		tr.dialledMS = tr.nowMS
 	case "anonymous":
 		tr.Add(&record.Call{Service: args[0], Status: 200})
 	case "api":
@@ -160,7 +165,8 @@ func (tr *transcript) make(id, eventType string, trial int) {
 }
 
 func (tr *transcript) attempt(verb, id, answer string) {
-	a := &record.Attempt{EventID: id, WebhookID: tr.scenario.ID, Injected: record.ByStep, Counterfeit: verb == "forged", DurationMS: 1}
+	a := &record.Attempt{EventID: id, WebhookID: tr.scenario.ID, Injected: record.ByStep, Counterfeit: verb == "forged", Timed: record.Timed{AtMS: tr.nowMS}}
+	a.DurationMS, tr.dialledMS = tr.nowMS-cmp.Or(tr.dialledMS, tr.nowMS-1), 0
 	if verb == "control" {
 		a.Injected = record.ByControl
 		tr.make(id, "", 0)
