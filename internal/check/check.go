@@ -22,6 +22,8 @@ type checkup struct {
 	blocked string
 	// reported holds the probes that have their results, or are held.
 	reported map[*scenarios.Scenario]bool
+	// open holds the trials that have left their last wait to the next stage.
+	open []*play.Trial
 }
 
 // Check plays the chosen probes, stage by stage. The control goes first, and a
@@ -46,10 +48,8 @@ func (s *Suite) Check(ctx context.Context, all, chosen []*scenarios.Scenario) er
 	if err := c.player.StudyFor(ctx, probes...); err != nil {
 		return err
 	}
-	for _, stage := range stages(probes) {
-		if err = c.playStage(ctx, stage); err != nil {
-			break
-		}
+	for rest := stages(probes); len(rest) > 0 && err == nil; rest = rest[1:] {
+		err = c.playStage(ctx, rest[0], len(rest) > 1)
 	}
 	if err := cmp.Or(err, c.reportHeld(ctx)); err != nil {
 		return err
@@ -111,15 +111,24 @@ func stages(probes []*scenarios.Scenario) [][]*scenarios.Scenario {
 
 // playStage plays probes that share their waits. If one breaks the receiver, it is
 // found and reported, and the others are played again without it.
-func (c *checkup) playStage(ctx context.Context, probes []*scenarios.Scenario) error {
-	for len(probes) > 0 {
-		trials, err := c.suite.playAndConfirm(ctx, play.Round{Scenarios: probes, Admit: c.admit, Ended: c.reportFailed})
+func (c *checkup) playStage(ctx context.Context, probes []*scenarios.Scenario, hasNext bool) error {
+	earlier := c.open
+	c.open = nil
+	for len(probes)+len(earlier) > 0 {
+		// Their wait cannot be finished, so they are left out as the others are.
+		for ; c.blocked != "" && len(earlier) > 0; earlier = earlier[1:] {
+			probes = append(probes, earlier[0].Scenario)
+		}
+		round := play.Round{Scenarios: probes, Admit: c.admit, Ended: c.reportFailed, Earlier: earlier, MayLeaveOpen: hasNext && len(earlier) == 0}
+		trials, err := c.suite.playAndConfirm(ctx, round)
 		if err == nil {
 			err = c.learnFormat(ctx, trials)
 		}
 		halted := errors.Is(err, play.ErrHalted)
 		if halted {
 			trials, err = c.investigate(ctx, trials)
+		} else {
+			trials, earlier = slices.Concat(earlier, trials), nil
 		}
 		c.reportConcluded(trials, err == nil && !halted)
 		if err != nil {
@@ -128,7 +137,10 @@ func (c *checkup) playStage(ctx context.Context, probes []*scenarios.Scenario) e
 		if why := c.suite.judge().Stalled(); why != "" {
 			c.blocked = why
 		}
-		probes = slices.DeleteFunc(slices.Clone(probes), func(sc *scenarios.Scenario) bool { return c.reported[sc] })
+		c.open = append(c.open, slices.DeleteFunc(trials, func(t *play.Trial) bool { return !t.Open || c.reported[t.Scenario] })...)
+		probes = slices.DeleteFunc(slices.Clone(probes), func(sc *scenarios.Scenario) bool {
+			return c.reported[sc] || slices.ContainsFunc(c.open, func(t *play.Trial) bool { return t.Scenario == sc })
+		})
 	}
 	return nil
 }
@@ -137,7 +149,7 @@ func (c *checkup) playStage(ctx context.Context, probes []*scenarios.Scenario) e
 func (c *checkup) reportConcluded(trials []*play.Trial, all bool) {
 	var report func(t *play.Trial)
 	report = func(t *play.Trial) {
-		if c.reported[t.Scenario] || !all && !c.suite.judge().Concluded(t.Number) {
+		if c.reported[t.Scenario] || t.Open || !all && !c.suite.judge().Concluded(t.Number) {
 			return
 		}
 		c.reported[t.Scenario] = true
@@ -212,7 +224,7 @@ func (c *checkup) review(ctx context.Context, sc *scenarios.Scenario) error {
 	}
 	// Its own requests are for a run that has had no refusal to look at.
 	if sc.Has(scenarios.Request) && c.suite.judge().Receiver.Forged == 0 && c.blocked == "" {
-		return c.playStage(ctx, []*scenarios.Scenario{sc})
+		return c.playStage(ctx, []*scenarios.Scenario{sc}, false)
 	}
 	t, err := c.player.Review(ctx, sc)
 	if err == nil {

@@ -79,7 +79,10 @@ func (s *Suite) playOne(ctx context.Context, sc *scenarios.Scenario) (*play.Tria
 	}
 	up, err := p.Ready(ctx)
 	if err == nil && up {
-		err = cmp.Or(p.AwaitReady(ctx), p.StudyFor(ctx, sc))
+		err = p.AwaitReady(ctx)
+	}
+	if err == nil && up {
+		err = p.StudyFor(ctx, sc)
 	}
 	if err != nil {
 		return nil, err

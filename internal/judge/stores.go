@@ -15,8 +15,8 @@ type Missing struct {
 	EventID string
 	// Killed is set if a process has been killed while the receiver had it.
 	Killed bool
-	// Again is a scenario that sends a new event into the same fault, or nil.
-	Again []byte
+	// Again sends a new event into the same fault, or is nil.
+	Again *scenarios.Scenario
 }
 
 // Missing lists the events that a trial waits for before a step.
@@ -32,8 +32,7 @@ func (j *Judge) Missing(trial, step int) []Missing {
 			m := Missing{EventID: e.EventID, Killed: j.Receiver.Killed > e.accepted}
 			if e.fault != nil {
 				m.Killed = m.Killed || e.fault.Do == scenarios.FaultKill
-				again := &scenarios.Scenario{Plain: true, Focused: true, Steps: []*scenarios.Step{stepOf(e.trial, e.fault.Fault)}}
-				m.Again = again.YAML()
+				m.Again = &scenarios.Scenario{Plain: true, Focused: true, Steps: []*scenarios.Step{stepOf(e.trial, e.fault.Fault)}}
 			}
 			all = append(all, m)
 		}

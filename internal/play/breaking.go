@@ -120,7 +120,6 @@ func (p *Player) takeDown(ctx context.Context, target breakable, fault record.Fa
 	if p.broken[target.Name()] != nil {
 		return nil
 	}
-	p.revivals = 0
 	p.broken[target.Name()] = func(ctx context.Context) error {
 		err := target.bringUp(ctx)
 		p.emitFault(fault, record.Mended)
@@ -159,6 +158,9 @@ func (p *Player) mendAll(ctx context.Context) (err error) {
 }
 
 func (p *Player) emitFault(fault record.Fault, change record.FaultChange) {
+	if change == record.Fired {
+		p.revivals = 0
+	}
 	fault.Change, fault.ElapsedS = change, p.engine.Now().Seconds()
 	p.Emit(&fault)
 }

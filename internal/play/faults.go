@@ -27,28 +27,33 @@ type fault struct {
 	// strike runs while the trap holds the operation. It lets that go, and returns
 	// once all is mended. It has to emit the records Fired and Mended.
 	strike func(p *Player, ctx context.Context, t *trap) error
+	// contained is set if it meets only its own event. That one's retry can then
+	// do no harm to the next case, and is not waited for.
+	contained bool
 }
+
+const contained, spreads = true, false
 
 // faultOf is the table of faults. How each may be written is in scenarios/fault.go.
 func faultOf(do, meanwhile string) fault {
 	switch do {
 	case scenarios.FaultCut:
-		return fault{(*path.Path).ForCuts, "the connection to {} was cut", ruling(subject.Cut)}
+		return fault{(*path.Path).ForCuts, "the connection to {} was cut", ruling(subject.Cut), contained}
 	case scenarios.FaultDown:
-		return fault{(*path.Path).ForOutages, "{} went down", (*Player).strikeDown}
+		return fault{(*path.Path).ForOutages, "{} went down", (*Player).strikeDown, spreads}
 	case scenarios.FaultError:
-		return fault{(*path.Path).BeforeWrites, "{} answered with an error", ruling(subject.Refuse)}
+		return fault{(*path.Path).BeforeWrites, "{} answered with an error", ruling(subject.Refuse), contained}
 	case scenarios.FaultKill:
-		return fault{(*path.Path).ForKills, "killed", (*Player).strikeKill}
+		return fault{(*path.Path).ForKills, "killed", (*Player).strikeKill, spreads}
 	case scenarios.FaultHold:
 		return holds[meanwhile]
 	case scenarios.FaultClose:
-		return fault{(*path.Path).BeforeCalls, "{} closed the connection", answering(sender.Answer{})}
+		return fault{(*path.Path).BeforeCalls, "{} closed the connection", answering(sender.Answer{}), contained}
 	case scenarios.FaultReject:
-		return fault{(*path.Path).BeforeCalls, "{} kept answering 400 Bad Request", (*Player).strikeReject}
+		return fault{(*path.Path).BeforeCalls, "{} kept answering 400 Bad Request", (*Player).strikeReject, spreads}
 	}
 	answer, _ := sender.ParseAnswer(do) // the scenario's parser has checked it
-	return fault{(*path.Path).BeforeCalls, fmt.Sprint("{} answered ", answer.Status, " ", http.StatusText(answer.Status)), answering(answer)}
+	return fault{(*path.Path).BeforeCalls, fmt.Sprint("{} answered ", answer.Status, " ", http.StatusText(answer.Status)), answering(answer), contained}
 }
 
 // Moments lists where on a path a fault can matter.

@@ -22,9 +22,9 @@ var holds map[string]fault
 
 func init() {
 	holds = map[string]fault{
-		"":                       {(*path.Path).BeforeWrites, "{} was slow", holding((*Player).holdAlone)},
-		scenarios.MeanwhileCopy:  {(*path.Path).ForRaces, "a copy came while the event was held in {}", holding((*Player).holdForCopy)},
-		scenarios.MeanwhileNewer: {(*path.Path).ForLateRaces, "a newer event came while the event was held in {}", holding((*Player).holdForNewer)},
+		"":                       {(*path.Path).BeforeWrites, "{} was slow", holding((*Player).holdAlone), spreads},
+		scenarios.MeanwhileCopy:  {(*path.Path).ForRaces, "a copy came while the event was held in {}", holding((*Player).holdForCopy), spreads},
+		scenarios.MeanwhileNewer: {(*path.Path).ForLateRaces, "a newer event came while the event was held in {}", holding((*Player).holdForNewer), spreads},
 	}
 }
 

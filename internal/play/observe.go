@@ -40,9 +40,11 @@ type wait struct {
 	player *Player
 	trials []*trial
 	// brief is set if what is awaited has had its whole time in an earlier trial.
-	brief  bool
-	notice *notice
-	search *search
+	brief bool
+	// mayLeaveOpen is as in Round, and leftOpen is set if the wait has ended so.
+	mayLeaveOpen, leftOpen bool
+	notice                 *notice
+	search                 *search
 	// sentinels are the later events that show when the receiver has done its work. The
 	// id of one that was not accepted is empty. asked is when the latest was sent.
 	sentinels []string
@@ -60,16 +62,17 @@ type wait struct {
 
 // observe reads the sources until they show what trials need before their next
 // steps, or at their ends, or until that has been waited for long enough.
-func (p *Player) observe(ctx context.Context, trials []*trial) error {
+func (p *Player) observe(ctx context.Context, trials []*trial, mayLeaveOpen bool) error {
 	now := time.Now()
-	w := &wait{player: p, trials: trials, began: now, progressed: now, checked: now, hurried: now}
+	w := &wait{player: p, trials: trials, mayLeaveOpen: mayLeaveOpen, began: now, progressed: now, checked: now, hurried: now}
 	w.notice, w.search, w.brief = p.newNotice(), newSearch(w), trials[0].brief
 	met, err := w.poll(ctx)
 	w.notice.end()
 	if err != nil {
 		return err
 	}
-	w.search.end(ctx, met)
+	gaveUp := !met && !w.leftOpen
+	w.search.end(ctx, gaveUp)
 	last := trials[len(trials)-1]
 	if last.ended && (last.Scenario.Focused && len(w.sentinels) == 0 && !p.receiver().JustServed() || p.hasDied()) {
 		// A ban looks like a row of right refusals, until something genuine is sent.
@@ -78,12 +81,16 @@ func (p *Player) observe(ctx context.Context, trials []*trial) error {
 		}
 	}
 	observed := record.Progress{Stage: record.Observed, Sentinel: w.sentinel()}
-	if !met {
+	if gaveUp {
 		observed.WaitedS = cmp.Or(w.limit, time.Since(w.began)).Seconds()
 	}
 	for _, t := range trials {
-		if missing := w.stateOf(t, "").Missing; !met && missing != nil {
-			p.recordHandling(missing)
+		state := w.stateOf(t, "")
+		if t.Open = w.leftOpen && state.Status != judge.Met; t.Open {
+			continue
+		}
+		if gaveUp && state.Missing != nil {
+			p.recordHandling(state.Missing)
 		}
 		observed.Trial, observed.Scenario, observed.Step = t.Number, t.Scenario.ID, t.step
 		p.Emit(new(observed))
@@ -147,6 +154,9 @@ func (w *wait) poll(ctx context.Context) (met bool, err error) {
 		}
 		if err := w.supervise(ctx, o, overdue); err != nil {
 			return false, err
+		}
+		if w.leftOpen = w.mayLeaveOpen && o.Patient && w.search.canBePutOff(); w.leftOpen {
+			return false, nil
 		}
 		// What is awaited gets one whole reading after its time, but a source that hangs does not.
 		if w.overdue(o) && (unread != nil || overdue && o.Status == judge.Awaited) {

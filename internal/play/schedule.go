@@ -18,6 +18,8 @@ type Trial struct {
 	Scenario *scenarios.Scenario
 	// Took is the real time of its steps.
 	Took time.Duration
+	// Open is set if its round has left its last wait to the next.
+	Open bool
 }
 
 // trial is a Trial under way.
@@ -46,6 +48,10 @@ type Round struct {
 	Rehearsal bool
 	// Brief shortens the waits, for scenarios whose losses have been waited for once already.
 	Brief bool
+	// MayLeaveOpen lets the round end without the events that a kill has stranded. They
+	// may need minutes, which the next round can share by taking their trials as Earlier.
+	MayLeaveOpen bool
+	Earlier      []*Trial
 	// Ended, if set, is given the trials so far whenever more of them may have their verdict.
 	Ended func([]*Trial)
 }
@@ -98,13 +104,17 @@ func (p *Player) Play(ctx context.Context, round Round) (begun []*Trial, err err
 			round.Ended(begun)
 		}
 	}
-	if err := p.finishSteps(ctx, trials); err != nil || len(trials) == 0 {
+	if err := p.finishSteps(ctx, trials); err != nil || len(trials)+len(round.Earlier) == 0 {
 		return begun, err
 	}
 	if round.Rehearsal {
 		return begun, p.awaitQueue(ctx, trials[len(trials)-1])
 	}
-	return begun, p.observe(ctx, trials)
+	var earlier []*trial
+	for _, t := range round.Earlier {
+		earlier = append(earlier, &trial{Trial: t, step: len(t.Scenario.Steps), ended: true})
+	}
+	return begun, p.observe(ctx, slices.Concat(earlier, trials), round.MayLeaveOpen)
 }
 
 // finishSteps takes trials that are waiting through the rest of their steps.
@@ -114,7 +124,7 @@ func (p *Player) finishSteps(ctx context.Context, trials []*trial) error {
 		if len(waiting) == 0 {
 			return nil
 		}
-		if err := p.observe(ctx, waiting); err != nil {
+		if err := p.observe(ctx, waiting, false); err != nil {
 			return err
 		}
 		for _, t := range waiting {

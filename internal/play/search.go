@@ -50,14 +50,20 @@ func idsOf(missing []judge.Missing) []string {
 	return ids
 }
 
+// missing lists the events that the wait is for.
+func (w *wait) missing() []judge.Missing {
+	var all []judge.Missing
+	for _, t := range w.trials {
+		all = append(all, w.player.Judge().Missing(t.Number, t.step)...)
+	}
+	return all
+}
+
 // locate finds what the missing events have left.
 func (s *search) locate(ctx context.Context) *stores.Survey {
 	w, p := s.wait, s.wait.player
 	before := s.left
-	s.missing, s.left = nil, map[string]stores.Leftover{}
-	for _, t := range w.trials {
-		s.missing = append(s.missing, p.Judge().Missing(t.Number, t.step)...)
-	}
+	s.missing, s.left = w.missing(), map[string]stores.Leftover{}
 	v := p.Subject.Stores.Survey(ctx)
 	for _, m := range s.missing[:min(len(s.missing), mostLeftovers)] {
 		left := v.Find(m.EventID)
@@ -79,6 +85,19 @@ func (s *search) locate(ctx context.Context) *stores.Survey {
 func (s *search) isOvertaken() bool {
 	id := s.wait.sentinel()
 	return id != "" && s.wait.player.Judge().Shown(id)
+}
+
+// canBePutOff reports whether the receiver works, and only a timer could bring back what
+// is missing. That must have met a kill, or a later restart could be what brings it back.
+func (s *search) canBePutOff() bool {
+	mayComeBack := s.wait.player.stored.studied.IsZero()
+	for _, left := range s.left {
+		mayComeBack = mayComeBack || !isGone(left)
+	}
+	if !mayComeBack || !s.isOvertaken() {
+		return false
+	}
+	return !slices.ContainsFunc(s.wait.missing(), func(m judge.Missing) bool { return !m.Killed })
 }
 
 // advance looks for the missing events, and lets time pass for them.
@@ -103,11 +122,11 @@ func (s *search) advance(ctx context.Context, o judge.WaitState) error {
 		// With no fault, a claimed event is in the hands of a worker.
 		ids = slices.DeleteFunc(ids, func(id string) bool { return s.left[id].OnItsWay })
 	}
-	switch isDue := v.Outlook(ids).Due > 0; {
+	switch {
 	case len(ids) == 0:
 	case s.ageing.step(ctx, v, ids):
 		// Each event that shows starts the wait anew, so there must be an end to these.
-		if isDue && s.wakes < mostSentinels {
+		if s.wakes < mostSentinels && v.Outlook(ids).Due > 0 {
 			s.wakes++
 			return p.wake(ctx)
 		}
@@ -137,6 +156,12 @@ func stageOf(left stores.Leftover) record.LeftoverStage {
 	return record.LeftNothing
 }
 
+// isGone reports whether an event has left nothing from which a timer could take it up.
+func isGone(left stores.Leftover) bool {
+	stage := stageOf(left)
+	return stage == record.LeftNothing || stage == record.LeftFinished || stage == record.LeftGivenUp && !left.InTable
+}
+
 // timeLeft says how much longer the events that met a fault are worth waiting for.
 // Usual is the answer where the stores do not tell.
 func (s *search) timeLeft(usual time.Duration) time.Duration {
@@ -152,18 +177,23 @@ func (s *search) timeLeft(usual time.Duration) time.Duration {
 	// A job that has just left its queue may be in a worker's hands.
 	longest = max(longest, defaultSettle/2+p.beat()-time.Since(s.moved))
 	for _, left := range s.left {
-		switch stage := stageOf(left); {
-		case stage == record.LeftNothing, stage == record.LeftFinished, stage == record.LeftGivenUp && !left.InTable:
-			longest = max(longest, defaultSettle-left.Age)
-		case p.stored.deadEnds[kindOf(left)], w.brief:
-			longest = max(longest, defaultSettle-time.Since(w.began))
-		case left.Leased && stage == record.LeftPending:
-			longest = max(longest, slowestTimer-time.Since(w.progressed), s.restart.timeLeft())
-		default:
-			longest = max(longest, usual, afterLease-time.Since(s.leased))
-		}
+		longest = max(longest, s.timeFor(left, usual))
 	}
 	return longest
+}
+
+// timeFor is timeLeft for one event, going by what it has left.
+func (s *search) timeFor(left stores.Leftover, usual time.Duration) time.Duration {
+	w := s.wait
+	switch {
+	case isGone(left):
+		return defaultSettle - left.Age
+	case w.player.stored.deadEnds[kindOf(left)], w.brief:
+		return defaultSettle - time.Since(w.began)
+	case left.Leased && stageOf(left) == record.LeftPending:
+		return max(slowestTimer-time.Since(w.progressed), s.restart.timeLeft())
+	}
+	return max(usual, afterLease-time.Since(s.leased))
 }
 
 // reason says why the wait may be long, or is empty.
@@ -177,11 +207,11 @@ func (s *search) reason() string {
 }
 
 // end records what time has passed and, if the wait was given up, where the missing events are.
-func (s *search) end(ctx context.Context, met bool) {
+func (s *search) end(ctx context.Context, gaveUp bool) {
 	p := s.wait.player
 	s.ageing.end()
 	s.restart.end(s)
-	if met || p.stored.studied.IsZero() {
+	if !gaveUp || p.stored.studied.IsZero() {
 		return
 	}
 	s.locate(ctx)

@@ -142,7 +142,7 @@ func (s *search) makeTwins(ctx context.Context, stuck []judge.Missing) ([]*twin,
 // repeatFault sends a new event into the fault that a missing one has met. It
 // returns the new one's id, unless that was refused, or handled at once.
 func (p *Player) repeatFault(ctx context.Context, m judge.Missing) (id string, err error) {
-	sc, err := p.Parse("", m.Again)
+	sc, err := p.Parse("", m.Again.YAML())
 	if err != nil {
 		return "", err
 	}

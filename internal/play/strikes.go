@@ -136,10 +136,8 @@ func (p *Player) strikeAtStart(ctx context.Context, t *trap) error {
 // case's fault cannot be taken for this one's. The event may be lost, or put off, so
 // a later one that is handled does as well.
 func (p *Player) awaitTurn(ctx context.Context, t *trap) error {
-	// A cut or an error meets only its own event, so a retry of this one can do no harm to the next case.
-	isContained := (t.do == scenarios.FaultCut || t.do == scenarios.FaultError) && t.moment.Point != nil && t.path.TellsEventsApart()
 	switch {
-	case isContained:
+	case t.fault.contained && t.moment.Point != nil && t.path.TellsEventsApart():
 		p.awaitEnd(ctx, t, func() time.Duration { return patience(t.path.WorkPause) })
 		return nil
 	case t.record.Race == nil: // a hold has waited already

@@ -6,8 +6,8 @@ plain: true
 invariants: true
 requires: [order/gap, order/other-object]
 focused: true
-stage: 4
-order: 60
+stage: 5
+order: 4
 steps:
   - request: default
     card: new

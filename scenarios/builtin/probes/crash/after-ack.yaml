@@ -6,7 +6,7 @@ plain: true
 invariants: true
 needs: [handled, exec]
 focused: true
-stage: 4
+stage: 3
 order: 40
 steps:
   - send: default

@@ -8,7 +8,7 @@ invariants: true
 needs: [handled, exec]
 follows: [crash/after-ack, crash/mid-work]
 focused: true
-stage: 4
+stage: 3
 order: 20
 steps:
   - request: default   # so that no earlier job is in hand

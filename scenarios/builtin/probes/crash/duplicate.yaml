@@ -7,7 +7,7 @@ invariants: true
 needs: [handled, exec]
 follows: [duplicate/retry]
 focused: true
-stage: 4
+stage: 3
 order: 30
 steps:
   - request: default

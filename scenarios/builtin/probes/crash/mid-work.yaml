@@ -7,7 +7,7 @@ invariants: true
 needs: [handled, exec]
 follows: [crash/after-ack]
 focused: true
-stage: 4
+stage: 3
 order: 50
 steps:
   - send: default

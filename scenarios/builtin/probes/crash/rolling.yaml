@@ -11,7 +11,7 @@ needs: [handled, instances]
 follows: [crash/deploy]
 focused: true
 only_with: instances
-stage: 4
+stage: 3
 order: 55
 steps:
   - send: default

@@ -9,8 +9,8 @@ cost: One dropped connection, from anyone, takes the receiver down.
 plain: true
 suspect: true
 focused: true
-stage: 4
-order: 70
+stage: 5
+order: 6
 steps:
   - request: default
     body: half

@@ -6,7 +6,7 @@ plain: true
 invariants: true
 needs: [handled, dependency]
 focused: true
-stage: 3
+stage: 4
 order: 30
 steps:
   - send: default

@@ -6,7 +6,7 @@ plain: true
 invariants: true
 needs: [handled, breakable]
 focused: true
-stage: 3
+stage: 4
 order: 40
 steps:
   - send: default

@@ -7,7 +7,7 @@ invariants: true
 needs: [handled, dependency]
 follows: [dependency/cut]
 focused: true
-stage: 3
+stage: 4
 order: 60   # last, since a worker may end a while after a refusal
 steps:
   - send: default

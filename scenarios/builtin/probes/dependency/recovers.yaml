@@ -6,7 +6,7 @@ plain: true
 invariants: true
 needs: [breakable]
 focused: true
-stage: 3
+stage: 4
 order: 50
 steps:
   - send: default

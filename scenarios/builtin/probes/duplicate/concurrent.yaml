@@ -4,7 +4,7 @@ rule: >-
 cost: When a retry overlaps a slow handler, the work is done twice.
 plain: true
 invariants: true
-follows: [duplicate/retry]
+follows: [duplicate/retry, dependency/slow]
 focused: true
 stage: 2
 order: 2

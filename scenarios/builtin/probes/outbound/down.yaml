@@ -7,7 +7,7 @@ invariants: true
 needs: [outbound]
 focused: true
 optional: true
-stage: 3
+stage: 4
 order: 10
 steps:
   - send: default

@@ -8,7 +8,7 @@ invariants: true
 needs: [outbound]
 focused: true
 optional: true
-stage: 3
+stage: 4
 order: 20
 steps:
   - send: default

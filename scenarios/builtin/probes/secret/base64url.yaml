@@ -10,7 +10,7 @@ cost: With three real secrets in four, every delivery fails and the webhook paus
 plain: true
 needs: [base64url]
 focused: true
-stage: 4
+stage: 3
 order: 5
 steps:
   - restart: { secret: base64url }   # only if the run's own secret has no - or _

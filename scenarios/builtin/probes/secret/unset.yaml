@@ -9,7 +9,7 @@ plain: true
 needs: [exec]
 follows: [signature/wrong-secret]
 focused: true
-stage: 4
+stage: 3
 order: 10
 steps:
   - restart: { secret: unset }
