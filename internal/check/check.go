@@ -88,7 +88,7 @@ func (c *checkup) reportFailed(trials []*play.Trial) {
 	for _, t := range trials {
 		// It may follow from a probe whose verdict is yet to come.
 		awaits := func(other *play.Trial) bool {
-			return slices.Contains(t.Scenario.Follows, other.Scenario.ID) && !c.reported[other.Scenario]
+			return slices.Contains(t.Scenario.Follows, other.Scenario.ID) && !c.reported[other.Scenario] && j.MayFollow(t.Number, other.Number)
 		}
 		if !c.reported[t.Scenario] && j.HasFailed(t.Number) && !slices.ContainsFunc(trials, awaits) {
 			c.report(t)

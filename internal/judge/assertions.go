@@ -218,7 +218,7 @@ func (j *Judge) conclude(as *assertion, waitedS float64) {
 
 func (j *Judge) report(as *assertion, f finding) {
 	t := as.trial
-	f.Line, f.step = as.line, as.step
+	f.Line, f.step, f.bySource = as.line, as.step, true
 	j.sources.losesPlain = j.sources.losesPlain || f.problem == diagnosis.LostAtRandom
 	if f.problem == diagnosis.RepeatsOnFault || f.problem == diagnosis.RepeatsInStore {
 		j.trouble.noteIncident(f)

@@ -24,8 +24,8 @@ type finding struct {
 	output string
 	// reproduce is a scenario that repeats the one case.
 	reproduce string
-	// missing is set if an accepted event was waited for in vain.
-	missing bool
+	// bySource is set if a source showed it, and missing if an accepted event was waited for in vain.
+	bySource, missing bool
 	// grave fails even an advised probe: ordinary deliveries no longer work.
 	grave bool
 	// general marks one that has no cause of the scenario's own, and so follows from

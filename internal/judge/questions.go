@@ -73,6 +73,12 @@ func (j *Judge) HasFailed(trial int) bool {
 	return t.ended && t.failed() && t.lastSent <= j.Receiver.Accepted && !j.Unconfirmed(trial) && !j.Loses(trial)
 }
 
+// MayFollow reports whether a trial's findings could turn out to have the same cause as another's.
+func (j *Judge) MayFollow(trial, from int) bool {
+	other := j.trials[from]
+	return !other.ended || slices.ContainsFunc(j.trials[trial].findings, func(f finding) bool { return f.bySource || other.has(f.problem) })
+}
+
 // Shown reports whether any source has shown an event.
 func (j *Judge) Shown(eventID string) bool { return j.events[eventID].showings > 0 }
 

@@ -176,8 +176,21 @@ func (j *Judge) awaitsSentinel(sentinel *event, o WaitState) bool {
 		return true
 	}
 	return o.Handled && slices.ContainsFunc(j.settings.Sources, func(source string) bool {
-		return j.times(sentinel, source) == 0 && (!j.sources.blind[source] || j.usual(sentinel.EventType, source) > 0)
+		return j.times(sentinel, source) == 0 && j.mayShow(sentinel.EventType, source)
 	})
+}
+
+// mayShow reports whether a source is worth waiting for. Each type has its own work,
+// so the control's sources stand in only while that of another type is unknown.
+func (j *Judge) mayShow(eventType, source string) bool {
+	isKnown := eventType != j.controlType() && j.Countable(eventType)
+	return j.usual(eventType, source) > 0 || !isKnown && !j.sources.blind[source]
+}
+
+// IsSureToShow reports whether an event is of a type whose work a source should show.
+func (j *Judge) IsSureToShow(eventID string) bool {
+	eventType := j.events[eventID].EventType
+	return eventType == j.controlType() || j.Countable(eventType)
 }
 
 // Reads reports whether there is anything to wait for.

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 
@@ -28,7 +29,7 @@ func (j *Judge) judgeWholeRun(t *trial, x *scenarios.Expectation) {
 		}
 	}
 	if x.WholeRun == scenarios.NoRepeats && j.faults.judged == 0 {
-		const why = "No event of this run met a fault or a kill."
+		why := cmp.Or(j.sources.stalled, "No event of this run met a fault or a kill.")
 		found = append(found, untried(diagnosis.PassedOver, why, "a fault", "none was made"))
 	}
 	for _, f := range found {

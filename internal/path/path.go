@@ -138,6 +138,15 @@ func (p *Path) IsQueued() bool {
 	return slices.ContainsFunc(p.Points, func(point *Point) bool { return point.recognised == byReply && !point.Opaque })
 }
 
+// IsQueuedByAnswer reports whether it is queued, and the answer waits for all that is done until then.
+func (p *Path) IsQueuedByAnswer() bool {
+	taken := slices.IndexFunc(p.Points, func(point *Point) bool { return point.recognised == byReply })
+	if taken <= 0 || !p.IsQueued() {
+		return false
+	}
+	return !slices.ContainsFunc(p.Points[:taken], func(point *Point) bool { return point.Durable && point.AfterAnswer })
+}
+
 // Blocks reports whether its worker waits for work in a blocking pop.
 func (p *Path) Blocks() bool {
 	return slices.ContainsFunc(p.Points, func(point *Point) bool { return point.Blocks })

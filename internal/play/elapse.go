@@ -79,7 +79,7 @@ func (a *ageing) stepThroughRetries(ctx context.Context, ids []string, length ti
 	isOutage, limit := len(p.broken) > 0, min(p.realOutage(), length)
 	var firstDelay time.Duration
 	var digest uint64
-	stepped := time.Time{}
+	stepped, isAsleep := time.Time{}, false
 	for even := 0; time.Since(a.began) < limit && even < evenRetries; {
 		waiting.say("the receiver to try again", "time is passing for it", limit-time.Since(a.began))
 		if err := p.reviveAfterFault(ctx); err != nil {
@@ -105,6 +105,12 @@ func (a *ageing) stepThroughRetries(ctx context.Context, ids []string, length ti
 		hasDue := v.Outlook(open).Due > 0 && slices.ContainsFunc(open, isPending)
 		hasTried := v.Digest(open) != digest || time.Since(stepped) > p.realOutage()/2
 		switch {
+		case !hasTried && isAsleep && time.Since(stepped) > shortPause:
+			isAsleep = false
+			if err := p.wake(ctx); err != nil {
+				return err
+			}
+			continue
 		case !isOutage && !hasDue && hasTried:
 			return nil
 		case !hasDue || !hasTried || isOutage && !s.HasPutBack():
@@ -116,12 +122,7 @@ func (a *ageing) stepThroughRetries(ctx context.Context, ids []string, length ti
 			return nil
 		}
 		a.age(ctx, v, ids, due)
-		digest, stepped = s.Survey(ctx).Digest(open), time.Now()
-		if due > longestPause {
-			if err := p.wake(ctx); err != nil {
-				return err
-			}
-		}
+		digest, stepped, isAsleep = s.Survey(ctx).Digest(open), time.Now(), due > longestPause
 		if firstDelay == 0 {
 			firstDelay = due
 		}

@@ -176,7 +176,7 @@ func (w *wait) needsSentinel(o judge.WaitState) bool {
 	if len(w.sentinels) == 0 {
 		return o.Sentinel || !w.ready.IsZero() || time.Since(w.began) > min(w.settle(judge.WaitState{})/3, 2*time.Second)
 	}
-	id, gap := w.sentinel(), w.settle(o)/8
+	id, gap := w.sentinel(), w.settle(o)/8+2*w.player.watch.pace
 	return len(w.sentinels) < mostSentinels && id != "" && !w.player.Judge().Shown(id) && time.Since(w.asked) > gap && time.Since(w.progressed) > gap
 }
 

@@ -171,7 +171,11 @@ func (p *Player) sample(ctx context.Context, template *fixtures.Template, knownC
 
 // awaitWork waits until an event's work has shown, and its operations have stopped.
 func (p *Player) awaitWork(ctx context.Context, eventID string, s *sampler) error {
-	if err := p.awaitHandled(ctx, eventID, p.settle(false), p.hasDied); err != nil || len(p.services()) == 0 {
+	limit := p.settle(false)
+	if !p.Judge().IsSureToShow(eventID) {
+		limit = min(limit, longestPause+p.watch.pace)
+	}
+	if err := p.awaitHandled(ctx, eventID, limit, p.hasDied); err != nil || len(p.services()) == 0 {
 		return err
 	}
 	quiet := quietFor

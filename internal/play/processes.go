@@ -219,26 +219,31 @@ func (p *Player) recordOutput(ctx context.Context, since time.Time) {
 }
 
 // eventLines is the most lines that are kept from the handling of one event.
-const eventLines = 20
+const eventLines = 200
 
-// recordHandling records what the receiver wrote as it had an event in hand: from the
-// first line that names the event, or else what came soon after its request.
+// recordHandling records what the receiver wrote as it had an event in hand: what came
+// soon after the last lines that name the event, or else soon after its request.
 func (p *Player) recordHandling(a *record.Attempt) {
 	if p.Subject.Processes == nil {
 		return
 	}
 	ago := time.Duration((p.engine.Summary().DurationMS - a.AtMS + a.DurationMS) * float64(time.Millisecond))
-	sent := time.Now().Add(-ago)
+	named := time.Now().Add(-ago)
 	var quoted []string
-	for from, span := sent, noticeOutput; from.Before(time.Now()); from, span = from.Add(span), min(2*span, time.Second/4) {
-		lines := slices.Collect(strings.Lines(p.Subject.Processes.Output(from, from.Add(span))))
-		if slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, a.EventID) }) {
-			quoted = slices.Concat(quoted[:0], lines[slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, a.EventID) }):])
-		} else if len(quoted) == 0 && from.Sub(sent) < doubt+p.watch.pace {
-			quoted = lines
+	for from, span := named, noticeOutput; from.Before(time.Now()); from, span = from.Add(span), min(2*span, time.Second/4) {
+		output := p.Subject.Processes.Output(from, from.Add(span))
+		if output == "" {
+			continue
+		}
+		lines := strings.Split(output, "\n")
+		if first := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, a.EventID) }); first >= 0 {
+			quoted, named = lines[first:], from
+		} else if from.Sub(named) < doubt+p.watch.pace {
+			quoted = append(quoted, lines...)
 		}
 	}
-	if output := strings.Join(quoted[:min(len(quoted), eventLines)], ""); output != "" {
+	if len(quoted) > 0 {
+		output := strings.Join(quoted[:min(len(quoted), eventLines)], "\n")
 		p.emitProcess(&record.Process{Name: "receiver", Change: record.Wrote, EventID: a.EventID, Output: output})
 	}
 }

@@ -166,7 +166,8 @@ func isGone(left stores.Leftover) bool {
 // Usual is the answer where the stores do not tell.
 func (s *search) timeLeft(usual time.Duration) time.Duration {
 	w, p := s.wait, s.wait.player
-	if p.Settle != 0 || len(s.left) == 0 || len(s.left) < len(s.missing) {
+	hasStopped := p.watch.inVain > 0 && !s.isOvertaken()
+	if p.Settle != 0 || len(s.left) == 0 || len(s.left) < len(s.missing) || hasStopped {
 		return usual
 	}
 	// A worker that has not come back yet may still do so.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sursa-sim/sursa-sim/fixtures"
+	"github.com/sursa-sim/sursa-sim/internal/path"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -22,6 +23,10 @@ func (p *Player) sweep(ctx context.Context, step activeStep) error {
 	count := step.Count
 	if step.Fault.Timing() == scenarios.AfterAnswer && p.focused() {
 		count = p.killsForLuck(count)
+		// An event that is queued before its answer is never only in memory, so no luck is needed.
+		if p.paths.all((*path.Path).IsQueuedByAnswer) {
+			count = 1
+		}
 		// The events of the kills that are left out are in hand at the one that is made.
 		if err := p.sendPlain(ctx, step, step.Count-count); err != nil {
 			return err
