@@ -70,6 +70,7 @@ const (
 	LostByWorker   Problem = "lost-by-worker"
 	LostInCrash    Problem = "lost-in-crash"
 	LostAtPop      Problem = "lost-at-pop"
+	PartLost       Problem = "part-lost"
 	CallDropped    Problem = "call-dropped"
 	GoneOnError    Problem = "gone-on-error"
 	RefusedForGood Problem = "refused-for-good"
@@ -103,6 +104,7 @@ const (
 	StandIn        Problem = "stand-in"
 	BrokeNothing   Problem = "broke-nothing"
 	SecretNotTaken Problem = "secret-not-taken"
+	GarbledInOne   Problem = "garbled-in-one-source"
 	NoTitle        Problem = "no-title"
 	PassedOver     Problem = "passed-over"
 )

@@ -194,6 +194,11 @@ var explanations = map[Problem]explanation{
 		Fix:   "Commit the event before you answer. Remove a job only after its work, and let a claim run out, so that a new process takes it up.",
 		Cost:  "Every crash or deployment loses the events in hand, and Sursa never sends them again.",
 	}},
+	PartLost: {reach: Shared, Advice: Advice{
+		Cause: "The rest of the event's work was done, but its card was never written: the error of that write is ignored, or the second try took the event for done.",
+		Fix:   "Let the error of every write fail the job, and mark the event as done only once all its work has succeeded.",
+		Cost:  "The card stays out of date until it changes again, and nothing tells you.",
+	}},
 	LostAtPop: {reach: Habit, Advice: Advice{
 		Cause: "The queue library removes a job from Redis a moment before it notes that a worker has it, and the job was lost in that gap. No setting of the library closes it.",
 		Fix:   "Keep each event in a table until its work is done, and on a timer queue again what has waited there for minutes.",
@@ -320,6 +325,10 @@ var explanations = map[Problem]explanation{
 	SecretNotTaken: {Advice: Advice{
 		Cause: "The receiver was started with another secret, and still accepts the old one. It does not take its secret from the environment.",
 		Fix:   "Give it a secret that has - and _, and give the same one with --secret.",
+	}},
+	GarbledInOne: {Advice: Advice{
+		Cause: "One source shows the title whole and another garbled. Either that table cannot hold these characters, or the source's command prints them badly.",
+		Fix:   "Have the command print UTF-8. The clients of MySQL and MariaDB need --default-character-set=utf8mb4.",
 	}},
 	NoTitle: {Advice: Advice{
 		Cause: "No source shows the event's title, so its text could not be compared.",

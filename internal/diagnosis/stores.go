@@ -14,6 +14,7 @@ const (
 // is empty if that does not tell more than the problem's own advice.
 func Dropped(p Problem, left record.LeftoverStage) Advice {
 	const neverBack = "The receiver had answered 2xx when the error came, and never came back to the event: "
+	const neverAgain = "The receiver had answered 2xx when it was stopped, and did not take the event up again: "
 	switch {
 	case left == record.LeftGivenUp:
 		return Advice{
@@ -29,6 +30,16 @@ func Dropped(p Problem, left record.LeftoverStage) Advice {
 		return Advice{
 			Cause: neverBack + "it is still stored, but its job was dropped or its claim is never freed.",
 			Fix:   "Try a failed job again, and let a claim run out. Some queues lose a job as they pop it, so also queue again, on a timer, what has been stored for minutes and is not done.",
+		}
+	case p == LostInCrash && left == record.LeftFinished:
+		return Advice{
+			Cause: neverAgain + "it was marked as seen or done before its work.",
+			Fix:   "Mark an event as done only with its work or after it, and keep its job until then.",
+		}
+	case p == LostInCrash && left == record.LeftPending:
+		return Advice{
+			Cause: neverAgain + "it is still stored, but its job was taken off the queue, or it is left marked as being worked on.",
+			Fix:   "Remove a job only after its work, and let a claim run out. Or queue again, on a timer, what has been stored for minutes and is not done.",
 		}
 	}
 	return Advice{}

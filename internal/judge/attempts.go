@@ -66,7 +66,11 @@ func (j *Judge) reach(e *event) {
 	if e.arrived > 0 {
 		return
 	}
-	e.arrived, e.afterFault = j.Receiver.Now, j.Receiver.Faulted
+	e.arrived = j.Receiver.Now
+	e.cameInTurn = e.rank > 0 && j.mostTimes(e.card.events[e.rank-1]) > 0
+	if j.Receiver.Faulted {
+		e.after = j.faults.latest
+	}
 	// An attempt is recorded when it ends, so it may have met its fault already.
 	e.disturbed = e.disturbed || j.Receiver.Broken > 0
 	if !e.disturbed {

@@ -18,6 +18,8 @@ type event struct {
 	owner *trial
 	// rank is its place in its card's life.
 	rank int
+	// cameInTurn is set if the event before it had been handled when it arrived.
+	cameInTurn bool
 
 	// arrived is when it first reached the receiver in a way that may be acted on,
 	// and accepted when the receiver took it.
@@ -61,9 +63,9 @@ type event struct {
 	callsBefore int
 	// doneBeforeResend is how often it had been handled when it was sent again after a fault.
 	doneBeforeResend int
-	// afterFault is set if it came after a dependency had failed, when a pool may
-	// still hold dead connections.
-	afterFault bool
+	// after is the latest fault, if it came after a dependency had failed. A pool may
+	// then still hold dead connections.
+	after *record.Fault
 }
 
 // card is an object with its events, oldest first.

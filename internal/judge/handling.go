@@ -63,6 +63,8 @@ func (promise) test(j *Judge, e *event) Status {
 	switch {
 	case j.owes(e) && j.missingFrom(e) != "" && (j.Countable(e.EventType) || e.EventType == j.controlType() || !j.changedState(e)):
 		return j.lacks(e)
+	case j.lacksCard(e):
+		return Awaited
 	case e.trial.scenario.Focused && j.doublesEverything():
 		return Met // that is for the probes of duplicates to say
 	case j.isRepeated(e) && !j.isExcused(e):
@@ -72,6 +74,9 @@ func (promise) test(j *Judge, e *event) Status {
 }
 
 func (promise) explain(j *Judge, as *assertion, e *event, waited string) finding {
+	if j.lacksCard(e) {
+		return j.explainLostCard(e)
+	}
 	if j.isRepeated(e) {
 		return j.explainRepeat(as, e)
 	}

@@ -154,7 +154,7 @@ func TestFaults(t *testing.T) {
 		{"claimed for good", before + cut + "deliver a 500; control c 204; deliver a 409; played; ended; observed", "fail refused-for-good"},
 		{"never connects again", before + cut + "deliver a 500; control c 500; played; ended; observed", "fail never-recovers"},
 		{"it stays down", before + cut + "deliver a refused; control c refused; played; ended; observed", "fail stays-down"},
-		{"the worker's loop ends", before + "deliver a 204;" + cut + "played; ended; control s 204; observed s late", "fail never-resumes unobserved"},
+		{"the worker's loop ends", before + "deliver a 204;" + cut + "played; ended; control s 204; observed s late", "fail never-resumes"},
 		{"it dies and loses nothing", before + cut + "process died; deliver a closed; process started; deliver a 204" + kept, "warn ends-on-error"},
 		{"no traffic", before + "unused cut DB; played; ended; observed", "unverified no-traffic: DB"},
 		{"the point never comes", before + "deliver a 204; missed a" + kept, "unverified never-fired"},

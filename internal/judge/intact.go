@@ -51,6 +51,15 @@ func (c intact) explain(_ *Judge, as *assertion, e *event, _ string) finding {
 	if len(titleLines(e)) == 0 {
 		return untried(diagnosis.NoTitle, "", c.expected(), "no source shows it")
 	}
+	isWhole := func(line string) bool {
+		return e.Title != "" && strings.Contains(sighting.Plain(line), sighting.Plain(e.Title))
+	}
+	isGarbledCall := func(c *record.Call) bool { return slices.Contains(garbledLines(e), c.Excerpt) }
+	if slices.ContainsFunc(titleLines(e), isWhole) && !slices.ContainsFunc(e.work.calls, isGarbledCall) {
+		f := untried(diagnosis.GarbledInOne, "", "the title "+e.Title, "it is garbled in one source")
+		f.Lines = garbledLines(e)
+		return f
+	}
 	f := newFinding(record.Fail, diagnosis.Garbled, "", "the title "+e.Title, "it is garbled")
 	f.Advice, f.Lines, f.Sent = f.Then(e.trial.authored(as.step)), garbledLines(e), describe(e.step(), e)
 	return f

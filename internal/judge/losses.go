@@ -21,8 +21,10 @@ func (j *Judge) lacks(e *event) Status {
 // owes reports whether a receiver that has accepted an event must be seen to handle it.
 func (j *Judge) owes(e *event) bool {
 	recognisable := e.Mark != "" || j.sources.showsIDs
+	hasWork := slices.Contains(j.settings.Handles, e.EventType) ||
+		slices.ContainsFunc(j.settings.Sources, func(source string) bool { return j.owesPart(e, source) })
 	// Of a card's shuffled events, even the newest may rightly have found nothing to do.
-	return recognisable && !e.trial.shuffled && !e.card.deleted && !e.superseded() && slices.Contains(j.settings.Handles, e.EventType)
+	return recognisable && hasWork && !e.trial.shuffled && !e.card.deleted && !e.superseded()
 }
 
 func (j *Judge) explainLoss(as *assertion, e *event, waited string) finding {
@@ -43,7 +45,7 @@ func (j *Judge) explainLoss(as *assertion, e *event, waited string) finding {
 		problem = diagnosis.LostAtPop
 	case j.Receiver.Killed > e.accepted && (e.disturbed || e.trial == nil || e.trial.scenario.Has(scenarios.Restart)):
 		problem = diagnosis.LostInCrash
-	case e.trial == nil && (e.disturbed || e.afterFault), e.afterFault && e.step().Fault != nil:
+	case e.trial == nil && (e.disturbed || e.after != nil), e.after != nil && e.step().Fault != nil:
 		problem = diagnosis.LostByWorker
 	case j.isPlain(e) && j.Countable(e.EventType):
 		problem = diagnosis.LostAtRandom
@@ -60,7 +62,7 @@ func (j *Judge) explainLoss(as *assertion, e *event, waited string) finding {
 	f.missing = true
 	f.grave = problem == diagnosis.LostAtRandom
 	// After a dependency has failed, its dead connections may lose plain events too.
-	if !e.afterFault && (e.fault == nil || e.fault.Do == scenarios.FaultKill) || j.sources.losesPlain {
+	if e.after == nil && (e.fault == nil || e.fault.Do == scenarios.FaultKill) || j.sources.losesPlain {
 		f.recurrence = recursAsLoss(as.trial, e)
 	}
 	if problem == diagnosis.LostAtPop {
@@ -72,8 +74,8 @@ func (j *Judge) explainLoss(as *assertion, e *event, waited string) finding {
 			f.Cause += " " + diagnosis.OrTheWorker
 		}
 		return withFault(f, e.trial, e.fault.Fault)
-	case problem == diagnosis.LostByWorker && j.faults.latest != nil && e.trial != nil && !e.disturbed:
-		f.Fault = "it came soon after " + j.faults.latest.Words
+	case problem == diagnosis.LostByWorker && e.after != nil && e.trial != nil && !e.disturbed:
+		f.Fault = "it came soon after " + e.after.Words
 	case problem == diagnosis.LostInCrash && !as.optional:
 		f.Advice = stepAdvice(as.step).Or(f.Advice)
 	case problem != diagnosis.Lost:

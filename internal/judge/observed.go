@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
+	"github.com/sursa-sim/sursa-sim/internal/health"
 	"github.com/sursa-sim/sursa-sim/internal/simtime"
 	"github.com/sursa-sim/sursa-sim/scenarios"
 	"github.com/sursa-sim/sursa-sim/sender/record"
@@ -91,8 +92,10 @@ func (j *Judge) blameStall(waited string) {
 		}
 		if e.fault != nil {
 			f = withFault(f, e.trial, e.fault.Fault)
+		} else if e.after != nil {
+			f.Fault = "it came soon after " + e.after.Words
 		}
-		f.Sent, f.Line, f.grave = e.label(), e.step().Line, true
+		f.Sent, f.Line, f.grave, f.output = e.label(), e.step().Line, true, j.Receiver.Output
 		blamed[e.trial] = true
 		e.trial.stop(f)
 		j.sources.stall("The receiver has handled nothing since " + e.trial.scenario.ID + ".")
@@ -111,6 +114,15 @@ func (j *Judge) isHiddenByShrinking(as *assertion, status Status) bool {
 	return j.sources.shrunk() && !slices.ContainsFunc(as.events, func(e *event) bool { return j.mostTimes(e) > 1 })
 }
 
+// areOvertaken reports whether the receiver has handled an event that came after all of these.
+func (j *Judge) areOvertaken(events []*event) bool {
+	var latest health.Moment
+	for _, e := range events {
+		latest = max(latest, e.lastArrived)
+	}
+	return latest > 0 && slices.ContainsFunc(j.taken, func(e *event) bool { return e.accepted > latest && j.mostTimes(e) > 0 })
+}
+
 // whyUnseen reports whether the evidence is too weak to judge an assertion, and why.
 func (j *Judge) whyUnseen(as *assertion, sentinel *event) (why finding, unseen bool) {
 	source, expected := as.condition.source(), as.condition.expected()
@@ -120,6 +132,8 @@ func (j *Judge) whyUnseen(as *assertion, sentinel *event) (why finding, unseen b
 	status := j.status(as)
 	switch {
 	case status == Met && as.final():
+		return why, false
+	case j.sources.stalled != "" && status == Met && j.areOvertaken(as.events):
 		return why, false
 	case j.sources.stalled != "":
 		return unverified(diagnosis.Unobserved, j.sources.stalled)

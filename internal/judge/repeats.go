@@ -31,7 +31,7 @@ func (j *Judge) doublesEverything() bool {
 // came before that work was finished and recorded.
 func (j *Judge) isExcused(e *event) bool {
 	switch {
-	case e.afterFault && !e.resent:
+	case e.after != nil && !e.resent:
 		return true
 	case !e.disturbed, e.doneBefore > 1:
 		return false
@@ -136,7 +136,7 @@ func (j *Judge) hasOtherLine(e *event, refused bool) bool {
 // sameCall returns the service that took the very same call more than once, and how
 // often, for an event that came once and met no fault.
 func (j *Judge) sameCall(e *event) (service string, times int) {
-	if e == nil || len(e.work.calls) < 2 || !e.cameOnce() || e.afterFault {
+	if e == nil || len(e.work.calls) < 2 || !e.cameOnce() || e.after != nil {
 		return "", 0
 	}
 	calls := j.calls(e, "")

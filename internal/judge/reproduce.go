@@ -24,7 +24,7 @@ func withFault(f finding, t *trial, fault *record.Fault) finding {
 	}
 	step := stepOf(t, fault)
 	switch {
-	case fault.Meanwhile == scenarios.MeanwhileNewer:
+	case fault.Meanwhile == scenarios.MeanwhileNewer, f.problem == diagnosis.PartLost:
 		step.Expect = []*scenarios.Expectation{{StateIs: scenarios.StateNewest}}
 	case fault.Do != scenarios.FaultReject:
 		step.Expect = []*scenarios.Expectation{{Handled: new(1)}}

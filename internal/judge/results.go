@@ -52,6 +52,10 @@ func (j *Judge) Result(trial int) *record.Result {
 func (j *Judge) news(t *trial) []finding {
 	var news []finding
 	for _, f := range t.findings {
+		// A receiver that has stopped leaves much unseen, which is no news beside that.
+		if t.has(diagnosis.NeverResumes) && f.Status == record.Unverified {
+			continue
+		}
 		f = j.weigh(t, f)
 		if !t.scenario.Focused || f.problem.Reach() != diagnosis.Habit || !j.totals.has(f.problem) {
 			news = append(news, f)

@@ -16,6 +16,8 @@ type sources struct {
 	// handledTypes holds the types of event that were seen handled.
 	handledTypes map[string]bool
 	showsIDs     bool
+	// parts holds those that have been seen.
+	parts map[part]bool
 	// firstControl and lastSentinel met no fault, and so show what "once" assertions like.
 	firstControl, lastSentinel *event
 	// examples holds, by type, ordinary events of the other types.
@@ -53,7 +55,10 @@ const (
 )
 
 func newSources() sources {
-	return sources{works: map[string]bool{}, blind: map[string]bool{}, handledTypes: map[string]bool{}, examples: map[string][]*event{}}
+	return sources{
+		works: map[string]bool{}, blind: map[string]bool{}, handledTypes: map[string]bool{},
+		parts: map[part]bool{}, examples: map[string][]*event{},
+	}
 }
 
 func (r *restart) stopped() { r.phase = stoppedUnread }
@@ -110,7 +115,10 @@ func (j *Judge) addReading(r *record.Reading) {
 		if e == nil {
 			continue
 		}
-		s.works[r.Source] = s.works[r.Source] || shows(showing)
+		if shows(showing) {
+			s.works[r.Source] = true
+			s.notePart(e, r.Source)
+		}
 		if r.Source == record.SourceState {
 			s.noteShown(e)
 			e.setState(showing)
@@ -184,6 +192,7 @@ func (j *Judge) addCall(c *record.Call) {
 		if e := j.events[id]; e != nil && c.Status/100 == 2 {
 			e.work.calls = append(e.work.calls, c)
 			j.sources.works[c.Service] = true
+			j.sources.notePart(e, c.Service)
 			j.sources.noteHandled(e)
 		}
 	}

@@ -63,6 +63,17 @@ func TestALifeInEveryOrder(t *testing.T) {
 	})
 }
 
+func TestOneGarbledSourceBesideAWholeOneDecidesNothing(t *testing.T) {
+	tr := newTranscript(t, observing())
+	trial := tr.play("steps: [{request: default, expect: {intact: true}}]", "request a 204; played; ended; control s 204; state s=1; lines a mka ? ёлка")
+	tr.events["a"].Title = "mka 🎄 ёлка"
+	tr.Add(&record.Reading{Source: record.SourceState, Shows: map[string]record.Showing{"a": {IDs: 1, Lines: []string{"mka 🎄 ёлка"}}}})
+	tr.feed("observed s")
+	if got := outcome(tr.report(trial)); got != "unverified garbled-in-one-source" {
+		t.Error(got)
+	}
+}
+
 func TestATitleIsGarbledOnlyWhereThatShows(t *testing.T) {
 	for shown, want := range map[string]string{
 		`mka Возврат 🎄 ёлка`:                        "pass",

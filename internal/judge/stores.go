@@ -116,6 +116,17 @@ func perhapsLeased(f finding) finding {
 	return f
 }
 
+// metFaultUnstored reports whether an event's fault came no later than its first lasting write.
+func (j *Judge) metFaultUnstored(e *event) bool {
+	if e.fault == nil || j.faults.path == nil {
+		return false
+	}
+	points := j.faults.path.Points
+	stored := slices.IndexFunc(points, func(p record.Point) bool { return p.Durable })
+	isAt := func(p record.Point) bool { return p.In == e.fault.In && p.At == e.fault.At }
+	return e.fault.At == scenarios.AtAnswer || e.fault.At == scenarios.AtStart || slices.ContainsFunc(points[:stored+1], isAt)
+}
+
 // withLeftover adds to the finding of a loss what the stores have shown of the event.
 func (j *Judge) withLeftover(f finding, e *event) finding {
 	if !f.missing {
@@ -132,6 +143,9 @@ func (j *Judge) withLeftover(f finding, e *event) finding {
 	later := simtime.Format(simtime.FromSeconds(max(r.AgedS, r.WaitedS)))
 	if r.AgedS > 0 {
 		later += " of the receiver's time"
+	}
+	if r.Left == record.LeftNothing && j.totals.has(diagnosis.AnswersEarly) && j.metFaultUnstored(e) {
+		f.problem, f.Advice = diagnosis.AnswersEarly, diagnosis.AnswersEarly.Explain("")
 	}
 	// A race or an early answer is the cause, whatever has then become of the job.
 	if f.Race == nil && f.problem != diagnosis.AnswersEarly {

@@ -113,7 +113,7 @@ func (as *assertion) readsWork() bool { return as.condition.source() == record.S
 func (j *Judge) readsState(as *assertion) bool {
 	if _, isPromise := as.condition.(promise); isPromise && j.Has(scenarios.NeedState) {
 		return slices.ContainsFunc(as.events, func(e *event) bool {
-			return e.EventType != j.controlType() && (as.trial.scenario.Focused || slices.Contains(j.settings.Handles, e.EventType))
+			return j.owesCard(e) || e.EventType != j.controlType() && (as.trial.scenario.Focused || slices.Contains(j.settings.Handles, e.EventType))
 		})
 	}
 	return !as.readsWork()

@@ -167,11 +167,12 @@ func (j *Judge) mostTimes(e *event) int {
 // an event that met a fault must show wherever the examples of its type do.
 func (j *Judge) missingFrom(e *event) string {
 	unseen := j.mostTimes(e) == 0
-	if !unseen && (!e.disturbed || e.rank > 0) {
+	if !unseen && !e.disturbed {
 		return ""
 	}
 	for _, source := range j.settings.Sources {
-		if j.usual(e.EventType, source) > 0 && j.times(e, source) == 0 {
+		isUsual := (unseen || e.rank == 0) && j.usual(e.EventType, source) > 0
+		if (isUsual || j.owesPart(e, source)) && j.times(e, source) == 0 {
 			return source
 		}
 	}

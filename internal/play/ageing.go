@@ -72,9 +72,11 @@ func (a *ageing) step(ctx context.Context, v *stores.Survey, ids []string) bool 
 		a.began = time.Now()
 	}
 	by := a.allowance() - a.by
-	// Going a little further takes in the other events that fall due at about that time.
-	if due := v.Outlook(ids).Due; due > 0 && due <= shortRetry {
-		by = max(by, due*5/4+time.Second)
+	// One step makes every event's next retry due, since a queue may look for them only every few seconds.
+	for _, id := range ids[:min(len(ids), mostLeftovers)] {
+		if due := v.Outlook([]string{id}).Due; due > 0 && due <= shortRetry {
+			by = max(by, due+time.Second)
+		}
 	}
 	by = by.Truncate(time.Second)
 	young := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return p.stored.aged[id]+by > oldest })

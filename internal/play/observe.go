@@ -84,12 +84,16 @@ func (p *Player) observe(ctx context.Context, trials []*trial, mayLeaveOpen bool
 	if gaveUp {
 		observed.WaitedS = cmp.Or(w.limit, time.Since(w.began)).Seconds()
 	}
+	hasStopped := gaveUp && w.sentinel() != "" && !w.search.isOvertaken()
+	if hasStopped {
+		p.recordOutput(ctx, time.Time{})
+	}
 	for _, t := range trials {
 		state := w.stateOf(t, "")
 		if t.Open = w.leftOpen && state.Status != judge.Met; t.Open {
 			continue
 		}
-		if gaveUp && state.Missing != nil {
+		if gaveUp && state.Missing != nil && !hasStopped {
 			p.recordHandling(state.Missing)
 		}
 		observed.Trial, observed.Scenario, observed.Step = t.Number, t.Scenario.ID, t.step

@@ -91,6 +91,7 @@ func (p *Player) LearnPath(ctx context.Context, template *fixtures.Template, kno
 	p.paths.learnt[key] = learnt
 	p.Emit(&record.Path{EventType: key.eventType, KnownCard: knownCard, HandOver: learnt.HandOver() != nil, EventID: learnt.EventID, Points: learnt.Record(samples[1].answer)})
 	p.noteEncryption(learnt)
+	_ = p.read(ctx, false, true) // to learn whether such an event writes its card; a wait reports a source that fails
 	return learnt, nil
 }
 

@@ -124,6 +124,7 @@ HAND_MADE = [
     Row("python/left-processing", SQL + WORKER, "fail", (CUT,), "never came back to the event"),
     # A failed job is marked done.
     Row("node/failed-marked-done", SQL + WORKER, "fail", (CUT,), "marks it done"),
+    Row("node/card-error-ignored", KEYED + WORKER, "fail", (ERROR,), "^part-lost"),
     # The worker's loop ends.
     Row("node/loop-ends", SQL, "fail", (RECOVERS,), "loop has ended"),
     # A connection is never reopened, or never returned to its pool.

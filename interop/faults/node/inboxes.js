@@ -73,6 +73,14 @@ export const inboxes = {
       }),
     ),
 
+  "card-error-ignored": () =>
+    withWorker(() =>
+      takeAndCall(async (event) => {
+        if (event.type.startsWith("card.")) await saveCard(pool, event).catch(log);
+        await callWithKey(event);
+      }),
+    ),
+
   // An event whose call is refused stays at the head of the queue.
   blocked: () => withWorker(() => takeLocked((_, event) => callWithKey(event))),
 

@@ -1,0 +1,33 @@
+package judge
+
+import "testing"
+
+func TestAFaultMayCostAnEventOnlyItsCard(t *testing.T) {
+	const (
+		before = "control first 204; handled first=1; state first=1; deliver a 204; "
+		cut    = "fired a cut DB; mended a; played; ended; control s 204; handled a=1 s=1; state s=1; "
+	)
+	judgeEach(t, observing(), "invariants: true\nsteps: [{send: default, fault: {do: cut, at: 2}}]", []judged{
+		{"written", before + cut + "state a=1; observed s", "pass"},
+		{"never written", before + cut + "observed s late", "fail part-lost: expect: { state: newest }"},
+		{"a state that forgets", before + cut + "state first=0; observed s", "pass"},
+		{"no event writes its card", "control first 204; handled first=1; deliver a 204; fired a cut DB; mended a; played; ended; control s 204; handled a=1 s=1; observed s", "pass"},
+	})
+}
+
+func TestAFaultMayCostAKnownCardOneOfItsCalls(t *testing.T) {
+	s := observing()
+	s.Sources = []string{"CHAT", "MAIL"}
+	const (
+		first   = "control first 204; call first CHAT 200; control x.1 204; "
+		example = "make x.2 card.archived; request x.2 204; call x.2 CHAT 200; call x.2 MAIL 200; "
+		aimed   = "deliver a.1 204; call a.1 CHAT 200; make a.2 card.archived; deliver a.2 204; call a.2 CHAT 200; fired a.2 503 MAIL; mended a.2; "
+		end     = "played; ended; control s 204; call s CHAT 200; observed s"
+		inTurn  = first + "call x.1 CHAT 200; " + example
+	)
+	judgeEach(t, s, "invariants: true\nsteps: [{send: card.archived, after: default, fault: {do: 503}}]", []judged{
+		{"made again", inTurn + aimed + "call a.2 MAIL 200; " + end, "pass"},
+		{"dropped", inTurn + aimed + end + " late", "fail call-dropped: MAIL"},
+		{"only an event that overtook its card's first has sent mail", first + example + "call x.1 CHAT 200; " + aimed + end, "pass"},
+	})
+}
