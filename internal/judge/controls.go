@@ -53,7 +53,7 @@ func (kept) final(*event) bool { return true }
 
 func (c kept) test(j *Judge, e *event) Status {
 	// A trial that has failed has a better event to show, and a source that shows nothing proves no loss.
-	if e.owner != c.by || c.by.failed() || j.mostTimes(e) > 0 || !j.Countable(e.EventType) {
+	if e.owner != c.by || c.by.failed() || j.mostTimes(e) > 0 || !j.Countable(e.EventType) || e.superseded() {
 		return Met
 	}
 	return j.lacks(e)

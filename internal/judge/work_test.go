@@ -90,6 +90,7 @@ func TestAControlEventIsAPromiseToo(t *testing.T) {
 	judgeEach(t, observing(), "invariants: true\nsteps: [{request: default}, {restart: true}]", []judged{
 		{"lost in the restart", "control first 204; handled first=1; control c 204; request a 204; played; process terminated; process started;" + end, "fail lost-in-crash: as a control"},
 		{"lost for no reason", "control first 204; handled first=1; request a 204; played; process terminated; process started; control c 204;" + end, "fail lost-at-random"},
+		{"overtaken by a newer one for its card", "control first 204; handled first=1; control c.1 204; control c.2 204; handled c.2=1; request a 204; played; process terminated; process started;" + end, "pass"},
 		{"kept", "control c 204; request a 204; played; process terminated; process started; handled c=1;" + end, "pass"},
 	})
 }

@@ -45,15 +45,27 @@ func emptyKindOf(op *Operation) kind { return kind{in: op.In, shape: op.Shape} }
 // Learner learns the paths of one receiver. Its zero value has seen nothing.
 type Learner struct {
 	idle map[kind]bool
+	// doubtful holds the kinds that are idling if they come in its next spell.
+	doubtful map[kind]bool
 	// known holds the keys of the points of all paths so far.
 	known []string
 }
 
-// Idle takes what the receiver did while it had no event in hand.
-func (l *Learner) Idle(operations []*Operation) {
+// Idle takes a spell in which the receiver had no event in hand. What finds something may be a
+// periodic job, which passes through the queue just as an event does. So it counts only if the
+// next spell has it too, and Idle reports whether there is any such doubt.
+func (l *Learner) Idle(operations []*Operation) (inDoubt bool) {
+	doubtful := map[kind]bool{}
 	for _, op := range operations {
-		l.addIdle(op)
+		switch k := kindOf(op); {
+		case !k.found, l.doubtful[k]:
+			l.addIdle(op)
+		case !l.idle[k]:
+			doubtful[k] = true
+		}
 	}
+	l.doubtful = doubtful
+	return len(doubtful) > 0
 }
 
 func (l *Learner) addIdle(op *Operation) {
@@ -108,6 +120,7 @@ func (l *Learner) Covers(s, earlier Sample) bool {
 // both samples have is a heartbeat. It would then come again, within the time that lay
 // between them. One that names the event, or follows at once on another, is none.
 func (l *Learner) Suspects(first, second Sample, atOnce time.Duration) (until time.Time) {
+	l.doubtful = map[kind]bool{}
 	earlier := map[string]*Point{}
 	for _, point := range l.pointsOf(first) {
 		earlier[point.key] = point
@@ -116,6 +129,7 @@ func (l *Learner) Suspects(first, second Sample, atOnce time.Duration) (until ti
 	for _, point := range l.pointsOf(second) {
 		twin, isApart := earlier[point.key], point.at().Sub(reached) > atOnce
 		if twin != nil && isApart && !point.IsCertain() && point.recognised == byShape && !slices.Contains(l.known, point.key) {
+			l.doubtful[kindOf(&point.Operation)] = true
 			if again := point.at().Add(point.at().Sub(twin.at()) * 9 / 8); again.After(until) {
 				until = again
 			}

@@ -60,7 +60,9 @@ func sample(transcript string) Sample {
 
 func learn(idle, first, second string) *Path {
 	var l Learner
-	l.Idle(sample(idle).Operations)
+	if l.Idle(sample(idle).Operations) {
+		l.Idle(sample(idle).Operations)
+	}
 	return l.Learn(sample(first), sample(second))
 }
 
@@ -122,6 +124,24 @@ func TestAPathHasTheEventsTransactionsAndNothingElse(t *testing.T) {
 		"write DELETE FROM jobs | DELETE FROM jobs",
 		"commit COMMIT | COMMIT #2",
 	})
+}
+
+func TestAPeriodicJobDoesNotMakeTheQueueLookIdle(t *testing.T) {
+	const (
+		heartbeat = "worker 4 wdr UPDATE heartbeats SET\n"
+		taken     = "worker 2 wdrb BRPOP jobs\nworker 2 wdr ZADD unacked\n"
+		event     = "web 1 wdr> INSERT INTO inbox\nweb 3 wdr LPUSH jobs\nanswer\n" + taken + heartbeat + "worker 5 h> POST CHAT"
+	)
+	var l Learner
+	if !l.Idle(sample(heartbeat + "beat 6 wdr LPUSH jobs\n" + taken).Operations) {
+		t.Fatal("one spell was enough")
+	}
+	l.Idle(sample(heartbeat).Operations)
+	var got []string
+	for _, point := range l.Learn(sample(event), sample(event)).Points {
+		got = append(got, point.Words)
+	}
+	same(t, "points", got, []string{"INSERT INTO inbox", "LPUSH jobs", "BRPOP jobs", "ZADD unacked", "POST CHAT"})
 }
 
 func TestEachFaultHasItsMoments(t *testing.T) {

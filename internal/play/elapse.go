@@ -96,6 +96,8 @@ func (a *ageing) stepThroughRetries(ctx context.Context, ids []string, length ti
 			}
 			continue
 		}
+		// Time must not pass for a job that is in a worker's hands, or its lease would end.
+		isLetGo := !isOutage || s.HasPutBack(open, stepped)
 		v, err := p.awaitStillness(ctx, open, quietFor)
 		if err != nil {
 			return err
@@ -113,7 +115,7 @@ func (a *ageing) stepThroughRetries(ctx context.Context, ids []string, length ti
 			continue
 		case !isOutage && !hasDue && hasTried:
 			return nil
-		case !hasDue || !hasTried || isOutage && !s.HasPutBack():
+		case !hasDue || !hasTried || !isLetGo:
 			continue
 		case a.by+due >= length && a.by > 0:
 			return nil
@@ -121,8 +123,9 @@ func (a *ageing) stepThroughRetries(ctx context.Context, ids []string, length ti
 			a.age(ctx, v, ids, length)
 			return nil
 		}
+		stepped, isAsleep = time.Now(), due > longestPause
 		a.age(ctx, v, ids, due)
-		digest, stepped, isAsleep = s.Survey(ctx).Digest(open), time.Now(), due > longestPause
+		digest = s.Survey(ctx).Digest(open)
 		if firstDelay == 0 {
 			firstDelay = due
 		}

@@ -84,9 +84,7 @@ func (p *Player) LearnPath(ctx context.Context, template *fixtures.Template, kno
 	}
 	p.traffic.show(nil)
 	until := p.paths.learner.Suspects(samples[0].Sample, samples[1].Sample, quietFor)
-	if err := p.idleFor(ctx, min(time.Until(until), longestPause)); err != nil {
-		return nil, err
-	}
+	p.idleFor(ctx, min(time.Until(until), longestPause))
 	learnt := p.paths.learner.Learn(samples[0].Sample, samples[1].Sample)
 	p.paths.learnt[key] = learnt
 	p.Emit(&record.Path{EventType: key.eventType, KnownCard: knownCard, HandOver: learnt.HandOver() != nil, EventID: learnt.EventID, Points: learnt.Record(samples[1].answer)})
@@ -122,20 +120,19 @@ func (p *Player) watchIdling(ctx context.Context) error {
 	if err == nil && id != "" {
 		err = p.awaitWork(ctx, id, s)
 	}
-	if err != nil {
-		return err
+	if err == nil && p.idleFor(ctx, shortPause) {
+		p.idleFor(ctx, 2*shortPause)
 	}
-	return p.idleFor(ctx, shortPause)
+	return err
 }
 
-// idleFor takes all that the receiver does for a time to be idling.
-func (p *Player) idleFor(ctx context.Context, length time.Duration) error {
+// idleFor shows the learner a spell of idling, and reports whether that wants another.
+func (p *Player) idleFor(ctx context.Context, length time.Duration) (inDoubt bool) {
 	s := &sampler{reader: newReader(), learner: &p.paths.learner}
 	p.traffic.show(s)
-	err := sleep(ctx, length)
+	_ = sleep(ctx, length) // the next request reports Ctrl-C
 	p.traffic.show(nil)
-	p.paths.learner.Idle(s.Operations)
-	return err
+	return p.paths.learner.Idle(s.Operations)
 }
 
 // sample sends an ordinary event, and returns its sampler once it is accepted, or nil.

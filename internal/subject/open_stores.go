@@ -116,7 +116,7 @@ func (o *Opened) showStores(op *Operation, replied bool) {
 	ctx := context.Background() // the stores bound their own work
 	switch {
 	case op.Call && !replied:
-		o.Stores.Calling(ctx)
+		o.Stores.Calling(ctx, &op.Operation)
 	case op.Call:
 	case replied:
 		o.Stores.Note(ctx, op.In, &op.Operation)

@@ -122,7 +122,7 @@ func (r *sqlRig) send(format string, values ...any) {
 	op := &protocol.Operation{Shape: format, Writes: true, Durable: true, Request: []byte(statement)}
 	op.Touches = touched.FindStringSubmatch(statement)[1:]
 	if r.config.File != "" {
-		r.stores.Calling(context.Background())
+		r.stores.Calling(context.Background(), &protocol.Operation{})
 		r.exec(statement)
 		return
 	}

@@ -93,7 +93,7 @@ func testAppendOnly(t *testing.T, r *sqlRig) {
 	defer r.stores.Close()
 	accept := func(e Event) { r.send("insert into journal values ('%s', '%s')", e.ID, e.Mark) }
 	for range 2 {
-		watch(r.stores, "", accept, func(Event) { r.stores.Calling(t.Context()) })
+		watch(r.stores, "", accept, func(Event) { r.stores.Calling(t.Context(), &protocol.Operation{}) })
 	}
 	stored, absent := expect(r.stores, ""), expect(r.stores, "")
 	accept(stored)

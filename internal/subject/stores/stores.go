@@ -100,7 +100,8 @@ type Stores struct {
 
 // Open logs in to each store. One that refuses is no error: Status says why.
 func Open(ctx context.Context, configs []Config) *Stores {
-	s := &Stores{events: newEvents(), history: newHistory(), study: study{shapes: map[string]*shape{}}}
+	s := &Stores{events: newEvents(), history: newHistory()}
+	s.study.shapes, s.study.calling, s.study.putBack = map[string]*shape{}, map[*event]time.Time{}, map[*event]time.Time{}
 	var opening sync.WaitGroup
 	for _, c := range configs {
 		st := newStore(c)
@@ -249,6 +250,7 @@ func (s *Stores) Forget(ctx context.Context) {
 		}
 	}
 	s.history.forget()
+	s.study.forget()
 	s.events.forget()
 }
 

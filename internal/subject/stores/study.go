@@ -23,10 +23,11 @@ type study struct {
 	pace  Pace
 	// lastWork is when a command last came that idling does not have.
 	lastWork time.Time
-	// lastCall is when a service was last called.
-	lastCall       time.Time
-	wroteAfterCall bool
-	shapes         map[string]*shape
+	// calling holds the events for which a service has been called, with nothing written since.
+	calling map[*event]time.Time
+	// putBack is when an event's latest call was followed by a write.
+	putBack map[*event]time.Time
+	shapes  map[string]*shape
 }
 
 // shape is what is known of one kind of command.
@@ -75,21 +76,39 @@ func (s *Stores) Answered(ctx context.Context) {
 }
 
 // Calling says that the receiver is calling a service, and waits for us.
-func (s *Stores) Calling(ctx context.Context) {
+func (s *Stores) Calling(ctx context.Context, call *protocol.Operation) {
+	named := s.events.tokensOf(call).sentFor
 	s.study.mu.Lock()
 	e := s.study.inHand
 	s.study.noteWork()
-	s.study.lastCall, s.study.wroteAfterCall = time.Now(), false
+	if named != nil {
+		s.study.calling[named] = time.Now()
+		delete(s.study.putBack, named)
+	}
 	s.study.mu.Unlock()
 	s.sample(ctx, e, true)
 }
 
-// HasPutBack reports whether the receiver wrote something right after its latest call.
-// A worker does that as it lets go of a job, and not while it keeps trying by itself.
-func (s *Stores) HasPutBack() bool {
+// HasPutBack reports whether, since a time, the receiver has made a call for one of some events
+// and then written something. A worker does that as it lets go of a job, and not while it keeps trying by itself.
+func (s *Stores) HasPutBack(eventIDs []string, since time.Time) bool {
+	events := s.events.getAll(eventIDs)
 	s.study.mu.Lock()
 	defer s.study.mu.Unlock()
-	return s.study.wroteAfterCall
+	return slices.ContainsFunc(events, func(e *event) bool { return s.study.putBack[e].After(since) })
+}
+
+// notePutBack takes a write, with the event that it names if it names one.
+func (st *study) notePutBack(named *event) {
+	for e, calledAt := range st.calling {
+		if named != nil && named != e {
+			continue
+		}
+		if time.Since(calledAt) < time.Second {
+			st.putBack[e] = time.Now()
+		}
+		delete(st.calling, e)
+	}
 }
 
 // Quiet returns for how long the receiver has done nothing but idle.
@@ -179,8 +198,8 @@ func (st *study) after(op *protocol.Operation, named *event, beforeEvents bool) 
 	if named == nil && deletes.MatchString(op.Shape) && !st.shapeOf(op).isOnPath() {
 		st.shapeOf(op).tidies, st.shapeOf(op).tidied = op.Touches, time.Now()
 	}
-	if op.Writes && !op.Failed && !st.shapeOf(op).idle && time.Since(st.lastCall) < time.Second {
-		st.wroteAfterCall = true
+	if op.Writes && !op.Failed && !st.shapeOf(op).idle {
+		st.notePutBack(named)
 	}
 	switch {
 	case beforeEvents:
@@ -224,4 +243,12 @@ func (s *Stores) Finished(ctx context.Context) *Survey {
 	s.study.mu.Unlock()
 	s.sample(ctx, e, false)
 	return s.Survey(ctx)
+}
+
+// forget drops what is known of single events.
+func (st *study) forget() {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	clear(st.calling)
+	clear(st.putBack)
 }
