@@ -91,11 +91,10 @@ func (a *ageing) step(ctx context.Context, v *stores.Survey, ids []string) bool 
 	return true
 }
 
-// wake sends an ordinary event to a worker that sleeps until it is told of one, or until its next
-// job would have been due. It knows nothing of the time that we have moved.
+// wake sends an ordinary event, if the worker sleeps in a blocking pop. It has set that
+// to end when its next job would have been due, and knows nothing of the time that we have moved.
 func (p *Player) wake(ctx context.Context) error {
-	isTold := p.paths.all((*path.Path).IsQueued) && p.Subject.Stores.Pace().Pickup < shortPause
-	if !isTold && !p.paths.all((*path.Path).Blocks) {
+	if !p.paths.all((*path.Path).Blocks) {
 		return nil
 	}
 	_, _, err := p.Control(ctx, Experiment{hasty: true})

@@ -44,15 +44,14 @@ func (p *Player) elapse(ctx context.Context, step activeStep) error {
 		}
 		a.age(ctx, v, ids, step.Length-a.by)
 		unable = p.whyUnaged(v, ids, a.places)
-		if err := p.awaitTidying(ctx, a.places); err != nil {
-			return err
-		}
+	}
+	if isOutage {
+		unable = ""
+	} else if err := p.awaitTidying(ctx, a.places); err != nil {
+		return err
 	}
 	elapsed := a.record()
-	elapsed.Step = true
-	if !isOutage {
-		elapsed.Unable = unable
-	}
+	elapsed.Step, elapsed.Unable = true, unable
 	p.Emit(elapsed)
 	return nil
 }
@@ -79,7 +78,7 @@ func (a *ageing) stepThroughRetries(ctx context.Context, ids []string, length ti
 	isOutage, limit := len(p.broken) > 0, min(p.realOutage(), length)
 	var firstDelay time.Duration
 	var digest uint64
-	stepped, isAsleep := time.Time{}, false
+	stepped := time.Time{}
 	for even := 0; time.Since(a.began) < limit && even < evenRetries; {
 		waiting.say("the receiver to try again", "time is passing for it", limit-time.Since(a.began))
 		if err := p.reviveAfterFault(ctx); err != nil {
@@ -107,12 +106,6 @@ func (a *ageing) stepThroughRetries(ctx context.Context, ids []string, length ti
 		hasDue := v.Outlook(open).Due > 0 && slices.ContainsFunc(open, isPending)
 		hasTried := v.Digest(open) != digest || time.Since(stepped) > p.realOutage()/2
 		switch {
-		case !hasTried && isAsleep && time.Since(stepped) > shortPause:
-			isAsleep = false
-			if err := p.wake(ctx); err != nil {
-				return err
-			}
-			continue
 		case !isOutage && !hasDue && hasTried:
 			return nil
 		case !hasDue || !hasTried || !isLetGo:
@@ -123,9 +116,14 @@ func (a *ageing) stepThroughRetries(ctx context.Context, ids []string, length ti
 			a.age(ctx, v, ids, length)
 			return nil
 		}
-		stepped, isAsleep = time.Now(), due > longestPause
+		stepped = time.Now()
 		a.age(ctx, v, ids, due)
 		digest = s.Survey(ctx).Digest(open)
+		if due > longestPause {
+			if err := p.wake(ctx); err != nil {
+				return err
+			}
+		}
 		if firstDelay == 0 {
 			firstDelay = due
 		}
