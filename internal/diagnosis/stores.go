@@ -21,6 +21,12 @@ func Dropped(p Problem, left record.LeftoverStage) Advice {
 			Cause: "The job failed and was given up: it has no retries, or too few.",
 			Fix:   "Have the queue try a failed job again, for hours and with a backoff. Many queues make only one attempt unless they are told otherwise.",
 		}
+	case p == Swallowed && left == record.LeftFinished:
+		return Advice{
+			Cause: "The event's id was stored and its work was not, and the receiver answered 2xx: it swallows the error, " +
+				"or tried again and took the event for a duplicate, since the id is marked as seen apart from the work.",
+			Fix: "Store the id and the work in one transaction, or the whole event as pending. Answer 500 or 503 on any error.",
+		}
 	case p == LostByWorker && left == record.LeftFinished:
 		return Advice{
 			Cause: neverBack + "the worker marks it done, though its work has failed.",

@@ -96,7 +96,9 @@ func (j *Judge) rootOf(sc *scenarios.Scenario, f finding) *record.Result {
 		if shared && f.Status == record.Unverified {
 			shared = r.Cause == f.Cause
 		}
-		if problemOf(r) == f.problem && (listed || shared) && !r.Known {
+		// The stores may show one cause behind losses that came about in different ways.
+		isSameLoss := sc.Focused && f.missing && r.Cause == f.Cause
+		if (problemOf(r) == f.problem && (listed || shared) || isSameLoss) && !r.Known {
 			return j.totals.origin(r)
 		}
 	}

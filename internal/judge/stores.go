@@ -119,7 +119,7 @@ func perhapsLeased(f finding) finding {
 // metFaultUnstored reports whether an event's fault came no later than its first lasting write.
 func (j *Judge) metFaultUnstored(e *event) bool {
 	if e.fault == nil || j.faults.path == nil {
-		return false
+		return e.disturbed
 	}
 	points := j.faults.path.Points
 	stored := slices.IndexFunc(points, func(p record.Point) bool { return p.Durable })

@@ -55,6 +55,9 @@ type redisKey struct {
 	// lastWrite is the hash of the latest command, and recurs is set once one came twice, as a heartbeat does.
 	lastWrite uint64
 	recurs    bool
+	// isLog is set for a stream that nothing reads, and consumed once the receiver reads it. A
+	// queue may write its history to one, which holds no job however many it tells of.
+	isLog, consumed bool
 }
 
 func openRedis(ctx context.Context, server address.Server, name string) (database, error) {
@@ -130,6 +133,8 @@ var runsScript = regexp.MustCompile(`(?i)^(eval|fcall)`)
 // registers matches a command with which a worker may say, again and again, that it lives.
 var registers = regexp.MustCompile(`(?i)^(sadd|p?expire) `)
 
+var readsStream = regexp.MustCompile(`(?i)^x(read|range|revrange|group)`)
+
 // namespace is the first part of a key, with its colon.
 func namespace(key string) string { return key[:strings.IndexByte(key, ':')+1] }
 
@@ -204,13 +209,18 @@ func (d *redisDatabase) noteOldKey(conn redis.Conn, name string) error {
 }
 
 func (d *redisDatabase) note(op *protocol.Operation, why cause) {
-	if !op.Writes {
+	consumes := readsStream.MatchString(op.Shape)
+	if !op.Writes && !consumes {
 		return
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, name := range op.Touches {
 		key := d.key(name)
+		key.consumed = key.consumed || consumes
+		if !op.Writes {
+			continue
+		}
 		key.onPath = key.onPath || why == forEvent
 		if command := maphash.Bytes(hashSeed, op.Request); registers.MatchString(op.Shape) {
 			key.recurs, key.lastWrite = key.recurs || command == key.lastWrite, command

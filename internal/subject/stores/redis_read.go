@@ -72,11 +72,12 @@ func (d *redisDatabase) refresh(conn redis.Conn, name string, words []string) er
 	d.mu.Lock()
 	key := d.key(name)
 	was, isOld := *key, d.old.has(name)
-	key.changed = false
-	d.mu.Unlock()
-	if !was.changed {
+	if !was.changed || was.isLog && !was.consumed {
+		d.mu.Unlock()
 		return nil
 	}
+	key.changed = false
+	d.mu.Unlock()
 	var err error
 	if isOld && !was.noted {
 		err = d.noteOldKey(conn, name)
@@ -89,6 +90,9 @@ func (d *redisDatabase) refresh(conn redis.Conn, name string, words []string) er
 	defer d.mu.Unlock()
 	// A stream's pending entries change without a word from the server.
 	key.changed = key.changed || err != nil || value.kind == "stream"
+	if key.isLog = err == nil && value.kind == "stream" && !value.hasGroups && !key.consumed; key.isLog {
+		value.members = nil
+	}
 	d.items[name] = slices.DeleteFunc(value.items(name), func(it *item) bool {
 		m := it.origin.(redisOrigin).member
 		if m == nil {

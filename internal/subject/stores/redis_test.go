@@ -70,6 +70,7 @@ func TestRedis(t *testing.T) {
 	}
 	run("an encoded job is found", testEncodedJobs)
 	run("a pending entry grows older", testStream)
+	run("a stream holds no job until it is read", testLog)
 	run("a worker's lock expires, and one from before does not", testLocks)
 }
 
@@ -154,6 +155,19 @@ func testStream(t *testing.T, r *redisRig) {
 	stale := r.do("XPENDING", "events", "workers", "IDLE", time.Hour.Milliseconds(), "-", "+", 9).([]any)
 	if all := r.do("XREVRANGE", "events", "+", "-").([]any); len(stale) != 1 || !bytes.Equal(stale[0].([]any)[0].([]byte), all[0].([]any)[0].([]byte)) {
 		t.Errorf("pending for an hour: %s: %v", stale, r.stores.Status())
+	}
+}
+
+func testLog(t *testing.T, r *redisRig) {
+	r.open(t)
+	e := expect(r.stores, "")
+	r.send("XADD", "history", "*", "failed", e.ID)
+	if left := r.stores.Survey(t.Context()).Find(e.ID); left.Stage != Nothing {
+		t.Errorf("unread: %+v", left)
+	}
+	r.send("XRANGE", "history", "-", "+")
+	if left := r.stores.Survey(t.Context()).Find(e.ID); left.Place != "history" {
+		t.Errorf("read: %+v", left)
 	}
 }
 

@@ -32,6 +32,8 @@ type redisValue struct {
 	members []*redisMember
 	// partial is set if there are more members.
 	partial bool
+	// hasGroups is set for a stream that has consumers.
+	hasGroups bool
 }
 
 type redisMember struct {
@@ -221,6 +223,7 @@ func (v *redisValue) readStream(conn redis.Conn, key string) error {
 		v.members, byID[m.name] = append(v.members, m), m
 	}
 	groups, err := redis.Values(conn.Do("XINFO", "GROUPS", key))
+	v.hasGroups = len(groups) > 0
 	if err != nil || len(entries) == 0 {
 		return err
 	}

@@ -6,7 +6,7 @@ plain: true
 invariants: true
 requires: [order/gap, order/other-object]
 focused: true
-stage: 5
+stage: 6
 order: 4
 steps:
   - request: default

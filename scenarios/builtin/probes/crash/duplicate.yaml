@@ -8,7 +8,7 @@ needs: [handled, exec]
 follows: [duplicate/retry]
 focused: true
 stage: 3
-order: 30
+order: 60   # last, since a kill could cost the duplicate its work, or excuse it
 steps:
   - request: default
     as: event

@@ -9,7 +9,7 @@ cost: One dropped connection, from anyone, takes the receiver down.
 plain: true
 suspect: true
 focused: true
-stage: 5
+stage: 6
 order: 6
 steps:
   - request: default

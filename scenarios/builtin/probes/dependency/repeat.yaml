@@ -7,7 +7,7 @@ cost: A crash or a lost connection now and then doubles a message or a row.
 needs: [handled]
 focused: true
 optional: true
-stage: 5
+stage: 6
 order: 20
 steps:
   - expect: { whole_run: no-repeats }

@@ -11,7 +11,7 @@ follows: [duplicate/retry]
 focused: true
 optional: true
 only_with: stores
-stage: 5
+stage: 5   # by itself, since an outage would refuse the duplicate's call
 order: 1
 steps:
   - request: default

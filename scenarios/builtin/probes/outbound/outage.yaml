@@ -7,7 +7,7 @@ invariants: true
 needs: [outbound]
 requires: [outbound/down]
 focused: true
-stage: 5
+stage: 6
 order: 2
 steps:
   - break: outbound

@@ -4,7 +4,7 @@ fix: Refuse with a fixed text.
 cost: Anyone who knows the URL can send events.
 plain: true
 focused: true
-stage: 5
+stage: 6
 order: 10
 steps:
   - request: default   # sent only if no other probe has been refused
