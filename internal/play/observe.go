@@ -89,7 +89,7 @@ func (p *Player) observe(ctx context.Context, trials []*trial, mayLeaveOpen bool
 		p.recordOutput(ctx, time.Time{})
 	}
 	for _, t := range trials {
-		state := w.stateOf(t, "")
+		state := w.stateOf(t, w.sentinel())
 		if t.Open = w.leftOpen && state.Status != judge.Met; t.Open {
 			continue
 		}

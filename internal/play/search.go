@@ -97,7 +97,8 @@ func (s *search) canBePutOff() bool {
 	if !mayComeBack || !s.isOvertaken() {
 		return false
 	}
-	return !slices.ContainsFunc(s.wait.missing(), func(m judge.Missing) bool { return !m.Killed })
+	missing := s.wait.missing()
+	return len(missing) > 0 && !slices.ContainsFunc(missing, func(m judge.Missing) bool { return !m.Killed })
 }
 
 // advance looks for the missing events, and lets time pass for them.
