@@ -201,7 +201,7 @@ var explanations = map[Problem]explanation{
 	}},
 	LostAtPop: {reach: Habit, Advice: Advice{
 		Cause: "The queue library removes a job from Redis a moment before it notes that a worker has it, and the job was lost in that gap. No setting of the library closes it.",
-		Fix:   "Keep each event in a table until its work is done, and on a timer queue again what has waited there for minutes.",
+		Fix:   "On a timer, queue again each event that has been stored for minutes and is not done. That takes a table of the events, if you have none.",
 		Cost:  "A failover of Redis, or a crash, loses an event if it falls in those few milliseconds.",
 	}},
 	CallDropped: {reach: Shared, Advice: Advice{

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"slices"
 
@@ -73,7 +72,7 @@ func (o *Breakdown) finding() finding {
 	f := newFinding(status, o.Problem, fact, "a receiver that goes on accepting ordinary deliveries", "")
 	f.output, f.grave = o.output, true
 	if o.death != nil {
-		f.Actual = fmt.Sprintf("the %s died: %s", o.death.Name, o.death.How)
+		f.Actual = nameOf(o.death) + " died: " + o.death.How
 	} else if o.refusal != nil {
 		f.Actual, f.Attempt = answerOf(o.refusal), o.refusal
 	}

@@ -28,7 +28,7 @@ func (j *Judge) addProcess(p *record.Process) {
 			e.output = p.Output
 		}
 	case record.PrintedSecret:
-		j.trouble.noteIncident(newFinding(record.Warn, diagnosis.PrintsSecret, "", "output without the secret", "the "+p.Name+" printed it"))
+		j.trouble.noteIncident(newFinding(record.Warn, diagnosis.PrintsSecret, "", "output without the secret", nameOf(p)+" printed it"))
 	}
 }
 
@@ -43,7 +43,7 @@ func (j *Judge) died(p *record.Process) {
 		// Celery does so by design, and its users cannot change that.
 		j.note("A worker ended when a write was refused. It was started again, so in production something must restart it too.")
 	default:
-		f := newFinding(record.Warn, diagnosis.EndsOnError, "", "a receiver that outlives the error", "the "+p.Name+" died: "+p.How)
+		f := newFinding(record.Warn, diagnosis.EndsOnError, "", "a receiver that outlives the error", nameOf(p)+" died: "+p.How)
 		f.output = p.Output
 		t.add(withFault(f, t, j.faults.latest))
 	}
@@ -62,7 +62,7 @@ func (j *Judge) reportSilentDeath() {
 	h.silentDeath = nil
 }
 
-// judgeProcesses assertions at how the user's commands fared in a step.
+// judgeProcesses looks at how the user's commands fared in a step.
 func (j *Judge) judgeProcesses(t *trial, index int) {
 	step := t.scenario.Steps[index]
 	for _, p := range t.steps[index].processes {
@@ -84,6 +84,14 @@ func (j *Judge) judgeProcesses(t *trial, index int) {
 		f.Line = step.Line
 		t.stop(f)
 	}
+}
+
+// nameOf gives "the receiver", but "worker 1".
+func nameOf(p *record.Process) string {
+	if strings.ContainsAny(p.Name, "0123456789") {
+		return p.Name
+	}
+	return "the " + p.Name
 }
 
 func notStarted(p *record.Process) finding {

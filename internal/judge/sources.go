@@ -18,7 +18,7 @@ type sources struct {
 	showsIDs     bool
 	// parts holds those that have been seen.
 	parts map[part]bool
-	// firstControl and lastSentinel met no fault, and so show what "once" assertions like.
+	// firstControl and lastSentinel met no fault, and so show what "once" looks like.
 	firstControl, lastSentinel *event
 	// examples holds, by type, ordinary events of the other types.
 	examples map[string][]*event

@@ -112,6 +112,12 @@ func (p *Point) IsCertain() bool {
 	return !p.Opaque && (p.InRequest || p.InReply || p.Call || p.named)
 }
 
+// IsNeeded reports whether no event could be handled without it. Any other
+// statement of an event's transaction may be one that is only sometimes made.
+func (p *Point) IsNeeded() bool {
+	return p.IsCertain() && (p.InRequest || p.InReply || p.isLasting())
+}
+
 // isPoll reports whether a worker asks for work with it again and again.
 func (p *Point) isPoll() bool { return p.recognised == byReply && !p.Blocks && !p.Opaque }
 

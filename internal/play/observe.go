@@ -9,7 +9,6 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/internal/judge"
 	"github.com/sursa-sim/sursa-sim/internal/subject"
-	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
 const (
@@ -41,10 +40,9 @@ type wait struct {
 	trials []*trial
 	// brief is set if what is awaited has had its whole time in an earlier trial.
 	brief bool
-	// mayLeaveOpen is as in Round, and leftOpen is set if the wait has ended so.
-	mayLeaveOpen, leftOpen bool
-	notice                 *notice
-	search                 *search
+	ending
+	notice *notice
+	search *search
 	// sentinels are the later events that show when the receiver has done its work. The
 	// id of one that was not accepted is empty. asked is when the latest was sent.
 	sentinels []string
@@ -62,17 +60,16 @@ type wait struct {
 
 // observe reads the sources until they show what trials need before their next
 // steps, or at their ends, or until that has been waited for long enough.
-func (p *Player) observe(ctx context.Context, trials []*trial, mayLeaveOpen bool) error {
+func (p *Player) observe(ctx context.Context, trials []*trial, ending ending) error {
 	now := time.Now()
-	w := &wait{player: p, trials: trials, mayLeaveOpen: mayLeaveOpen, began: now, progressed: now, checked: now, hurried: now}
+	w := &wait{player: p, trials: trials, ending: ending, began: now, progressed: now, checked: now, hurried: now}
 	w.notice, w.search, w.brief = p.newNotice(), newSearch(w), trials[0].brief
-	met, err := w.poll(ctx)
+	outcome, err := w.poll(ctx)
 	w.notice.end()
 	if err != nil {
 		return err
 	}
-	gaveUp := !met && !w.leftOpen
-	w.search.end(ctx, gaveUp)
+	w.search.end(ctx, outcome == gaveUp)
 	last := trials[len(trials)-1]
 	if last.ended && (last.Scenario.Focused && len(w.sentinels) == 0 && !p.receiver().JustServed() || p.hasDied()) {
 		// A ban looks like a row of right refusals, until something genuine is sent.
@@ -80,25 +77,7 @@ func (p *Player) observe(ctx context.Context, trials []*trial, mayLeaveOpen bool
 			return err
 		}
 	}
-	observed := record.Progress{Stage: record.Observed, Sentinel: w.sentinel()}
-	if gaveUp {
-		observed.WaitedS = cmp.Or(w.limit, time.Since(w.began)).Seconds()
-	}
-	hasStopped := gaveUp && w.sentinel() != "" && !w.search.isOvertaken()
-	if hasStopped {
-		p.recordOutput(ctx, time.Time{})
-	}
-	for _, t := range trials {
-		state := w.stateOf(t, w.sentinel())
-		if t.Open = w.leftOpen && state.Status != judge.Met; t.Open {
-			continue
-		}
-		if gaveUp && state.Missing != nil && !hasStopped {
-			p.recordHandling(state.Missing)
-		}
-		observed.Trial, observed.Scenario, observed.Step = t.Number, t.Scenario.ID, t.step
-		p.Emit(new(observed))
-	}
+	w.end(ctx, outcome)
 	return nil
 }
 
@@ -125,53 +104,65 @@ func (w *wait) sentinel() (id string) {
 	return id
 }
 
-// poll reports whether all came to be met. An error on the way is no reason to
-// stop: a file may not exist yet, or a database be locked.
-func (w *wait) poll(ctx context.Context) (met bool, err error) {
+// poll reads until the wait is over. An error on the way is no reason to stop: a
+// file may not exist yet, or a database be locked.
+func (w *wait) poll(ctx context.Context) (outcome, error) {
 	o := w.state("")
 	if !o.Reads() {
-		return true, nil
+		return met, nil
 	}
 	for pause := firstPoll; ; pause = nextPoll(pause, w.progressed) {
-		if o.Sample != "" && !slices.Contains(w.sampled, o.Sample) {
-			w.sampled, w.sentinels = append(w.sampled, o.Sample), nil
-			if err := w.player.Sample(ctx, o.Sample); err != nil {
-				return false, err
-			}
-		}
-		if w.needsSentinel(o) {
-			if err := w.sendSentinel(ctx); err != nil {
-				return false, err
-			}
+		if err := w.sendWhatIsAsked(ctx, o); err != nil {
+			return gaveUp, err
 		}
 		overdue := w.overdue(o)
 		unread := w.player.read(ctx, o.Handled, o.State)
 		if errors.Is(unread, subject.ErrHopeless) {
-			return false, unread
+			return gaveUp, unread
 		}
 		if o = w.state(""); o.Sentinel || o.Status != judge.Met {
 			o = w.state(w.sentinel())
 		}
 		w.noteStatus(o, pause == firstPoll)
 		if unread == nil && w.isOver(o) {
-			return o.Status == judge.Met, nil
+			if o.Status == judge.Met {
+				return met, nil
+			}
+			return gaveUp, nil
 		}
 		if err := w.supervise(ctx, o, overdue); err != nil {
-			return false, err
+			return gaveUp, err
 		}
-		if w.leftOpen = w.mayLeaveOpen && o.Patient && w.search.canBePutOff(); w.leftOpen {
-			return false, nil
+		if w.mayPutOff && o.Patient && w.search.canBePutOff() {
+			return putOff, nil
 		}
 		// What is awaited gets one whole reading after its time, but a source that hangs does not.
 		if w.overdue(o) && (unread != nil || overdue && o.Status == judge.Awaited) {
 			w.limit = w.settle(o)
-			return false, unread
+			return gaveUp, unread
+		}
+		if unread == nil && o.Patient && !w.overdue(o) {
+			w.concludeLost()
 		}
 		w.tell(o)
 		if err := sleep(ctx, pause); err != nil {
-			return false, err
+			return gaveUp, err
 		}
 	}
+}
+
+// sendWhatIsAsked sends the ordinary events that the judge needs in order to tell.
+func (w *wait) sendWhatIsAsked(ctx context.Context, o judge.WaitState) error {
+	if o.Sample != "" && !slices.Contains(w.sampled, o.Sample) {
+		w.sampled, w.sentinels = append(w.sampled, o.Sample), nil
+		if err := w.player.Sample(ctx, o.Sample); err != nil {
+			return err
+		}
+	}
+	if w.needsSentinel(o) {
+		return w.sendSentinel(ctx)
+	}
+	return nil
 }
 
 // needsSentinel is true at once where something must be seen not to happen. Otherwise

@@ -114,7 +114,11 @@ func (p *Player) Play(ctx context.Context, round Round) (begun []*Trial, err err
 	for _, t := range round.Earlier {
 		earlier = append(earlier, &trial{Trial: t, step: len(t.Scenario.Steps), ended: true})
 	}
-	return begun, p.observe(ctx, slices.Concat(earlier, trials), round.MayLeaveOpen)
+	last := ending{mayPutOff: round.MayLeaveOpen}
+	if round.Ended != nil {
+		last.concluded = func() { round.Ended(slices.Concat(round.Earlier, begun)) }
+	}
+	return begun, p.observe(ctx, slices.Concat(earlier, trials), last)
 }
 
 // finishSteps takes trials that are waiting through the rest of their steps.
@@ -124,7 +128,7 @@ func (p *Player) finishSteps(ctx context.Context, trials []*trial) error {
 		if len(waiting) == 0 {
 			return nil
 		}
-		if err := p.observe(ctx, waiting, false); err != nil {
+		if err := p.observe(ctx, waiting, ending{}); err != nil {
 			return err
 		}
 		for _, t := range waiting {

@@ -12,18 +12,10 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-const (
-	// slowestTimer is how long a claimed job is waited for. A timer inside a process
-	// cannot be moved, and a queue may look for dead workers' jobs every two minutes.
-	slowestTimer = 150 * time.Second
-	// afterLease is the time for a job that was taken back to be scheduled again, and run.
-	afterLease = 30 * time.Second
-	// mostLeftovers bounds the events of one wait whose place is recorded.
-	mostLeftovers = 50
-)
+// mostLeftovers bounds the events of one wait whose place is recorded.
+const mostLeftovers = 50
 
-// search is the part of a wait that looks in the stores for the events that are
-// missing. What they have left says how long they are worth waiting for.
+// search is the part of a wait that looks in the stores for the events that are missing.
 type search struct {
 	wait   *wait
 	ageing ageing
@@ -87,20 +79,6 @@ func (s *search) isOvertaken() bool {
 	return id != "" && s.wait.player.Judge().Shown(id)
 }
 
-// canBePutOff reports whether the receiver works, and only a timer could bring back what
-// is missing. That must have met a kill, or a later restart could be what brings it back.
-func (s *search) canBePutOff() bool {
-	mayComeBack := s.wait.player.stored.studied.IsZero()
-	for _, left := range s.left {
-		mayComeBack = mayComeBack || !isGone(left)
-	}
-	if !mayComeBack || !s.isOvertaken() {
-		return false
-	}
-	missing := s.wait.missing()
-	return len(missing) > 0 && !slices.ContainsFunc(missing, func(m judge.Missing) bool { return !m.Killed })
-}
-
 // advance looks for the missing events, and lets time pass for them.
 func (s *search) advance(ctx context.Context, o judge.WaitState) error {
 	w, p := s.wait, s.wait.player
@@ -157,47 +135,6 @@ func stageOf(left stores.Leftover) record.LeftoverStage {
 	return record.LeftNothing
 }
 
-// isGone reports whether an event has left nothing from which a timer could take it up.
-func isGone(left stores.Leftover) bool {
-	stage := stageOf(left)
-	return stage == record.LeftNothing || stage == record.LeftFinished || stage == record.LeftGivenUp && !left.InTable
-}
-
-// timeLeft says how much longer the events that met a fault are worth waiting for.
-// Usual is the answer where the stores do not tell.
-func (s *search) timeLeft(usual time.Duration) time.Duration {
-	w, p := s.wait, s.wait.player
-	hasStopped := p.watch.inVain > 0 && !s.isOvertaken()
-	if p.Settle != 0 || len(s.left) == 0 || len(s.left) < len(s.missing) || hasStopped {
-		return usual
-	}
-	// A worker that has not come back yet may still do so.
-	longest := usual
-	if s.isOvertaken() {
-		longest = time.Second + p.beat() - time.Since(w.progressed)
-	}
-	// A job that has just left its queue may be in a worker's hands.
-	longest = max(longest, defaultSettle/2+p.beat()-time.Since(s.moved))
-	for _, left := range s.left {
-		longest = max(longest, s.timeFor(left, usual))
-	}
-	return longest
-}
-
-// timeFor is timeLeft for one event, going by what it has left.
-func (s *search) timeFor(left stores.Leftover, usual time.Duration) time.Duration {
-	w := s.wait
-	switch {
-	case isGone(left):
-		return defaultSettle - left.Age
-	case w.player.stored.deadEnds[kindOf(left)], w.brief:
-		return defaultSettle - time.Since(w.began)
-	case left.Leased && stageOf(left) == record.LeftPending:
-		return max(slowestTimer-time.Since(w.progressed), s.restart.timeLeft())
-	}
-	return max(usual, afterLease-time.Since(s.leased))
-}
-
 // reason says why the wait may be long, or is empty.
 func (s *search) reason() string {
 	for _, m := range s.missing {
@@ -217,7 +154,12 @@ func (s *search) end(ctx context.Context, gaveUp bool) {
 		return
 	}
 	s.locate(ctx)
-	for _, m := range s.missing[:min(len(s.missing), mostLeftovers)] {
+	s.recordLeftovers(s.missing)
+}
+
+func (s *search) recordLeftovers(missing []judge.Missing) {
+	p := s.wait.player
+	for _, m := range missing[:min(len(missing), mostLeftovers)] {
 		left := s.left[m.EventID]
 		p.Emit(s.recordOf(m.EventID, left))
 		if left.Place != "" && s.isOvertaken() && time.Since(s.wait.began) > defaultFaultSettle {

@@ -70,12 +70,16 @@ func (p *Player) playCase(ctx context.Context, step activeStep, c faultCase, fau
 		}
 		goOn, err = p.tryCase(ctx, t)
 		if err == nil && (t.isStuck || t.missed && try == tries) {
-			t.record.Certain = t.isStuck || c.moment.IsCertain()
+			t.record.Certain = t.isStuck || c.moment.IsNeeded()
 			p.emitFault(t.record, record.Missed)
 			return goOn, nil
 		}
 		if err != nil || !goOn || !t.missed {
 			return goOn, err
+		}
+		// A statement may be left out when events come in quick succession, as a NOTIFY is.
+		if err := sleep(ctx, shortPause); err != nil {
+			return false, err
 		}
 	}
 }
