@@ -46,7 +46,7 @@ func (j *Judge) owesCard(e *event) bool {
 
 // lacksCard reports whether all of an event's work has shown except its card.
 func (j *Judge) lacksCard(e *event) bool {
-	return j.owesCard(e) && j.mostTimes(e) > 0 && !j.changedState(e)
+	return j.owesCard(e) && j.missingFrom(e) == "" && !j.changedState(e)
 }
 
 func (j *Judge) explainLostCard(e *event) finding {

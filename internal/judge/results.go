@@ -61,16 +61,8 @@ func (j *Judge) news(t *trial) []finding {
 			news = append(news, f)
 		}
 	}
-	slices.SortStableFunc(news, func(a, b finding) int { return cmp.Compare(a.rank(), b.rank()) })
+	slices.SortStableFunc(news, func(a, b finding) int { return cmp.Compare(gravity[a.Status], gravity[b.Status]) })
 	return news
-}
-
-// rank is lowest for the worst finding. The loss of a whole event goes before that of a part.
-func (f finding) rank() int {
-	if f.problem == diagnosis.PartLost {
-		return 2*gravity[f.Status] + 1
-	}
-	return 2 * gravity[f.Status]
 }
 
 // explain gives a result the status and the words of its worst finding.
