@@ -4,13 +4,16 @@ GOVULNCHECK ?= go run golang.org/x/vuln/cmd/govulncheck@v1.10.0
 PYTHON ?= /usr/bin/python3
 BIN := $(CURDIR)/bin/sursa-sim
 
-.PHONY: build test matrix race lint types fuzz examples interop faults faults-focused faults-servers bench bench-go picture vuln dist check-dist
+# There is no cgo. With one setting for all targets, they share what they compile.
+export CGO_ENABLED := 0
+
+.PHONY: build test matrix race build-race lint types fuzz examples interop faults faults-focused faults-servers bench bench-go picture vuln dist check-dist
 
 build:
-	CGO_ENABLED=0 go build -o $(BIN) .
+	go build -o $(BIN) .
 
-# The tests mostly wait, so more of them run at once than there are cores.
-GO_TEST := go test -p 4 -parallel 8
+# The tests mostly wait, so more of them run at once than there are cores. lint does the vetting.
+GO_TEST := go test -vet=off -p 4 -parallel 8
 
 # Needs only Go.
 test:
@@ -21,12 +24,19 @@ matrix:
 	MATRIX=1 $(GO_TEST) ./internal/receiver
 
 race:
-	MATRIX=1 $(GO_TEST) -race -short ./...
+	CGO_ENABLED=1 MATRIX=1 $(GO_TEST) -race -short ./...
+
+# Compiles what race needs, and runs nothing.
+build-race:
+	CGO_ENABLED=1 go list -race -export -deps -test ./... >/dev/null
+
+# What is compiled only to be vetted need not be optimised.
+CROSS_VET := go vet -gcflags='all=-N -l -dwarf=false'
 
 lint:
 	go vet ./...
-	GOOS=windows go vet .
-	GOOS=darwin go vet .
+	GOOS=windows $(CROSS_VET) .
+	GOOS=darwin $(CROSS_VET) .
 	$(GOLANGCI_LINT) run ./...
 	go mod tidy -diff
 	for module in examples/receivers/go interop/faults/go; do \
