@@ -145,6 +145,7 @@ func TestALimiterWithoutRetryAfterWarnsOnce(t *testing.T) {
 	t.Parallel()
 	for _, status := range []int{http.StatusTooManyRequests, http.StatusServiceUnavailable} {
 		r, n := newRig(t, "accept-future"), 0
+		r.Settle = 3 * time.Second // the limiter opens after three requests, however long those take
 		r.front = refusing(func(*http.Request) int {
 			if n++; n%150 >= 147 {
 				return status
