@@ -7,7 +7,7 @@ BIN := $(CURDIR)/bin/sursa-sim
 # There is no cgo. With one setting for all targets, they share what they compile.
 export CGO_ENABLED := 0
 
-.PHONY: build test matrix race build-race lint types fuzz examples interop faults faults-focused faults-servers bench bench-go picture vuln dist check-dist
+.PHONY: build test matrix race race-tests race-matrix build-race lint types fuzz examples interop faults faults-focused faults-servers bench bench-go picture vuln dist check-dist
 
 build:
 	go build -o $(BIN) .
@@ -23,8 +23,13 @@ test:
 matrix:
 	MATRIX=1 $(GO_TEST) ./internal/receiver
 
-race:
-	CGO_ENABLED=1 MATRIX=1 $(GO_TEST) -race -short ./...
+race: race-tests race-matrix
+
+race-tests:
+	CGO_ENABLED=1 $(GO_TEST) -race -short $$(go list ./... | grep -v '/internal/receiver$$')
+
+race-matrix:
+	CGO_ENABLED=1 MATRIX=1 $(GO_TEST) -race -short ./internal/receiver
 
 # Compiles what race needs, and runs nothing.
 build-race:
