@@ -122,7 +122,7 @@ func (m *minimiser) searchInHaste(ctx context.Context) error {
 	}
 	settle, deadline := s.player.Settle, s.deadline
 	s.player.Settle, m.hurried = wait, wait
-	confirms := took < shrinkFor/2
+	confirms := took < s.forShrinking/2
 	if confirms {
 		s.deadline = deadline.Add(-took)
 	}

@@ -28,7 +28,7 @@ type rig struct {
 	check.Options
 	t      *testing.T
 	config receiver.Config
-	// hurried keeps the usual limit on a backlog's time, so that the machine's speed matters.
+	// hurried keeps the usual limits on time, so that the machine's speed matters.
 	hurried bool
 	// refuse, if set, may give a status for the nth request since the start.
 	refuse   func(n int64) int
@@ -105,7 +105,7 @@ func (r *rig) play(ctx context.Context, sink record.Sink, play func(*check.Suite
 func (r *rig) trySoak(ctx context.Context, length time.Duration) error {
 	s := New(Options{For: length, Seed: 1, Folder: r.folder, Repeat: func(file string) string { return "run " + file }})
 	if !r.hurried {
-		s.leastForBacklog = 5 * time.Minute
+		s.leastForBacklog, s.forShrinking = 5*time.Minute, 5*time.Minute
 	}
 	return r.play(ctx, s.Record, func(suite *check.Suite) error { return s.Run(ctx, suite) })
 }

@@ -74,8 +74,8 @@ type Soak struct {
 	usual time.Duration
 	// perSecond is the rate of the latest backlog.
 	perSecond float64
-	// leastForBacklog is leastBacklogTime, which a test raises for a slow machine.
-	leastForBacklog time.Duration
+	// These are leastBacklogTime and shrinkFor, which a test raises for a slow machine.
+	leastForBacklog, forShrinking time.Duration
 
 	// events and steps count those of the latest play, and requests those that the
 	// receiver has had since it was started.
@@ -85,7 +85,9 @@ type Soak struct {
 }
 
 // New returns a Soak that has played nothing.
-func New(o Options) *Soak { return &Soak{Options: o, leastForBacklog: leastBacklogTime} }
+func New(o Options) *Soak {
+	return &Soak{Options: o, leastForBacklog: leastBacklogTime, forShrinking: shrinkFor}
+}
 
 // Record is the sink through which the soak counts what is played.
 func (s *Soak) Record(r record.Record) error {
@@ -122,7 +124,7 @@ func (s *Soak) Run(ctx context.Context, suite *check.Suite) error {
 	err := s.search(ctx)
 	if s.found != nil {
 		s.progress.Steps = s.found.history.length()
-		s.enter(record.Shrinking, shrinkFor)
+		s.enter(record.Shrinking, s.forShrinking)
 		err = cmp.Or(err, s.minimise(ctx))
 		err = cmp.Or(s.save(), err)
 	}
