@@ -15,7 +15,7 @@ import (
 func (p *Player) awaitHandled(ctx context.Context, eventID string, limit time.Duration, stop func() bool) error {
 	began, blockers := time.Now(), ageing{player: p}
 	defer blockers.end()
-	progress, progressed := p.Judge().Progress(), began
+	progressed := began
 	for pause := firstPoll; !stop() && time.Since(progressed) < limit; pause = nextPoll(pause, progressed) {
 		if err := p.readUnlessReached(ctx); errors.Is(err, subject.ErrHopeless) {
 			return err
@@ -23,9 +23,7 @@ func (p *Player) awaitHandled(ctx context.Context, eventID string, limit time.Du
 		if p.Judge().Handled(eventID) {
 			break
 		}
-		if now := p.Judge().Progress(); now != progress {
-			progress, progressed = now, time.Now()
-		}
+		progressed = p.lastNews(began)
 		blockers.unblock(ctx, began)
 		if err := errors.Join(sleep(ctx, pause), p.reviveAfterFault(ctx)); err != nil {
 			return err

@@ -64,34 +64,19 @@ func (p *Player) LearnWork(ctx context.Context, others []string) error {
 	began, waiting := time.Now(), p.newNotice()
 	defer waiting.end()
 	defer p.Announce(record.Learned)
-	progress, progressed := 0, began
 	return p.readUntil(ctx, p.settle(false), func() bool {
-		if now := p.Judge().Progress(); now != progress {
-			progress, progressed = now, time.Now()
-		}
-		// Once the receiver is seen to be through with these events, only a variable that may be mistyped is worth more waiting.
-		isThrough := progress > 0 && time.Since(progressed) > longestPause+progressed.Sub(began)
-		isDoubtful := func(s subject.Outbound) bool { return s.Unset() && p.Judge().Uncalled(s.Name()) }
-		if isThrough && p.watch.handled == nil && !slices.ContainsFunc(p.Subject.Outbound, isDoubtful) {
-			return true
-		}
+		news := p.lastNews(began)
+		isThrough := p.Judge().Progress() > 0 && time.Since(news) > longestPause+news.Sub(began)
 		waiting.say("an ordinary event to show in "+strings.Join(p.Judge().Silent(), " and "), "none has so far", p.settle(false)-time.Since(began))
-		return allShow() || p.hasDied() || time.Since(began) > p.settle(false)/4 && p.onlyOtherServicesAreSilent()
+		return allShow() || p.hasDied() || isThrough && !p.isAnySilenceSuspect()
 	})
 }
 
-// onlyOtherServicesAreSilent reports whether the receiver is seen to work, and the sources
-// that show nothing are services which the app may well call for other things. One
-// whose variable was unset may be mistyped, and so is given all the time.
-func (p *Player) onlyOtherServicesAreSilent() bool {
-	silent := p.Judge().Silent()
-	others := 0
-	for _, service := range p.Subject.Outbound {
-		if slices.Contains(silent, service.Name()) && !service.Unset() {
-			others++
-		}
-	}
-	return others == len(silent) && others < len(p.Subject.Outbound)
+// isAnySilenceSuspect reports whether a source shows nothing that surely should, or a variable
+// may be mistyped. Any other service may well be one that the app calls for other things.
+func (p *Player) isAnySilenceSuspect() bool {
+	mayBeMistyped := func(s subject.Outbound) bool { return s.Unset() && p.Judge().Uncalled(s.Name()) }
+	return slices.Contains(p.Judge().Silent(), record.SourceHandled) || slices.ContainsFunc(p.Subject.Outbound, mayBeMistyped)
 }
 
 // measurePace learns, once, how long the receiver takes for each event of a queue,

@@ -52,7 +52,6 @@ type wait struct {
 	// began; progressed is when something new last showed; ready is since when
 	// nothing has been lacking.
 	began, progressed, ready time.Time
-	progress                 int
 	checked, hurried         time.Time
 	// limit is the time that ran out, if one did.
 	limit time.Duration
@@ -185,9 +184,7 @@ func (w *wait) sendSentinel(ctx context.Context) error {
 }
 
 func (w *wait) noteStatus(o judge.WaitState, first bool) {
-	if progress := w.player.Judge().Progress(); progress != w.progress {
-		w.progress, w.progressed = progress, time.Now()
-	}
+	w.progressed = w.player.lastNews(w.progressed)
 	switch {
 	case o.Status == judge.Awaited:
 		w.ready = time.Time{}

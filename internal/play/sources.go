@@ -28,6 +28,9 @@ type watch struct {
 	shown, durable bool
 	// pace is the time that the receiver takes for each event of a queue, once that has been measured.
 	pace time.Duration
+	// progress is the judge's count of what has shown, and progressed when that was last seen to grow.
+	progress   int
+	progressed time.Time
 	// inVain is how long a sweep has just waited for work that did not show.
 	inVain time.Duration
 }
@@ -51,6 +54,18 @@ func (w *watch) forget(keep string) {
 			follower.Forget()
 		}
 	}
+}
+
+// lastNews returns when a source last showed something new, or since if that is later.
+func (p *Player) lastNews(since time.Time) time.Time {
+	w := &p.watch
+	if progress := p.Judge().Progress(); progress != w.progress {
+		w.progress, w.progressed = progress, time.Now()
+	}
+	if w.progressed.After(since) {
+		return w.progressed
+	}
+	return since
 }
 
 // read records what the sources that are asked for newly show.
