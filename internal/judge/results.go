@@ -61,7 +61,11 @@ func (j *Judge) news(t *trial) []finding {
 			news = append(news, f)
 		}
 	}
-	slices.SortStableFunc(news, func(a, b finding) int { return cmp.Compare(gravity[a.Status], gravity[b.Status]) })
+	// A process that ends matters less than anything that has become of an event.
+	ended := map[diagnosis.Problem]int{diagnosis.EndsOnError: 1}
+	slices.SortStableFunc(news, func(a, b finding) int {
+		return cmp.Or(gravity[a.Status]-gravity[b.Status], ended[a.problem]-ended[b.problem])
+	})
 	return news
 }
 

@@ -104,7 +104,7 @@ func (f *Follower) fitsByShape(op *Operation, point *Point) bool {
 	if op.Opaque {
 		return !isPoll(f.path.idle, op)
 	}
-	if f.isAhead(point) {
+	if f.isAhead(point) || point.JobInRequest && !op.JobInRequest {
 		return false
 	}
 	// Its reply will say whose it is, if that names the event.
@@ -116,7 +116,8 @@ func (f *Follower) fitsByShape(op *Operation, point *Point) bool {
 func (f *Follower) isAhead(point *Point) bool {
 	return slices.ContainsFunc(f.path.Points[:slices.Index(f.path.Points, point)], func(earlier *Point) bool {
 		isWaiting := slices.Contains(f.waiting[earlier.key], earlier)
-		return isWaiting && (earlier.InRequest || earlier.InReply) && commandOf(earlier.Process) == commandOf(point.Process)
+		isTelling := earlier.InRequest || earlier.InReply || earlier.recognised == byReply && earlier.JobInReply
+		return isWaiting && isTelling && commandOf(earlier.Process) == commandOf(point.Process)
 	})
 }
 
@@ -136,7 +137,8 @@ func (f *Follower) Reply(op *Operation) (point *Point, own bool) {
 	case own:
 	case op.InReply:
 		point, own = f.claim(op), true
-	case next != nil && next.recognised == byReply && !next.InReply && !op.Failed && isWork(f.path.idle, op):
+	case next == nil, next.recognised != byReply, next.InReply, next.JobInReply && !op.JobInReply:
+	case !op.Failed && isWork(f.path.idle, op):
 		point, own = f.claim(op), true
 	}
 	delete(f.own, op)

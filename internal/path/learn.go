@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -160,8 +159,10 @@ func (l *Learner) Learn(first, second Sample) *Path {
 		if !bytes.Equal(point.Request, twins[0].Request) {
 			point.Request = nil // it holds a time, or the like
 		}
+		point.JobInRequest = point.JobInRequest && twins[0].JobInRequest
+		point.JobInReply = point.JobInReply && twins[0].JobInReply
 		// A quick worker can be done before the answer reaches us.
-		point.AfterAnswer = point.AfterAnswer || twins[0].AfterAnswer || point.recognised == byReply || strings.HasPrefix(point.Process, "worker")
+		point.AfterAnswer = point.AfterAnswer || twins[0].AfterAnswer || point.recognised == byReply || point.IsByWorker()
 		p.Points, l.known = append(p.Points, point), append(l.known, point.key)
 		if point.Opaque {
 			opaque[point.In]++

@@ -21,6 +21,9 @@ type Operation struct {
 	subject.Operation
 	// InRequest and InReply say where it holds the event's id, its mark or its card's id.
 	InRequest, InReply bool
+	// JobInRequest and JobInReply say where it holds a name that was made up as the event was
+	// accepted. A job that carries only a row's key can be told from others by that.
+	JobInRequest, JobInReply bool
 	// Ended is zero until the reply has come.
 	Began, Ended time.Time
 }
@@ -136,7 +139,7 @@ func (p *Point) IsSamePoll(op *Operation) bool {
 
 // TellsEventsApart reports whether each poll shows which event it has found.
 func (p *Path) TellsEventsApart() bool {
-	return !slices.ContainsFunc(p.Points, func(point *Point) bool { return point.Opaque || point.isPoll() && !point.InReply })
+	return !slices.ContainsFunc(p.Points, func(point *Point) bool { return point.Opaque || point.isPoll() && !point.InReply && !point.JobInReply })
 }
 
 // IsQueued reports whether a worker takes the event out of a store that we see.

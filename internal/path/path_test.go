@@ -14,7 +14,7 @@ import (
 // A transcript has one operation a line, a millisecond apart: the process and its
 // connection, the flags, and the shape. The flags are w (writes), d (durable),
 // c (commits), t (in a transaction), r (has rows), b (blocks), h (an HTTP call),
-// o (opaque), > (the request names the event) and < (the reply does).
+// o (opaque), > (the request names the event), < (the reply does), and } and { for the name of its job.
 // The lines "answer" and "finished" mark those moments.
 func sample(transcript string) Sample {
 	now := time.Unix(1000, 0)
@@ -33,6 +33,7 @@ func sample(transcript string) Sample {
 		}
 		has := func(flag string) bool { return strings.Contains(fields[2], flag) }
 		op := &Operation{InRequest: has(">"), InReply: has("<"), Began: now, Ended: now.Add(time.Microsecond)}
+		op.JobInRequest, op.JobInReply = has("}"), has("{")
 		op.Process, op.In, op.Shape = fields[0], "DB", strings.Join(fields[3:], " ")
 		op.Connection, _ = strconv.Atoi(fields[1])
 		op.Words, op.Writes, op.Durable, op.Commits, op.Blocks = op.Shape, has("w"), has("d"), has("c"), has("b")
@@ -175,12 +176,12 @@ func TestAPointIsFoundByTheStartOfItsWords(t *testing.T) {
 func followed(f *Follower, transcript string) []string {
 	var moments []Moment
 	for _, op := range sample(transcript).Operations {
-		inReply := op.InReply
-		op.InReply = false
+		inReply, jobInReply := op.InReply, op.JobInReply
+		op.InReply, op.JobInReply = false, false
 		if point, _ := f.Command(op); point != nil {
 			moments = append(moments, Moment{point, false})
 		}
-		op.InReply = inReply
+		op.InReply, op.JobInReply = inReply, jobInReply
 		if point, _ := f.Reply(op); point != nil {
 			moments = append(moments, Moment{point, true})
 		}
@@ -216,6 +217,27 @@ func TestAnotherEventsRetryIsNotTakenForTheEvent(t *testing.T) {
 		t.Errorf("the retry was followed: %q", got)
 	}
 	if got := followed(f, handling); !slices.Contains(got, "before UPDATE inbox SET") || !f.Finished() {
+		t.Errorf("the event was not followed: %q", got)
+	}
+}
+
+func TestAnotherJobsRetryIsToldByTheJobsName(t *testing.T) {
+	const handling = `
+		web 1 wdr> INSERT INTO inbox
+		web 4 wdr} RPUSH queue
+		answer
+		worker 2 bwdr{ BLPOP queue
+		worker 2 wdr} HSET job
+		worker 3 wdr UPDATE inbox SET`
+	f := learn("worker 2 bwd BLPOP queue", handling, handling).Follow()
+	const retry = `
+		worker 2 bwdr BLPOP queue
+		worker 2 wdr HSET job
+		worker 3 wdr UPDATE inbox SET`
+	if got := followed(f, retry); got != nil {
+		t.Errorf("the retry was followed: %q", got)
+	}
+	if got := followed(f, handling); !slices.Contains(got, "before HSET job") || !f.Finished() {
 		t.Errorf("the event was not followed: %q", got)
 	}
 }

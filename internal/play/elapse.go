@@ -9,14 +9,8 @@ import (
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
-const (
-	// evenRetries is after how many retries at an even pace a receiver is taken to go on for ever.
-	evenRetries = 30
-	// firstTidying is how long a receiver that has just started is given to clear away what is old.
-	firstTidying = 3 * time.Second
-	// slowestTidying bounds the wait for one that has been seen to do so.
-	slowestTidying = 6 * time.Second
-)
+// evenRetries is after how many retries at an even pace a receiver is taken to go on for ever.
+const evenRetries = 30
 
 // realOutage is how long an outage lasts where there is no time to move: 15 s by default.
 func (p *Player) realOutage() time.Duration { return min(p.settle(false), defaultSettle) * 3 / 2 }
@@ -135,14 +129,16 @@ func (a *ageing) stepThroughRetries(ctx context.Context, ids []string, length ti
 	return nil
 }
 
-// awaitTidying gives the receiver the time to delete what has grown old, if it does that on a timer.
+// awaitTidying gives the receiver the time to delete what has grown old, if it does that on
+// a timer. One that has been silent for as long as an event is waited for is too slow to wait for.
 func (p *Player) awaitTidying(ctx context.Context, places []stores.Place) error {
-	if len(places) == 0 {
-		return nil
-	}
-	limit := min(slowestTidying, p.settle(false))
-	for began := time.Now(); time.Since(began) < limit; {
-		if p.Subject.Stores.HasTidied(places, began) && time.Since(p.stored.studied) > firstTidying {
+	began, slowest := time.Now(), min(p.settle(false), defaultSettle)
+	for len(places) > 0 {
+		last := p.Subject.Stores.LastTidied(places)
+		isSilent := time.Since(last) > slowest && time.Since(p.started) > slowest
+		// The receiver may have a timer that has yet to show itself.
+		isKnown := time.Since(p.stored.studied) > slowest
+		if isKnown && (last.After(began) || isSilent) {
 			break
 		}
 		if err := sleep(ctx, slowestPoll); err != nil {

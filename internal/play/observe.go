@@ -255,6 +255,9 @@ func (w *wait) tell(o judge.WaitState) {
 	if o.Patient {
 		why = cmp.Or(w.search.reason(), "after a fault, a lease or a backoff may have to run out")
 	}
+	if w.progressed.Sub(w.began) > noticeAfter && time.Since(w.progressed) < 2*longestPause && !w.search.isOvertaken() {
+		why = "the receiver is working through earlier events, and each gives it more time"
+	}
 	w.notice.say(what, why, w.left(o))
 }
 

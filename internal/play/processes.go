@@ -24,7 +24,8 @@ const (
 type launches struct {
 	// secrets are those that it holds, newest first.
 	secrets []*signature.Secret
-	// slowestStart is zero until it has come up once.
+	// started is its latest start, and slowestStart is zero until it has come up once.
+	started      time.Time
 	slowestStart time.Duration
 	// revivals counts its starts since the latest fault.
 	revivals int
@@ -135,7 +136,7 @@ func (p *Player) stop(ctx context.Context, process string, gently bool) bool {
 }
 
 func (p *Player) start(ctx context.Context, launch subject.Launch) (bool, error) {
-	began := time.Now()
+	p.started = time.Now()
 	up, err := p.Subject.Processes.Start(ctx, launch)
 	if err != nil || !up {
 		return false, err
@@ -144,7 +145,7 @@ func (p *Player) start(ctx context.Context, launch subject.Launch) (bool, error)
 		p.readAcrossRestart(ctx, true)
 		err = p.AwaitReady(ctx)
 	}
-	p.slowestStart = max(p.slowestStart, time.Since(began), time.Millisecond)
+	p.slowestStart = max(p.slowestStart, time.Since(p.started), time.Millisecond)
 	return true, err
 }
 

@@ -1,7 +1,9 @@
 package play
 
 import (
+	"bytes"
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -118,7 +120,9 @@ func (t *traffic) awaitUpTo(ctx context.Context, limit time.Duration, condition 
 // reader looks for one event in the operations that it is shown.
 type reader struct {
 	words protocol.Words
-	open  map[*subject.Operation]*path.Operation
+	// job holds the names that the web process has made up since the event was made.
+	job  []string
+	open map[*subject.Operation]*path.Operation
 }
 
 func newReader(words ...string) reader {
@@ -128,10 +132,13 @@ func newReader(words ...string) reader {
 func readerOf(e *event) reader { return newReader(e.ID, e.mark, e.Object.ID) }
 
 // read returns the same Operation for a command and for its reply.
-func (r reader) read(raw *subject.Operation, replied bool) *path.Operation {
+func (r *reader) read(raw *subject.Operation, replied bool) *path.Operation {
+	if !replied && !raw.IsByWorker() && len(r.job) < mostJobNames {
+		r.job = append(r.job, raw.Coined...)
+	}
 	op := r.open[raw]
 	if op == nil {
-		op = &path.Operation{InRequest: r.words.In(raw.Request)}
+		op = &path.Operation{InRequest: r.words.In(raw.Request), JobInRequest: r.hasJob(raw.Request)}
 	}
 	op.Operation = *raw
 	if !replied {
@@ -139,6 +146,13 @@ func (r reader) read(raw *subject.Operation, replied bool) *path.Operation {
 		return op
 	}
 	delete(r.open, raw)
-	op.Ended, op.InReply = time.Now(), r.words.In(raw.Reply)
+	op.Ended, op.InReply, op.JobInReply = time.Now(), r.words.In(raw.Reply), r.hasJob(raw.Reply)
 	return op
+}
+
+// mostJobNames bounds the search in a receiver that keeps making names up.
+const mostJobNames = 64
+
+func (r *reader) hasJob(message []byte) bool {
+	return slices.ContainsFunc(r.job, func(name string) bool { return bytes.Contains(message, []byte(name)) })
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/internal/path"
 	"github.com/sursa-sim/sursa-sim/internal/subject"
+	"github.com/sursa-sim/sursa-sim/internal/subject/protocol"
 	"github.com/sursa-sim/sursa-sim/sender"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -176,7 +177,7 @@ func (t *trap) readAsOwner(raw *subject.Operation, replied bool) (*flight, *path
 		return t.first, op
 	case t.rival.follower.Holds(rivals), t.isReached():
 		return t.rival, rivals
-	case t.rival.eventID != t.first.eventID && newReader(t.rival.eventID).words.In(raw.Request, raw.Reply):
+	case t.rival.eventID != t.first.eventID && protocol.Spell(t.rival.eventID).In(raw.Request, raw.Reply):
 		return t.rival, rivals
 	}
 	return t.first, op

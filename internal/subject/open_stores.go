@@ -121,7 +121,7 @@ func (o *Opened) showStores(op *Operation, replied bool) {
 	case replied:
 		o.Stores.Note(ctx, op.In, &op.Operation)
 	default:
-		o.Stores.Prepare(ctx, op.In, &op.Operation)
+		op.Coined = o.Stores.Prepare(ctx, op.In, &op.Operation)
 	}
 }
 

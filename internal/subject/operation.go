@@ -1,6 +1,7 @@
 package subject
 
 import (
+	"strings"
 	"sync/atomic"
 
 	"github.com/sursa-sim/sursa-sim/internal/subject/protocol"
@@ -17,7 +18,12 @@ type Operation struct {
 	Connection int
 	// Call is set for a call to a stand-in.
 	Call bool
+	// Coined are the ends of the random names that it is the first to write, such as a new job's id.
+	Coined []string
 }
+
+// IsByWorker reports whether a --worker made it.
+func (op *Operation) IsByWorker() bool { return strings.HasPrefix(op.Process, "worker") }
 
 // Ruling says what becomes of a command, or of its reply.
 type Ruling = protocol.Ruling

@@ -175,6 +175,7 @@ LIBRARIES = [
     Row("django/sqlite/swallows", SQLITE, "fail", (f"{DOWN}|{ERROR}",), "^swallowed", setup=DJANGO_TABLES),
     Row("python/rq", SQL + REDIS + WORKER),
     Row("python/rq/one-attempt", SQL + REDIS + WORKER, "fail", (CUT,), "^lost-by-worker"),
+    Row("python/rq/gives-up", KEYED + REDIS + WORKER, "warn", ("outbound/outage",), "was given up"),
     Row("rails/sidekiq", KEYED + REDIS + WORKER),
     Row("rails/sidekiq/no-sweep", KEYED + REDIS + WORKER, "fail", (KILL,), "^lost-in-crash"),
     Row("rails/sidekiq/no-lock", KEYED + CARDS + REDIS + WORKER, "fail", ("order/race",), "with no lock between them"),
@@ -182,6 +183,7 @@ LIBRARIES = [
     Row("go/river/commit-ignored", ROWS_AND_CARDS + WORKER, "fail", (CUT,), "^lost-by-worker", setup=RIVER_TABLES),
     Row("go/asynq", ROWS_AND_CARDS + REDIS + WORKER),
     Row("go/asynq/one-attempt", ROWS_AND_CARDS + REDIS + WORKER, "fail", (CUT,), "^lost-by-worker"),
+    Row("go/asynq/short-retention", ROWS_AND_CARDS + REDIS + WORKER, "fail", ("duplicate/late",), "forgets an id too soon"),
 ]
 
 TWO_INSTANCES = [

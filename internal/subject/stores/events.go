@@ -175,17 +175,18 @@ func runsIn(message []byte) []string {
 	return unpackedRuns(message[:min(len(message), enough)], layers)
 }
 
-// noteUnderWay takes a command before it is sent. A worker that waits in a pop can
-// hear a new job's name before the command that made it up has had its reply.
-func (x *events) noteUnderWay(op *protocol.Operation) {
+// noteUnderWay takes a command before it is sent, and returns the tokens that are new in it. A worker
+// that waits in a pop can hear a new job's name before the command that made it up has had its reply.
+func (x *events) noteUnderWay(op *protocol.Operation) (coined []string) {
 	tokens := randomTokens(runsIn(op.Request))
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	for _, token := range tokens {
 		if x.tokens[token].kind == 0 {
-			x.tokens[token] = meaning{kind: underWay}
+			x.tokens[token], coined = meaning{kind: underWay}, append(coined, token)
 		}
 	}
+	return coined
 }
 
 // noteTokens learns who has made up each token of a command.

@@ -216,16 +216,18 @@ func (s *Stores) databaseOf(ctx context.Context, dependency string, op *protocol
 }
 
 // Prepare must be called before a command of the receiver's goes to its server.
-// The first command for a table or key waits while its contents are noted.
-func (s *Stores) Prepare(ctx context.Context, dependency string, op *protocol.Operation) {
+// The first command for a table or key waits while its contents are noted. It
+// returns the ends of the random names that the command is the first to write.
+func (s *Stores) Prepare(ctx context.Context, dependency string, op *protocol.Operation) (coined []string) {
 	if db := s.databaseOf(ctx, dependency, op); db != nil {
 		db.prepare(ctx, op)
 	}
 	if op.Writes {
-		s.events.noteUnderWay(op)
+		coined = s.events.noteUnderWay(op)
 	}
 	e, atWork := s.study.before(op, !s.events.haveBegun())
 	s.sample(ctx, e, atWork)
+	return coined
 }
 
 // Note takes a command of the receiver's that has ended.

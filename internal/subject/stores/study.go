@@ -146,22 +146,23 @@ func (s *Stores) Pace() Pace {
 }
 
 // deletes matches a command that may clear away what has grown old.
-var deletes = regexp.MustCompile(`(?i)^(with .*)?(delete|zremrange|xtrim)`)
+var deletes = regexp.MustCompile(`(?i)^((with .*)?delete|zremrange|xtrim|eval)`)
 
-// HasTidied reports whether each command that the receiver has been seen to tidy
-// the places with has come again since a time.
-func (s *Stores) HasTidied(places []Place, since time.Time) bool {
+// LastTidied returns since when each command that the receiver has been seen to tidy
+// the places with has come again. It is the present if there is none.
+func (s *Stores) LastTidied(places []Place) time.Time {
 	s.study.mu.Lock()
 	defer s.study.mu.Unlock()
+	last := time.Now()
 	for _, sh := range s.study.shapes {
 		tidies := func(p Place) bool {
 			return slices.ContainsFunc(sh.tidies, func(name string) bool { return strings.HasSuffix("."+name, "."+p.Name) })
 		}
-		if sh.tidied.Before(since) && slices.ContainsFunc(places, tidies) {
-			return false
+		if sh.tidied.Before(last) && !sh.isOnPath() && slices.ContainsFunc(places, tidies) {
+			last = sh.tidied
 		}
 	}
-	return true
+	return last
 }
 
 func (st *study) shapeOf(op *protocol.Operation) *shape {

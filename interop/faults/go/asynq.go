@@ -2,7 +2,10 @@ package main
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"os"
+	"time"
 
 	"github.com/hibiken/asynq"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -26,10 +29,20 @@ func (asynqQueue) setup(context.Context) error { return nil }
 
 func (q asynqQueue) add(ctx context.Context, body []byte) error {
 	var options []asynq.Option
-	if flaw == "one-attempt" {
+	switch flaw {
+	case "one-attempt":
 		options = append(options, asynq.MaxRetry(0))
+	case "short-retention":
+		var event struct{ ID string }
+		if err := json.Unmarshal(body, &event); err != nil {
+			return err
+		}
+		options = append(options, asynq.TaskID(event.ID), asynq.Retention(time.Hour))
 	}
 	_, err := q.client.EnqueueContext(ctx, asynq.NewTask("event", body), options...)
+	if errors.Is(err, asynq.ErrTaskIDConflict) {
+		return nil
+	}
 	return err
 }
 

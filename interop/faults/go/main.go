@@ -94,7 +94,8 @@ func handle(ctx context.Context, db *pgxpool.Pool, body []byte) error {
 	defer func() { _ = tx.Rollback(ctx) }()
 
 	added, err := tx.Exec(ctx, "insert into seen values ($1) on conflict do nothing", event.ID)
-	if err != nil || added.RowsAffected() == 0 {
+	// That twin leaves duplicates to the queue.
+	if err != nil || added.RowsAffected() == 0 && flaw != "short-retention" {
 		return err
 	}
 	if _, err := tx.Exec(ctx, "insert into effects values ($1, $2, $3, $4)", event.ID, event.Object.ID, event.CreatedAt, event.Sequence); err != nil {

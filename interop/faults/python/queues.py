@@ -10,7 +10,7 @@ from typing import Any
 
 from redis import Redis, RedisError
 
-from common import FLAW, Event
+from common import FLAW, Event, call_with_key
 from parts import Receiver, do_work, finish, forever, handle, store, transaction
 
 redis = Redis.from_url(os.environ["REDIS_URL"])
@@ -74,6 +74,8 @@ def finish_row(number: int) -> None:
         db.execute("update inbox set status = 'done' where number = %s and status = 'new' returning body", (number,))
         for (body,) in db.fetchall():
             do_work(db, json.loads(body))
+            if FLAW == "gives-up":
+                call_with_key(json.loads(body))
 
 
 def with_stock_rq() -> Receiver:
@@ -81,7 +83,8 @@ def with_stock_rq() -> Receiver:
     import rq
 
     queue = rq.Queue(connection=redis)
-    retry = None if FLAW == "one-attempt" else rq.Retry(max=100, interval=300)
+    retries = {"one-attempt": None, "gives-up": rq.Retry(max=3, interval=[1, 2, 4])}
+    retry = retries.get(FLAW or "", rq.Retry(max=100, interval=300))
 
     def enqueue(condition: str, *values: str) -> None:
         with transaction() as db:
@@ -106,7 +109,7 @@ def with_stock_rq() -> Receiver:
                 logging.error("%r", error)
             asked_to_stop.wait(1)
 
-    if FLAW == "one-attempt":
+    if FLAW in retries:
         return Receiver(accept, work)
     return Receiver(accept, work, sweep=lambda: enqueue("due_at < now() - interval '10 min'"))
 
