@@ -97,8 +97,8 @@ func (j *Judge) HasWork(eventType string) bool {
 // judgeFaults judges the deliveries of a step with a fault, and reports whether
 // it has sent any event for its expectations to be about.
 func (j *Judge) judgeFaults(t *trial, index int) bool {
-	step, sent := t.scenario.Steps[index], &t.steps[index]
-	for _, d := range sent.deliveries {
+	step, own := t.scenario.Steps[index], &t.steps[index]
+	for _, d := range own.deliveries {
 		if f, bad := j.judgeFaulted(d); bad && !t.has(f.problem) {
 			f.Line, f.step = step.Line, step
 			t.add(f)
@@ -107,13 +107,21 @@ func (j *Judge) judgeFaults(t *trial, index int) bool {
 	}
 	// Where a step stands for every point, a path may rightly have none for it.
 	standsForAll := step.Fault.At == scenarios.AtEvery || step.Fault.At == ""
-	explained := slices.ContainsFunc(sent.faults, func(f *record.Fault) bool { return f.Change != record.Missed })
-	if !explained && !t.over && (len(sent.events) > 0 || !standsForAll) {
+	explained := own.hasTriedFault()
+	// For a known card only the points that are left over are tried, and those may all be heartbeats.
+	if standsForAll && step.After != "" {
+		explained = slices.ContainsFunc(t.steps[:index+1], sent.hasTriedFault)
+	}
+	if !explained && !t.over && (len(own.events) > 0 || !standsForAll) {
 		f := newFinding(record.Unverified, diagnosis.NeverFired, "", "a fault that fires", "none did"+j.pointNames())
 		f.Line = step.Line
 		t.stop(f)
 	}
-	return len(sent.events) > 0
+	return len(own.events) > 0
+}
+
+func (s sent) hasTriedFault() bool {
+	return slices.ContainsFunc(s.faults, func(f *record.Fault) bool { return f.Change != record.Missed })
 }
 
 func (j *Judge) pointNames() string {

@@ -161,6 +161,18 @@ func TestFaults(t *testing.T) {
 	})
 }
 
+func TestAKnownCardMayHaveNoPointLeftToTry(t *testing.T) {
+	const (
+		scenario = "invariants: true\nsteps: [{send: default, fault: {do: cut, at: every}}, {send: default, after: default, fault: {do: cut, at: every}}]"
+		before   = "control first 204; handled first=1; deliver a 204; "
+		after    = "; played; deliver b 204; missed b; played; ended; control s 204; handled a=1 b=1 s=1; observed s"
+	)
+	judgeEach(t, observing(), scenario, []judged{
+		{"those of a new card were tried", before + "fired a cut DB; mended a" + after, "pass"},
+		{"none was", before + "missed a" + after, "unverified never-fired"},
+	})
+}
+
 func TestAnEventThatMetAFaultMustShowWhereverTheControlDoes(t *testing.T) {
 	s := observing()
 	s.Sources = []string{record.SourceHandled, "CHAT"}

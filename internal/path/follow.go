@@ -91,6 +91,8 @@ func (f *Follower) Command(op *Operation) (point *Point, own bool) {
 	case op.InRequest, f.claims.covers(op):
 		return f.claim(op), true
 	case next == nil:
+	case next.JobInRequest && op.JobInRequest:
+		return f.claim(op), true
 	case next.recognised == byName && !op.Opaque:
 		f.elsewhere[op.Connection] = true
 	case (next.recognised == byShape || op.Commits && next.opener == byShape && !next.named) && f.fitsByShape(op, next):

@@ -242,6 +242,24 @@ func TestAnotherJobsRetryIsToldByTheJobsName(t *testing.T) {
 	}
 }
 
+func TestAPipelineIsTheEventsFromTheJobsNameOn(t *testing.T) {
+	const handling = `
+		web 1 wdr>} RPUSH queue
+		answer
+		worker 2 t BEGIN
+		worker 2 twr HSET worker
+		worker 2 twr} HSET job
+		worker 2 tcd EXEC`
+	f := learn("worker 2 wd HSET worker", handling, handling).Follow()
+	var got []string
+	for _, op := range sample(handling).Operations { // no reply comes before the last command
+		if point, _ := f.Command(op); point != nil {
+			got = append(got, point.Name)
+		}
+	}
+	same(t, "points", got, []string{"RPUSH queue", "HSET job", "EXEC"})
+}
+
 func TestASlowPollIsLearntFromTheEventsThemselves(t *testing.T) {
 	const handling = `
 		web 1 wdr> INSERT INTO inbox

@@ -123,7 +123,7 @@ func (a *ageing) stepThroughRetries(ctx context.Context, ids []string, length ti
 		}
 		// A backoff that grows soon gets there, even if each retry waits for a slow poll.
 		if even++; due > firstDelay*3/2 {
-			even, limit = 0, 4*p.realOutage()
+			even, limit = 0, min(time.Since(a.began)+p.realOutage(), 4*p.realOutage())
 		}
 	}
 	return nil

@@ -175,7 +175,7 @@ LIBRARIES = [
     Row("django/sqlite/swallows", SQLITE, "fail", (f"{DOWN}|{ERROR}",), "^swallowed", setup=DJANGO_TABLES),
     Row("python/rq", SQL + REDIS + WORKER),
     Row("python/rq/one-attempt", SQL + REDIS + WORKER, "fail", (CUT,), "^lost-by-worker"),
-    Row("python/rq/gives-up", KEYED + REDIS + WORKER, "warn", ("outbound/outage",), "was given up"),
+    Row("python/rq/gives-up", KEYED + REDIS + WORKER, "warn", ("outbound/outage",), "gives a call up", also=(CUT, KILL)),
     Row("rails/sidekiq", KEYED + REDIS + WORKER),
     Row("rails/sidekiq/no-sweep", KEYED + REDIS + WORKER, "fail", (KILL,), "^lost-in-crash"),
     Row("rails/sidekiq/no-lock", KEYED + CARDS + REDIS + WORKER, "fail", ("order/race",), "with no lock between them"),
