@@ -99,8 +99,11 @@ func (p *Player) measurePace(ctx context.Context, all []*scenarios.Scenario) err
 	}
 	// The time until the first shows says nothing: a queue that is polled may be fast all the same.
 	var shown []time.Time
+	began := time.Now()
 	for _, id := range ids {
-		if err := p.readUntil(ctx, p.settle(false)/2, func() bool { return p.Judge().Shown(id) }); err != nil || !p.Judge().Shown(id) {
+		// Earlier events may be ahead of it in the queue.
+		isOver := func() bool { return p.Judge().Shown(id) || time.Since(p.lastNews(began)) > p.settle(false) }
+		if err := p.readUntil(ctx, p.settle(true), isOver); err != nil || !p.Judge().Shown(id) {
 			return err
 		}
 		shown = append(shown, time.Now())

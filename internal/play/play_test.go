@@ -86,7 +86,7 @@ func TestASlowWorkerIsNotADeadOne(t *testing.T) {
 }
 
 func TestAProbeSendsASlowWorkerFewer(t *testing.T) {
-	for work, want := range map[time.Duration]int{0: 30, 3 * time.Second: 4} {
+	for work, want := range map[time.Duration]int{0: 30, 3 * time.Second: 4, 7 * time.Second: 4} {
 		f := &fake{poll: time.Second, work: work, lease: time.Minute}
 		f.play(t, "invariants: true\nfocused: true\nsteps: [{send: default, count: 30}]")
 		sent := slices.DeleteFunc(recordsOf[*record.Event](f), func(e *record.Event) bool { return e.Trial == 0 })
