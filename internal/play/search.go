@@ -101,18 +101,18 @@ func (s *search) advance(ctx context.Context, o judge.WaitState) error {
 		// With no fault, a claimed event is in the hands of a worker.
 		ids = slices.DeleteFunc(ids, func(id string) bool { return s.left[id].OnItsWay })
 	}
-	switch {
-	case len(ids) == 0:
-	case s.ageing.step(ctx, v, ids):
-		// Each event that shows starts the wait anew, so there must be an end to these.
-		if s.wakes < mostSentinels && v.Outlook(ids).Due > 0 {
-			s.wakes++
-			return p.wake(ctx)
-		}
-	case o.Patient:
-		return s.restart.consider(ctx, s)
+	if len(ids) == 0 {
+		return nil
 	}
-	return nil
+	// Each event that shows starts the wait anew, so there must be an end to these.
+	if s.ageing.step(ctx, v, ids) && s.wakes < mostSentinels && v.Outlook(ids).Due > 0 {
+		s.wakes++
+		return p.wake(ctx)
+	}
+	if !o.Patient {
+		return nil
+	}
+	return s.restart.consider(ctx, s)
 }
 
 // kindOf is the same for events that are stuck in the same way.
