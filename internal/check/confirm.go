@@ -23,7 +23,7 @@ steps:
 // be chance. It returns for each scenario the trial that is to be reported.
 func (s *Suite) playAndConfirm(ctx context.Context, round play.Round) ([]*play.Trial, error) {
 	trials, err := s.Player.Play(ctx, round)
-	latest := slices.Clone(trials)
+	latest := slices.Concat(round.Earlier, trials)
 	for err == nil && s.judge().Stalled() == "" {
 		var again play.Round
 		if again, err = s.secondRound(latest); err != nil || len(again.Scenarios) == 0 {

@@ -97,6 +97,10 @@ func TestAnErrorHidesAQueryThatWasNeverAdded(t *testing.T) {
 func TestARandomWordInADotenvFileIsHiddenUnderAnyName(t *testing.T) {
 	var h Hider
 	h.AddDotenv([]string{"GH_PAT=ghp_16C7e42F292c6912E771", "CLIENT_ID=9f8e7d6c5b4a39281706", "LOCALE=internationalisation"})
+	h.AddDotenv([]string{"SENDGRID=SG.k3Jd9Qw1Zx7Lm2Vb8Nc4.x/9Kq2", "DATA_DIR=/srv/9f8e7d6c5b4a39281706"})
+	if got := h.Text("SG.k3Jd9Qw1Zx7Lm2Vb8Nc4.x/9Kq2 /srv/9f8e7d6c5b4a39281706"); got != "[hidden] /srv/9f8e7d6c5b4a39281706" {
+		t.Error(got)
+	}
 	const plain = "9f8e7d6c5b4a39281706 internationalisation "
 	if got := h.Text(plain + "ghp_16C7e42F292c6912E771"); got != plain+"[hidden]" {
 		t.Error(got)

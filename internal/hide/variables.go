@@ -37,8 +37,8 @@ func (h *Hider) AddDotenv(variables []string) {
 }
 
 var (
-	wordWithDigit = regexp.MustCompile(`^[\w+=-]*\d[\w+=-]*$`)
-	idName        = regexp.MustCompile(`(?i)(id|sha|version|name|host|database|db|user|bucket|queue)$`)
+	wordWithDigit = regexp.MustCompile(`^[\w+=/.-]*\d[\w+=/.-]*$`)
+	idName        = regexp.MustCompile(`(?i)((^|_)(id|db|sha|dir|path|file)|version|name|host|database|user|bucket|queue)$`)
 	// accountVariable names a user or a database, and accountInURL has both.
 	accountVariable = regexp.MustCompile(`(?i)(user|username|_db|(db|database)_?name|database)$`)
 	accountInURL    = regexp.MustCompile(`://([\w-]*):[^/\s]*@[^/\s]*/?([\w-]*)`)

@@ -83,6 +83,7 @@ func (j *Judge) accept(e *event) {
 	j.taken = append(j.taken, e)
 	e.place = len(j.taken)
 	j.noteExample(e)
+	j.sources.noteTypical(e)
 	j.noteControlEvent(e)
 }
 

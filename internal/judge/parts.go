@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"slices"
+
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -8,33 +10,46 @@ import (
 // An event's work may have several parts: its card, a row, a call to each service. A
 // fault can cost it one of them, while the others show as usual.
 
-// part is what one source shows of one kind of event.
-type part struct {
-	source, eventType string
+// eventKind is the same for events that have the same parts.
+type eventKind struct {
+	eventType string
 	// openedBy is the type of the event before it, since a new card's work may differ from a known one's.
 	openedBy string
 }
 
-// partOf reports false for an event whose work may depend on what else its card has met.
-func partOf(e *event, source string) (part, bool) {
-	p := part{source: source, eventType: e.EventType}
+// kindOf reports false for an event whose work may depend on what else its card has met.
+func kindOf(e *event) (eventKind, bool) {
+	kind := eventKind{eventType: e.EventType}
 	if e.rank == 1 {
-		p.openedBy = e.card.events[0].EventType
+		kind.openedBy = e.card.events[0].EventType
 	}
-	return p, e.rank == 0 || e.rank == 1 && e.cameInTurn
+	return kind, e.rank == 0 || e.rank == 1 && e.cameInTurn
 }
 
-// notePart takes an event that a source shows.
-func (s *sources) notePart(e *event, source string) {
-	if p, isTypical := partOf(e, source); isTypical {
-		s.parts[p] = true
+// noteTypical keeps an ordinary event that has just been accepted. Any other may
+// cause more work than its kind does, such as an alert about an error.
+func (s *sources) noteTypical(e *event) {
+	isOrdinary := !e.disturbed && (e.trial == nil || slices.Contains(s.examples[e.EventType], e))
+	if kind, hasKind := kindOf(e); hasKind && isOrdinary && len(s.typical[kind]) < mostExamples {
+		s.typical[kind] = append(s.typical[kind], e)
 	}
 }
 
 // owesPart reports whether a fault was aimed at an event, and a source has shown others of its kind.
 func (j *Judge) owesPart(e *event, source string) bool {
-	p, isTypical := partOf(e, source)
-	return e.fault != nil && e.disturbed && isTypical && j.sources.parts[p] && !e.superseded()
+	kind, hasKind := kindOf(e)
+	if e.fault == nil || !e.disturbed || !hasKind || e.superseded() {
+		return false
+	}
+	return slices.ContainsFunc(j.sources.typical[kind], func(typical *event) bool {
+		switch {
+		case typical.fault != nil || !typical.cameOnce():
+			return false
+		case source == record.SourceState:
+			return typical.wasHeld && len(typical.card.shown) > 0
+		}
+		return j.times(typical, source) > 0
+	})
 }
 
 // owesCard is owesPart for --state. A state that forgets, as one in memory does at a
@@ -52,5 +67,9 @@ func (j *Judge) lacksCard(e *event) bool {
 func (j *Judge) explainLostCard(e *event) finding {
 	f := newFinding(record.Fail, diagnosis.PartLost, "", "all of its work done", e.label()+" was handled, but its card's state does not show it")
 	f.Sent, f.Lines, f.output = e.describe(), e.workLines(), e.output
+	f.missing = !e.fault.HandOver
+	if e.fault.HandOver {
+		f.Status, f.problem, f.Advice = record.Warn, diagnosis.LostAtPop, diagnosis.LostAtPop.Explain("")
+	}
 	return withFault(f, e.trial, e.fault.Fault)
 }

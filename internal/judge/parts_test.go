@@ -1,6 +1,10 @@
 package judge
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/sursa-sim/sursa-sim/sender/record"
+)
 
 func TestAFaultMayCostAnEventOnlyItsCard(t *testing.T) {
 	const (
@@ -28,6 +32,28 @@ func TestAFaultMayCostAKnownCardOneOfItsCalls(t *testing.T) {
 	judgeEach(t, s, "invariants: true\nsteps: [{send: card.archived, after: default, fault: {do: 503}}]", []judged{
 		{"made again", inTurn + aimed + "call a.2 MAIL 200; " + end, "pass"},
 		{"dropped", inTurn + aimed + end + " late", "fail call-dropped: MAIL"},
+		{"the example's calls came before its answer", first + "call x.1 CHAT 200; make x.2 card.archived; call x.2 CHAT 200; call x.2 MAIL 200; request x.2 204; " + aimed + end + " late", "fail call-dropped: MAIL"},
 		{"only an event that overtook its card's first has sent mail", first + example + "call x.1 CHAT 200; " + aimed + end, "pass"},
 	})
+}
+
+func TestAnAlertAboutOneFaultIsNotOwedAfterAnother(t *testing.T) {
+	s := observing()
+	s.Sources = []string{"CHAT", "MAIL"}
+	const (
+		alerted = "control first 204; call first CHAT 200; deliver a 204; fired a cut DB; mended a; call a MAIL 200; call a CHAT 200; "
+		quiet   = "deliver b 204; fired b cut DB; mended b; call b CHAT 200; played; ended; control s 204; call s CHAT 200; observed s"
+	)
+	judgeEach(t, s, "invariants: true\nsteps: [{send: default, fault: {do: cut, at: 2}}]", []judged{{"one alert", alerted + quiet, "pass"}})
+}
+
+func TestACardsOwnJobThatIsLostAtItsPopOnlyWarns(t *testing.T) {
+	tr := newTranscript(t, observing())
+	trial := tr.play("invariants: true\nsteps: [{send: default, fault: {do: kill, at: 2}}]", "control first 204; handled first=1; state first=1; deliver a 204")
+	tr.fault = record.Fault{Change: record.Fired, EventID: "a", Do: "kill", In: "REDIS", At: "2", HandOver: true}
+	tr.Add(new(tr.fault))
+	tr.feed("mended a; played; ended; control s 204; handled a=1 s=1; state s=1; observed s late")
+	if got := outcome(tr.report(trial)); got != "warn lost-at-pop" {
+		t.Error(got)
+	}
 }

@@ -16,8 +16,8 @@ type sources struct {
 	// handledTypes holds the types of event that were seen handled.
 	handledTypes map[string]bool
 	showsIDs     bool
-	// parts holds those that have been seen.
-	parts map[part]bool
+	// typical holds the events that show which parts the work of each kind has.
+	typical map[eventKind][]*event
 	// firstControl and lastSentinel met no fault, and so show what "once" looks like.
 	firstControl, lastSentinel *event
 	// examples holds, by type, ordinary events of the other types.
@@ -57,7 +57,7 @@ const (
 func newSources() sources {
 	return sources{
 		works: map[string]bool{}, blind: map[string]bool{}, handledTypes: map[string]bool{},
-		parts: map[part]bool{}, examples: map[string][]*event{},
+		typical: map[eventKind][]*event{}, examples: map[string][]*event{},
 	}
 }
 
@@ -117,7 +117,6 @@ func (j *Judge) addReading(r *record.Reading) {
 		}
 		if shows(showing) {
 			s.works[r.Source] = true
-			s.notePart(e, r.Source)
 		}
 		if r.Source == record.SourceState {
 			s.noteShown(e)
@@ -192,7 +191,6 @@ func (j *Judge) addCall(c *record.Call) {
 		if e := j.events[id]; e != nil && c.Status/100 == 2 {
 			e.work.calls = append(e.work.calls, c)
 			j.sources.works[c.Service] = true
-			j.sources.notePart(e, c.Service)
 			j.sources.noteHandled(e)
 		}
 	}

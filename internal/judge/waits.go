@@ -190,7 +190,7 @@ func (j *Judge) mayShow(eventType, source string) bool {
 // IsSureToShow reports whether an event is of a type whose work a source should show.
 func (j *Judge) IsSureToShow(eventID string) bool {
 	eventType := j.events[eventID].EventType
-	return eventType == j.controlType() || j.Countable(eventType)
+	return slices.Contains(j.settings.Handles, eventType) || j.Countable(eventType)
 }
 
 // Reads reports whether there is anything to wait for.

@@ -140,24 +140,22 @@ func (p *Point) leadsTo(next *Point) bool {
 	return p.Process == next.Process && p.AfterAnswer == next.AfterAnswer
 }
 
-// HandOver returns the points from a pop that removes the job, until the worker has noted in
+// HandOver returns the points from each pop that removes a job, until the worker has noted in
 // the same store that it has it. Celery and RQ have such a gap, and no setting closes it.
 func (p *Path) HandOver() []*Point {
-	i := slices.IndexFunc(p.Points, func(point *Point) bool {
-		return strings.HasPrefix(point.Shape, "BRPOP ") || strings.HasPrefix(point.Shape, "BLPOP ")
-	})
-	if i < 0 {
-		return nil
+	var gaps []*Point
+	for i, pop := range p.Points {
+		if !strings.HasPrefix(pop.Shape, "BRPOP ") && !strings.HasPrefix(pop.Shape, "BLPOP ") {
+			continue
+		}
+		gap := slices.DeleteFunc(slices.Clone(p.Points[i:]), func(point *Point) bool { return point.Process != pop.Process })
+		if work := slices.IndexFunc(gap, func(point *Point) bool { return point.In != pop.In }); work >= 0 {
+			gap = gap[:work]
+		}
+		claim := slices.IndexFunc(gap, func(point *Point) bool { return point.Commits })
+		gaps = append(gaps, gap[:claim+1]...)
 	}
-	pop := p.Points[i]
-	gap := slices.DeleteFunc(slices.Clone(p.Points[i:]), func(point *Point) bool { return point.Process != pop.Process })
-	if work := slices.IndexFunc(gap, func(point *Point) bool { return point.In != pop.In }); work >= 0 {
-		gap = gap[:work]
-	}
-	if claim := slices.IndexFunc(gap, func(point *Point) bool { return point.Commits }); claim >= 0 {
-		return gap[:claim+1]
-	}
-	return nil
+	return gaps
 }
 
 // FirstLasting returns the first point that a kill cannot undo, or nil.

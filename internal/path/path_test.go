@@ -314,6 +314,10 @@ func TestTheHandOverEndsWhereTheWorkerNotesItsJob(t *testing.T) {
 	if len(gap) != 4 || gap[3].Name != "EXEC" {
 		t.Errorf("it has %d points", len(gap))
 	}
+	const chained = popped + noted + work + "\nworker 2 wdr> LPUSH queue\nworker 2 bwdr< BRPOP queue" + noted + work
+	if gaps := learn("answer", chained, chained).HandOver(); len(gaps) != 8 {
+		t.Errorf("those of two jobs have %d points", len(gaps))
+	}
 	if learn("answer", popped+work, popped+work).HandOver() != nil {
 		t.Error("a worker that notes nothing has one")
 	}

@@ -33,8 +33,9 @@ func (w *wait) end(ctx context.Context, outcome outcome) {
 		w.player.recordOutput(ctx, time.Time{})
 	}
 	for _, t := range w.trials {
-		t.Open = outcome == putOff && w.stateOf(t, w.sentinel()).Status != judge.Met
-		if !t.Open {
+		if outcome == putOff && w.stateOf(t, w.sentinel()).Status != judge.Met {
+			t.Open = true
+		} else {
 			w.conclude(t, outcome)
 		}
 	}
@@ -42,6 +43,7 @@ func (w *wait) end(ctx context.Context, outcome outcome) {
 
 // conclude has the judge take what the sources show of a trial as final.
 func (w *wait) conclude(t *trial, outcome outcome) {
+	t.Open = false
 	observed := &record.Progress{Stage: record.Observed, Trial: t.Number, Scenario: t.Scenario.ID, Step: t.step, Sentinel: w.sentinel()}
 	if outcome == gaveUp {
 		observed.WaitedS = cmp.Or(w.limit, time.Since(w.began)).Seconds()

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/subject"
 	"github.com/sursa-sim/sursa-sim/internal/subject/stores"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -70,6 +71,7 @@ func (p *Player) whyUnaged(v *stores.Survey, ids []string, moved []stores.Place)
 func (a *ageing) stepThroughRetries(ctx context.Context, ids []string, length time.Duration, waiting *notice) error {
 	p, s := a.player, a.player.Subject.Stores
 	isOutage, limit := len(p.broken) > 0, min(p.realOutage(), length)
+	callsFail := slices.ContainsFunc(p.Subject.Outbound, func(service subject.Outbound) bool { return p.broken[service.Name()] != nil })
 	var firstDelay time.Duration
 	var digest uint64
 	stepped := time.Time{}
@@ -90,7 +92,7 @@ func (a *ageing) stepThroughRetries(ctx context.Context, ids []string, length ti
 			continue
 		}
 		// Time must not pass for a job that is in a worker's hands, or its lease would end.
-		isLetGo := !isOutage || s.HasPutBack(open, stepped)
+		isLetGo := !callsFail || s.HasPutBack(open, stepped)
 		v, err := p.awaitStillness(ctx, open, quietFor)
 		if err != nil {
 			return err
@@ -133,12 +135,13 @@ func (a *ageing) stepThroughRetries(ctx context.Context, ids []string, length ti
 // a timer. One that has been silent for as long as an event is waited for is too slow to wait for.
 func (p *Player) awaitTidying(ctx context.Context, places []stores.Place) error {
 	began, slowest := time.Now(), min(p.settle(false), defaultSettle)
+	isAwaited := func(last time.Time) bool {
+		return last.Before(began) && min(time.Since(last), time.Since(p.started)) < slowest
+	}
 	for len(places) > 0 {
-		last := p.Subject.Stores.LastTidied(places)
-		isSilent := time.Since(last) > slowest && time.Since(p.started) > slowest
 		// The receiver may have a timer that has yet to show itself.
 		isKnown := time.Since(p.stored.studied) > slowest
-		if isKnown && (last.After(began) || isSilent) {
+		if isKnown && !slices.ContainsFunc(p.Subject.Stores.TidiedAt(places), isAwaited) {
 			break
 		}
 		if err := sleep(ctx, slowestPoll); err != nil {

@@ -148,21 +148,20 @@ func (s *Stores) Pace() Pace {
 // deletes matches a command that may clear away what has grown old.
 var deletes = regexp.MustCompile(`(?i)^((with .*)?delete|zremrange|xtrim|eval)`)
 
-// LastTidied returns since when each command that the receiver has been seen to tidy
-// the places with has come again. It is the present if there is none.
-func (s *Stores) LastTidied(places []Place) time.Time {
+// TidiedAt returns when each command last came that the receiver has been seen to tidy the places with.
+func (s *Stores) TidiedAt(places []Place) []time.Time {
 	s.study.mu.Lock()
 	defer s.study.mu.Unlock()
-	last := time.Now()
+	var times []time.Time
 	for _, sh := range s.study.shapes {
 		tidies := func(p Place) bool {
 			return slices.ContainsFunc(sh.tidies, func(name string) bool { return strings.HasSuffix("."+name, "."+p.Name) })
 		}
-		if sh.tidied.Before(last) && !sh.isOnPath() && slices.ContainsFunc(places, tidies) {
-			last = sh.tidied
+		if !sh.isOnPath() && slices.ContainsFunc(places, tidies) {
+			times = append(times, sh.tidied)
 		}
 	}
-	return last
+	return times
 }
 
 func (st *study) shapeOf(op *protocol.Operation) *shape {
