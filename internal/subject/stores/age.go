@@ -67,28 +67,43 @@ func (f *found) isLaterJob(e *event) bool {
 	return !f.belongsTo(e) && f.firstSeen.Sub(e.made) > soon && f.stageOf(e) == Finished
 }
 
-// eachMovable calls visit for each item of the events that has times to move,
-// and for the workers' own locks and heartbeats.
+// lockColumn matches the names of the times by which a lock runs out.
+var lockColumn = regexp.MustCompile(`(?i)lock|lease|claim|reserv|^` + expiryCell + `$`)
+
+// locks returns the times of an item that several events may share, such as their card's row or
+// their queue's. One of them may have left it locked, while the rest of it is no event's alone.
+func (f *found) locks(events []*event, now time.Time) []movable {
+	return slices.DeleteFunc(f.times(events, now), func(t movable) bool { return !lockColumn.MatchString(t.name) })
+}
+
+// eachMovable calls visit for each item of the events that has times to move. With no
+// owners, it does so for the locks that they may wait for, and for the workers' heartbeats.
 func (v *Survey) eachMovable(eventIDs []string, visit func(f *found, owners []*event, times []movable)) {
 	s := v.stores
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	events, now := s.events.getAll(eventIDs), time.Now()
+	ownersOf, referred := map[*found][]*event{}, map[*found]bool{}
 	for _, f := range v.items {
-		if f.store.ReadOnly || s.history.state.holds(f) {
-			continue
-		}
-		var owners []*event
 		for _, e := range events {
-			if f.mayBelongTo(e) && !f.isLaterJob(e) {
-				owners = append(owners, e)
+			if !s.history.state.holds(f) && f.mayBelongTo(e) && !f.isLaterJob(e) {
+				ownersOf[f], referred[f.parent] = append(ownersOf[f], e), true
 			}
 		}
-		if len(owners) == 0 && (!f.housekeeping || len(f.named) > 0) {
-			continue
+	}
+	for _, f := range v.items {
+		namesCard := func(e *event) bool { return slices.Contains(f.cards, e.CardID) }
+		var times []movable
+		switch isState := s.history.state.holds(f); {
+		case f.store.ReadOnly:
+		case len(ownersOf[f]) > 0, f.housekeeping && len(f.named) == 0 && !isState:
+			times = f.times(ownersOf[f], now)
+		case len(f.named)+len(f.tied) > 0 && !isState: // another event's
+		case referred[f], slices.ContainsFunc(events, namesCard):
+			times = f.locks(events, now)
 		}
-		if times := f.times(owners, now); len(times) > 0 {
-			visit(f, owners, times)
+		if len(times) > 0 {
+			visit(f, ownersOf[f], times)
 		}
 	}
 }

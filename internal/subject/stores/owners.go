@@ -10,8 +10,8 @@ type owners struct {
 	tied []*event
 	// ofJob is set if it names the job of some event.
 	ofJob bool
-	// ofCard is set if it names one of our cards.
-	ofCard bool
+	// cards are those of ours that it names.
+	cards []string
 	// heard is set if it has a name that the receiver got from a store.
 	heard bool
 	// parent is the new item that it refers to.
@@ -27,7 +27,7 @@ func ownersOf(meanings []meaning) owners {
 		case eventMark:
 			o.named, o.marked = append(o.named, m.event), append(o.marked, m.event)
 		case cardID:
-			o.ofCard = true
+			o.cards = append(o.cards, m.event.CardID)
 		case jobName:
 			o.ofJob = true
 			if m.event != nil {
@@ -80,7 +80,7 @@ func (f *found) belongsTo(e *event) bool {
 	return slices.Contains(f.tied, e)
 }
 
-func (f *found) hasOwner() bool { return len(f.named)+len(f.tied) > 0 || f.ofCard }
+func (f *found) hasOwner() bool { return len(f.named)+len(f.tied)+len(f.cards) > 0 }
 
 // isUnclaimed reports whether an item shows no owner, and lies where events write.
 func (f *found) isUnclaimed() bool {

@@ -20,6 +20,7 @@ func TestSQLStores(t *testing.T) {
 			r := newRig(t)
 			defer r.reader.close()
 			t.Run("an event is found where it is", func(t *testing.T) { testLeftovers(t, r) })
+			t.Run("a lock that an event's job waits for runs out", func(t *testing.T) { testSharedLocks(t, r) })
 			t.Run("an inbox without stages proves nothing", func(t *testing.T) { testAppendOnly(t, r) })
 			for seed := range uint64(8) {
 				t.Run(fmt.Sprint("old rows never change, seed ", seed), func(t *testing.T) { testOldRows(t, r, seed) })
@@ -84,6 +85,23 @@ func testLeftovers(t *testing.T, r *sqlRig) {
 	}
 	if is := r.show(own) + r.show(others); is != was {
 		t.Errorf("the event's own time, or another event, has changed from\n%s\nto\n%s", was, is)
+	}
+}
+
+func testSharedLocks(t *testing.T, r *sqlRig) {
+	r.exec(fmt.Sprintf("create table lanes (id int primary key, name text, locked_at %[1]s, made %[1]s)", r.moment))
+	r.exec("create table chores (id varchar(40) primary key, lane_id int)")
+	r.open(t)
+	defer r.stores.Close()
+	e, other, now := expect(r.stores, ""), expect(r.stores, ""), stamp(time.Now())
+	for id, name := range []string{"its job's", e.CardID, "another job's", other.CardID} {
+		r.send("insert into lanes values (%d, '%s', '%s', '%[3]s')", id, strings.ReplaceAll(name, "'", ""), now)
+	}
+	r.send("insert into chores values ('%s', 0), ('%s', 2)", e.ID, other.ID)
+	r.stores.Survey(t.Context()).Age(t.Context(), []string{e.ID}, time.Hour)
+	moved := r.show("SELECT id FROM lanes WHERE locked_at < made ORDER BY id")
+	if want := r.show("SELECT id FROM lanes WHERE id < 2 ORDER BY id"); moved != want {
+		t.Errorf("these locks were moved:\n%s", moved)
 	}
 }
 

@@ -39,7 +39,7 @@ func (s *Stores) FindState(before, after *Survey, older, newer, other string) (P
 	s.history.state = &state{placeKey: best.placeKey(), cells: map[string]bool{}}
 	for _, c := range best.cells {
 		o := ownersOf(s.events.meanings(hexRuns([]byte(c.text))))
-		s.history.state.cells[c.name] = len(o.named) > 0 || o.ofCard
+		s.history.state.cells[c.name] = len(o.named)+len(o.cards) > 0
 	}
 	return Place{best.store.Name, best.place}, true
 }
@@ -73,7 +73,7 @@ func (s *Stores) ReadState(ctx context.Context) ([]byte, error) {
 	oneLine := strings.NewReplacer("\n", `\n`, "\r", `\r`)
 	for _, it := range items {
 		var parts []string
-		if name := ownersOf(s.events.meanings(hexRuns([]byte(it.name)))); name.ofCard {
+		if name := ownersOf(s.events.meanings(hexRuns([]byte(it.name)))); len(name.cards) > 0 {
 			parts = append(parts, strings.ReplaceAll(it.name, nameSeparator, " "))
 		}
 		for _, c := range it.cells {

@@ -28,6 +28,7 @@ steps:
     cause: >-
       What the card ends with depends on the order of arrival. The check of age may cover only some
       types, an update may need an existing row, or an archive may delete the row with its sequence.
+      Or the queue keeps one job for each card, so that an older event replaces a newer.
     fix: >-
       Keep one sequence or created_at for each card, whatever the type, and keep it when the card is
-      archived. Insert or update on every type, if the event is not older.
+      archived. Insert or update on every type, if the event is not older. Give each event its own job.
