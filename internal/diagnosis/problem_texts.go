@@ -237,7 +237,7 @@ var explanations = map[Problem]explanation{
 	}},
 	EndsOnError: {reach: Shared, Advice: Advice{
 		Cause: "A process of the receiver ended when its dependency failed. It was started again, as a supervisor would.",
-		Fix:   "Handle the connection's errors, idle ones too, as with pool.on('error') in Node.",
+		Fix:   "Handle the connection's errors, idle ones too, as with pool.on('error') in Node. If a queue library ends the process itself, have a supervisor start it again after any exit, status 0 too.",
 		Cost:  "Each hiccup of that server takes the receiver down until something restarts it.",
 	}},
 	RepeatsOnFault: {Advice: Advice{

@@ -14,6 +14,7 @@ func TestAFaultMayCostAnEventOnlyItsCard(t *testing.T) {
 	judgeEach(t, observing(), "invariants: true\nsteps: [{send: default, fault: {do: cut, at: 2}}]", []judged{
 		{"written", before + cut + "state a=1; observed s", "pass"},
 		{"never written", before + cut + "observed s late", "fail part-lost: expect: { state: newest }"},
+		{"only the card is written", before + "fired a cut DB; mended a; played; ended; control s 204; handled s=1; state a=1 s=1; left a finished done; observed s late", "fail lost-by-worker: skipped the rest"},
 		{"a state that forgets", before + cut + "state first=0; observed s", "pass"},
 		{"no event writes its card", "control first 204; handled first=1; deliver a 204; fired a cut DB; mended a; played; ended; control s 204; handled a=1 s=1; observed s", "pass"},
 	})

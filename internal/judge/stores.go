@@ -154,6 +154,9 @@ func (j *Judge) withLeftover(f finding, e *event) finding {
 	switch r.Left {
 	case record.LeftNothing:
 		f.Actual += "; it is nowhere in the receiver's stores"
+		if e.wasHeld {
+			f.Actual += ", apart from its card"
+		}
 	case record.LeftFinished:
 		f.Actual += "; it is in " + whereabouts(r) + ", just as a finished event is"
 	case record.LeftGivenUp:
@@ -177,6 +180,10 @@ func (j *Judge) withLeftover(f finding, e *event) finding {
 		if disturbed {
 			f = perhapsLeased(f)
 		}
+	}
+	if e.wasHeld && e.fault != nil && r.Left != record.LeftGivenUp && r.Left != record.LeftPending {
+		f.Cause += " " + diagnosis.OrSkipped
+		f.Fix += " " + diagnosis.IfSkipped
 	}
 	return f
 }

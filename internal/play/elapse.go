@@ -42,7 +42,7 @@ func (p *Player) elapse(ctx context.Context, step activeStep) error {
 	}
 	if isOutage {
 		unable = ""
-	} else if err := p.awaitTidying(ctx, a.places); err != nil {
+	} else if err := p.awaitTidying(ctx, ids, a.places); err != nil {
 		return err
 	}
 	elapsed := a.record()
@@ -126,26 +126,6 @@ func (a *ageing) stepThroughRetries(ctx context.Context, ids []string, length ti
 		// A backoff that grows soon gets there, even if each retry waits for a slow poll.
 		if even++; due > firstDelay*3/2 {
 			even, limit = 0, min(time.Since(a.began)+p.realOutage(), 4*p.realOutage())
-		}
-	}
-	return nil
-}
-
-// awaitTidying gives the receiver the time to delete what has grown old, if it does that on
-// a timer. One that has been silent for as long as an event is waited for is too slow to wait for.
-func (p *Player) awaitTidying(ctx context.Context, places []stores.Place) error {
-	began, slowest := time.Now(), min(p.settle(false), defaultSettle)
-	isAwaited := func(last time.Time) bool {
-		return last.Before(began) && min(time.Since(last), time.Since(p.started)) < slowest
-	}
-	for len(places) > 0 {
-		// The receiver may have a timer that has yet to show itself.
-		isKnown := time.Since(p.stored.studied) > slowest
-		if isKnown && !slices.ContainsFunc(p.Subject.Stores.TidiedAt(places), isAwaited) {
-			break
-		}
-		if err := sleep(ctx, slowestPoll); err != nil {
-			return err
 		}
 	}
 	return nil

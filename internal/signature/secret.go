@@ -71,14 +71,15 @@ func Blank() *Secret {
 
 // Generate makes a secret of 32 random bytes. It holds both - and _, so that a
 // receiver which misreads base64url fails now and not after some rotation. It
-// also still decodes with those dropped, which lets that mistake be diagnosed.
+// also still gives a key with those dropped, or when cut at its _, which lets
+// those mistakes be diagnosed.
 func Generate() *Secret {
 	key := make([]byte, 32)
 	for {
 		_, _ = rand.Read(key) // documented never to fail
 		encoded := base64.RawURLEncoding.EncodeToString(key)
 		dashes, underscores := strings.Count(encoded, "-"), strings.Count(encoded, "_")
-		if dashes > 0 && underscores > 0 && (len(encoded)-dashes-underscores)%4 != 1 {
+		if dashes > 0 && strings.Index(encoded, "_") >= 4 && (len(encoded)-dashes-underscores)%4 != 1 {
 			return newSecret(Prefix+encoded, key)
 		}
 	}

@@ -67,17 +67,17 @@ func (f *found) isLaterJob(e *event) bool {
 	return !f.belongsTo(e) && f.firstSeen.Sub(e.made) > soon && f.stageOf(e) == Finished
 }
 
-// lockColumn matches the names of the times by which a lock runs out.
-var lockColumn = regexp.MustCompile(`(?i)lock|lease|claim|reserv|^` + expiryCell + `$`)
-
-// locks returns the times of an item that several events may share, such as their card's row or
-// their queue's. One of them may have left it locked, while the rest of it is no event's alone.
-func (f *found) locks(events []*event, now time.Time) []movable {
-	return slices.DeleteFunc(f.times(events, now), func(t movable) bool { return !lockColumn.MatchString(t.name) })
+// leases returns the times of an item that several events may share, such as their card's row or
+// their queue's. One of them may have left a lock or a backoff there. The rest is no event's alone.
+func (f *found) leases(events []*event, now time.Time) []movable {
+	return slices.DeleteFunc(f.times(events, now), func(t movable) bool {
+		isOwn := func(e *event) bool { return e.isOwn(t.text, t.at) }
+		return !leaseColumn.MatchString(t.name) || slices.ContainsFunc(slices.Concat(events, f.named), isOwn)
+	})
 }
 
 // eachMovable calls visit for each item of the events that has times to move. With no
-// owners, it does so for the locks that they may wait for, and for the workers' heartbeats.
+// owners, it does so for the leases that they may wait for, and for the workers' heartbeats.
 func (v *Survey) eachMovable(eventIDs []string, visit func(f *found, owners []*event, times []movable)) {
 	s := v.stores
 	s.mu.Lock()
@@ -100,7 +100,7 @@ func (v *Survey) eachMovable(eventIDs []string, visit func(f *found, owners []*e
 			times = f.times(ownersOf[f], now)
 		case len(f.named)+len(f.tied) > 0 && !isState: // another event's
 		case referred[f], slices.ContainsFunc(events, namesCard):
-			times = f.locks(events, now)
+			times = f.leases(events, now)
 		}
 		if len(times) > 0 {
 			visit(f, ownersOf[f], times)

@@ -232,6 +232,17 @@ func (v *Survey) Places(eventID string) []Place {
 	return places
 }
 
+// KeyedIn returns the places that have the event's id in a key, and so can tell its duplicate.
+func (v *Survey) KeyedIn(eventID string) []Place {
+	var places []Place
+	for _, f := range v.items {
+		if strings.Contains(f.name, eventID) {
+			places = append(places, Place{f.store.Name, f.place})
+		}
+	}
+	return places
+}
+
 // Digest changes when the receiver does anything to what the events have left.
 func (v *Survey) Digest(eventIDs []string) (digest uint64) {
 	v.stores.mu.Lock()
