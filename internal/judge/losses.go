@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/sursa-sim/sursa-sim/internal/diagnosis"
@@ -22,7 +23,7 @@ func (j *Judge) lacks(e *event) Status {
 func (j *Judge) owes(e *event) bool {
 	recognisable := e.Mark != "" || j.sources.showsIDs
 	hasWork := slices.Contains(j.settings.Handles, e.EventType) ||
-		slices.ContainsFunc(j.settings.Sources, func(source string) bool { return j.owesPart(e, source) })
+		slices.ContainsFunc(j.settings.Sources, func(source string) bool { return j.owed(e, source) > 0 })
 	// Of a card's shuffled events, even the newest may rightly have found nothing to do.
 	return recognisable && hasWork && !e.trial.shuffled && !e.card.deleted && !e.superseded()
 }
@@ -57,6 +58,9 @@ func (j *Judge) explainLoss(as *assertion, e *event, waited string) finding {
 		within = simtime.Format(simtime.FromSeconds(e.leftover.WaitedS))
 	}
 	actual := e.label() + " was not handled within " + within + ", going by " + flagOf(source)
+	if made, _ := j.count(e, source); made > 0 {
+		actual += fmt.Sprintf(", which had only %d of its %d calls", made, j.owed(e, source))
+	}
 	f := newFinding(record.Fail, problem, fact, as.condition.expected(), actual)
 	f.Sent, f.Attempt, f.output = e.describe(), e.answer, e.output
 	f.missing = true

@@ -35,28 +35,36 @@ func (s *sources) noteTypical(e *event) {
 	}
 }
 
-// owesPart reports whether a fault was aimed at an event, and a source has shown others of its kind.
-func (j *Judge) owesPart(e *event, source string) bool {
+// typicalOf returns the ordinary events of the same kind as one that a fault was aimed at.
+func (j *Judge) typicalOf(e *event) []*event {
 	kind, hasKind := kindOf(e)
 	if e.fault == nil || !e.disturbed || !hasKind || e.superseded() {
-		return false
+		return nil
 	}
-	return slices.ContainsFunc(j.sources.typical[kind], func(typical *event) bool {
-		switch {
-		case typical.fault != nil || !typical.cameOnce():
-			return false
-		case source == record.SourceState:
-			return typical.wasHeld && len(typical.card.shown) > 0
-		}
-		return j.times(typical, source) > 0
-	})
+	return slices.DeleteFunc(slices.Clone(j.sources.typical[kind]), func(typical *event) bool { return typical.fault != nil || !typical.cameOnce() })
 }
 
-// owesCard is owesPart for --state. A state that forgets, as one in memory does at a
+// owed returns how often a source must show an event that a fault was aimed at. Each
+// call is a part of its own, while a line in a log may only stand for another.
+func (j *Judge) owed(e *event, source string) int {
+	fewest := 0
+	for _, typical := range j.typicalOf(e) {
+		if n, _ := j.count(typical, source); n > 0 && (fewest == 0 || n < fewest) {
+			fewest = n
+		}
+	}
+	if source == record.SourceHandled {
+		return min(fewest, 1)
+	}
+	return fewest
+}
+
+// owesCard is owed for --state. A state that forgets, as one in memory does at a
 // restart, proves nothing by an absence.
 func (j *Judge) owesCard(e *event) bool {
 	first := j.sources.firstControl
-	return j.owesPart(e, record.SourceState) && !e.card.deleted && first != nil && len(first.card.shown) > 0
+	hasCard := func(typical *event) bool { return typical.wasHeld && len(typical.card.shown) > 0 }
+	return slices.ContainsFunc(j.typicalOf(e), hasCard) && !e.card.deleted && first != nil && len(first.card.shown) > 0
 }
 
 // lacksCard reports whether all of an event's work has shown except its card.

@@ -58,3 +58,16 @@ func TestACardsOwnJobThatIsLostAtItsPopOnlyWarns(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestAFaultMayCostAnEventOneOfItsCallsToAService(t *testing.T) {
+	s := observing()
+	s.Sources = []string{"CHAT"}
+	const (
+		before = "control first 204; call first CHAT 200 - one; call first CHAT 200 - two; deliver a 204; call a CHAT 200 - one; fired a 429 CHAT; mended a; "
+		end    = "played; ended; control s 204; call s CHAT 200 - one; call s CHAT 200 - two; observed s"
+	)
+	judgeEach(t, s, "invariants: true\nsteps: [{send: default, fault: {do: 429}}]", []judged{
+		{"made again", before + "call a CHAT 200 - two; " + end, "pass"},
+		{"dropped", before + end + " late", "fail call-dropped: only 1 of its 2 calls"},
+	})
+}

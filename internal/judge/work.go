@@ -172,7 +172,7 @@ func (j *Judge) missingFrom(e *event) string {
 	}
 	for _, source := range j.settings.Sources {
 		isUsual := (unseen || e.rank == 0) && j.usual(e.EventType, source) > 0
-		if (isUsual || j.owesPart(e, source)) && j.times(e, source) == 0 {
+		if n, _ := j.count(e, source); isUsual && n == 0 || n < j.owed(e, source) {
 			return source
 		}
 	}

@@ -27,6 +27,12 @@ func (p *Player) awaitTidying(ctx context.Context, ids []string, places []stores
 	isAwaited := func(last time.Time) bool {
 		return last.Before(began) && (time.Since(last) < silence || time.Since(p.started) < quick)
 	}
+	// A file's statements cannot be seen, so its worker is given one poll.
+	if len(p.Subject.Files) > 0 {
+		if err := sleep(ctx, min(longestPause, quick)); err != nil {
+			return err
+		}
+	}
 	waiting := p.newNotice()
 	defer waiting.end()
 	// A young receiver may have a timer that has yet to show itself.

@@ -86,7 +86,7 @@ func (v *Survey) eachMovable(eventIDs []string, visit func(f *found, owners []*e
 	ownersOf, referred := map[*found][]*event{}, map[*found]bool{}
 	for _, f := range v.items {
 		for _, e := range events {
-			if !s.history.state.holds(f) && f.mayBelongTo(e) && !f.isLaterJob(e) {
+			if f.mayBelongTo(e) && !f.isLaterJob(e) {
 				ownersOf[f], referred[f.parent] = append(ownersOf[f], e), true
 			}
 		}
@@ -96,10 +96,10 @@ func (v *Survey) eachMovable(eventIDs []string, visit func(f *found, owners []*e
 		var times []movable
 		switch isState := s.history.state.holds(f); {
 		case f.store.ReadOnly:
-		case len(ownersOf[f]) > 0, f.housekeeping && len(f.named) == 0 && !isState:
+		case !isState && (len(ownersOf[f]) > 0 || f.housekeeping && len(f.named) == 0):
 			times = f.times(ownersOf[f], now)
 		case len(f.named)+len(f.tied) > 0 && !isState: // another event's
-		case referred[f], slices.ContainsFunc(events, namesCard):
+		case referred[f], len(ownersOf[f]) > 0, slices.ContainsFunc(events, namesCard):
 			times = f.leases(events, now)
 		}
 		if len(times) > 0 {

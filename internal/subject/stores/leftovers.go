@@ -79,7 +79,7 @@ func (v *Survey) Find(eventID string) Leftover {
 	var leased, onItsWay, inTable bool
 	unfinished := map[string]bool{}
 	for _, f := range v.items {
-		if !f.mayBelongTo(e) || s.history.state.holds(f) {
+		if !f.mayBelongTo(e) || s.history.state.holds(f) && !f.isPutOff(e) {
 			continue
 		}
 		left := Leftover{Stage: f.stageOf(e), Store: f.store.Name, Place: f.place, Nameless: !f.belongsTo(e)}
@@ -170,6 +170,13 @@ func (h *history) formsOf(place *habits) func() *forms {
 		}
 		return all
 	})
+}
+
+// isPutOff reports whether a card's row waits for a time, as no finished event's does.
+// A receiver may use that row as its queue.
+func (f *found) isPutOff(e *event) bool {
+	isAhead := func(t movable) bool { return time.Until(t.at.Time) > 0 }
+	return f.belongsTo(e) && f.stageOf(e) >= Waiting && slices.ContainsFunc(f.leases(nil, time.Now()), isAhead)
 }
 
 // isLeased reports whether a Claimed item has a time by which its claim may run out.

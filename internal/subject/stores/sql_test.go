@@ -21,6 +21,7 @@ func TestSQLStores(t *testing.T) {
 			defer r.reader.close()
 			t.Run("an event is found where it is", func(t *testing.T) { testLeftovers(t, r) })
 			t.Run("a lock that an event's job waits for runs out", func(t *testing.T) { testSharedLocks(t, r) })
+			t.Run("a card's row may be its queue", func(t *testing.T) { testCardAsQueue(t, r) })
 			t.Run("an inbox without stages proves nothing", func(t *testing.T) { testAppendOnly(t, r) })
 			for seed := range uint64(8) {
 				t.Run(fmt.Sprint("old rows never change, seed ", seed), func(t *testing.T) { testOldRows(t, r, seed) })
@@ -102,6 +103,33 @@ func testSharedLocks(t *testing.T, r *sqlRig) {
 	moved := r.show("SELECT id FROM lanes WHERE locked_at < made ORDER BY id")
 	if want := r.show("SELECT id FROM lanes WHERE id < 2 ORDER BY id"); moved != want {
 		t.Errorf("these locks were moved:\n%s", moved)
+	}
+}
+
+func testCardAsQueue(t *testing.T, r *sqlRig) {
+	r.exec(fmt.Sprintf("create table mirrored (id varchar(40) primary key, title text, due_at %[1]s, edited %[1]s)", r.moment))
+	r.open(t)
+	defer r.stores.Close()
+	accept := func(e Event) {
+		r.send("delete from mirrored where id = '%s'", e.CardID)
+		r.send("insert into mirrored values ('%s', '%s', null, '%s')", e.CardID, e.Mark, stamp(time.Now()))
+	}
+	other, _ := watch(r.stores, "", accept, func(Event) {})
+	older, before := watch(r.stores, "", accept, func(Event) {})
+	newer, after := watch(r.stores, older.CardID, accept, func(Event) {})
+	if _, found := r.stores.FindState(before, after, older.ID, newer.ID, other.ID); !found {
+		t.Fatal("no state was found")
+	}
+	e := expect(r.stores, "")
+	accept(e)
+	r.send("update mirrored set due_at = '%s' where id = '%s'", stamp(time.Now().Add(time.Hour)), e.CardID)
+	v, edited := r.stores.Survey(t.Context()), r.show("SELECT edited FROM mirrored ORDER BY id")
+	if left := v.Find(e.ID); left.Stage != Waiting || v.Outlook([]string{e.ID}).Due == 0 {
+		t.Errorf("found %+v", left)
+	}
+	v.Age(t.Context(), []string{e.ID}, 2*time.Hour)
+	if left := r.stores.Survey(t.Context()).Find(e.ID); left.Stage != Nothing || r.show("SELECT edited FROM mirrored ORDER BY id") != edited {
+		t.Errorf("its backoff has not run out, or another time has moved: %+v", left)
 	}
 }
 
