@@ -6,7 +6,7 @@ import "github.com/sursa-sim/sursa-sim/sender/record"
 const (
 	// LostOrLeased and IfLeased are for an event that may be where time could not be made to pass.
 	LostOrLeased = "The event is lost, or waiting for a lease or a backoff."
-	IfLeased     = "If it is only waiting, give its queue with --dependency so that time can pass there, or raise --settle."
+	IfLeased     = "If it is only waiting, raise --settle, or add any queue that is not a --dependency yet, so that time can pass there."
 	// OrSkipped and IfSkipped are for an event whose card was saved, and the rest of whose work was not done.
 	OrSkipped   = "Or it was tried again, found its own card saved, and skipped the rest as not newer."
 	IfSkipped   = "Let the check of age guard only the card's write."

@@ -102,7 +102,9 @@ func (j *Judge) rootOf(sc *scenarios.Scenario, f finding) *record.Result {
 		}
 		// The stores may show one cause behind losses that came about in different ways.
 		isSameLoss := sc.Focused && f.missing && r.Cause == f.Cause
-		if (problemOf(r) == f.problem && (listed || shared) || isSameLoss) && !r.Known {
+		// A receiver that forgets its ids also repeats what Sursa sends again after a fault.
+		isSameRepeat := listed && problemOf(r) == diagnosis.Repeated && slices.Contains(reviewed[scenarios.NoRepeats], f.problem)
+		if (problemOf(r) == f.problem && (listed || shared) || isSameLoss || isSameRepeat) && !r.Known {
 			return j.totals.origin(r)
 		}
 	}

@@ -103,8 +103,15 @@ func (p *Player) restart(ctx context.Context, step activeStep) error {
 			launch.Secrets = []string{""}
 		}
 	}
-	_, err := p.start(ctx, launch)
-	return err
+	if up, err := p.start(ctx, launch); err != nil || !up || !step.Gently || !p.focused() {
+		return err
+	}
+	// Otherwise the next probe's kill would meet this one's events, and a loss get the wrong cause.
+	later, err := p.AwaitServing(ctx, 0)
+	if err != nil || later == "" {
+		return err
+	}
+	return p.awaitHandled(ctx, later, p.settle(false), p.hasDied)
 }
 
 // setSecretless records whether the next start is without a secret.

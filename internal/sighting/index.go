@@ -149,15 +149,21 @@ func (x *Index) Find(text string) (ids []string, excerpt string) {
 	defer x.mu.RUnlock()
 	found := newCounts()
 	x.scan([]byte(text), found, false)
-	cards := map[string]bool{}
+	titled := map[*target]bool{}
+	for digits := range found.marks {
+		for _, t := range x.byMark[digits] {
+			titled[t] = true
+		}
+	}
+	// A receiver that reads the current card shows a newer title beside an older event's id.
+	reread := map[string]bool{}
 	for t := range found.ids {
-		cards[t.ObjectID] = true
+		reread[t.ObjectID] = reread[t.ObjectID] || !titled[t]
 		ids = append(ids, t.ID)
 	}
 	for digits, seen := range found.marks {
 		sharers := x.byMark[digits]
-		// A receiver that reads the current card shows a newer title beside an older event's id.
-		if !slices.ContainsFunc(sharers, func(t *target) bool { return cards[t.ObjectID] }) {
+		if !slices.ContainsFunc(sharers, func(t *target) bool { return reread[t.ObjectID] || slices.Contains(ids, t.ID) }) {
 			ids = append(ids, sharers[len(sharers)-1].ID)
 		}
 		if at := strings.Index(text, markPrefix+digits); at >= 0 && seen.count > 0 {

@@ -144,3 +144,20 @@ func BenchmarkStateByTitle(b *testing.B) {
 		})
 	}
 }
+
+func TestAnIDOutranksAnotherEventsTitleOnlyWithoutItsOwn(t *testing.T) {
+	x := NewIndex()
+	older := Event{ID: "evt_" + strings.Repeat("a1", 16), ObjectID: "card_1", Mark: NewMark()}
+	newer := Event{ID: "evt_" + strings.Repeat("b2", 16), ObjectID: "card_1", Mark: NewMark()}
+	x.Add(older, false)
+	x.Add(newer, false)
+	for text, want := range map[string]string{
+		older.ID + " " + older.Mark:                    older.ID,
+		older.ID + " " + newer.Mark:                    older.ID,
+		older.ID + " " + older.Mark + " " + newer.Mark: older.ID + " " + newer.ID,
+	} {
+		if ids, _ := x.Find(text); strings.Join(ids, " ") != want {
+			t.Errorf("%s names %q", text, ids)
+		}
+	}
+}

@@ -5,6 +5,7 @@ rule: >-
 fix: Record that the work is done in the same transaction as the work.
 cost: A crash or a lost connection now and then doubles a message or a row.
 needs: [handled]
+follows: [crash/duplicate]
 focused: true
 optional: true
 stage: 6
