@@ -3,7 +3,6 @@ package receiver
 import (
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -68,9 +67,7 @@ func refusalLacks(leak func(w *world, genuine *http.Request) string) func(*world
 func flood(n int) func(*world) bool {
 	return func(w *world) bool {
 		for i := range n {
-			answer := httptest.NewRecorder()
-			w.Receiver.ServeHTTP(answer, signed(w.url, w.event(fmt.Sprint("flood", i), updated, "other", 0).body(), w.secret, 0))
-			if answer.Code/100 != 2 {
+			if w.handOver(w.event(fmt.Sprint("flood", i), updated, "other", 0))/100 != 2 {
 				return false
 			}
 		}
@@ -122,7 +119,8 @@ var stories = map[string]story{
 	"pairs back to back": {flaws: "state-race", slow: true, play: func(w *world) bool {
 		for i := range 40 {
 			object := fmt.Sprint("c", i)
-			w.deliver(w.event("older"+object, updated, object, 0), w.event("newer"+object, updated, object, 1))
+			w.handOver(w.event("older"+object, updated, object, 0))
+			w.handOver(w.event("newer"+object, updated, object, 1))
 		}
 		return w.idle() && !strings.Contains(w.State(), "older")
 	}},

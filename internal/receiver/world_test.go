@@ -140,6 +140,13 @@ func (w *world) deliver(events ...*sample) (status string) {
 	return status
 }
 
+// handOver delivers with no socket, whose round trip can take longer than a job on a busy machine.
+func (w *world) handOver(s *sample) (status int) {
+	answer := httptest.NewRecorder()
+	w.Receiver.ServeHTTP(answer, signed(w.url, s.body(), w.secret, 0))
+	return answer.Code
+}
+
 // deliverInHalves splits the body inside its first non-ASCII character.
 func (w *world) deliverInHalves(s *sample) {
 	body := s.body()
