@@ -74,6 +74,12 @@ func (p *Player) Backends() []string {
 	return names
 }
 
+// isServiceDown reports whether an outbound service is broken, alone or with all the others.
+func (p *Player) isServiceDown() bool {
+	isDown := func(service subject.Outbound) bool { return p.broken[service.Name()] != nil }
+	return p.broken[scenarios.EveryService] != nil || slices.ContainsFunc(p.Subject.Outbound, isDown)
+}
+
 // services returns the dependencies, and then the outbound services.
 func (p *Player) services() []subject.Dependency {
 	all := slices.Clone(p.Subject.Dependencies)

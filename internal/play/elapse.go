@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sursa-sim/sursa-sim/internal/subject"
 	"github.com/sursa-sim/sursa-sim/internal/subject/stores"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
@@ -71,7 +70,8 @@ func (p *Player) whyUnaged(v *stores.Survey, ids []string, moved []stores.Place)
 func (a *ageing) stepThroughRetries(ctx context.Context, ids []string, length time.Duration, waiting *notice) error {
 	p, s := a.player, a.player.Subject.Stores
 	isOutage, limit := len(p.broken) > 0, min(p.realOutage(), length)
-	callsFail := slices.ContainsFunc(p.Subject.Outbound, func(service subject.Outbound) bool { return p.broken[service.Name()] != nil })
+	// Time must not pass for a job that is in a worker's hands, or its lease would end.
+	isLetGo := func(open []string, since time.Time) bool { return !p.isServiceDown() || s.HasPutBack(open, since) }
 	var firstDelay time.Duration
 	var digest uint64
 	stepped := time.Time{}
@@ -91,8 +91,7 @@ func (a *ageing) stepThroughRetries(ctx context.Context, ids []string, length ti
 			}
 			continue
 		}
-		// Time must not pass for a job that is in a worker's hands, or its lease would end.
-		isLetGo := !callsFail || s.HasPutBack(open, stepped)
+		wasLetGo := isLetGo(open, stepped)
 		v, err := p.awaitStillness(ctx, open, quietFor)
 		if err != nil {
 			return err
@@ -104,7 +103,7 @@ func (a *ageing) stepThroughRetries(ctx context.Context, ids []string, length ti
 		switch {
 		case !isOutage && !hasDue && hasTried:
 			return nil
-		case !hasDue || !hasTried || !isLetGo:
+		case !hasDue || !hasTried || !wasLetGo || !isLetGo(open, stepped):
 			continue
 		case a.by+due >= length && a.by > 0:
 			return nil

@@ -158,6 +158,7 @@ LIBRARIES = [
     Row("node/bullmq", KEYED + REDIS + WORKER),
     Row("node/bullmq/one-attempt", KEYED + REDIS + WORKER, "fail", ("outbound/down",), "^call-dropped"),
     Row("node/bullmq/gives-up", KEYED + REDIS + WORKER, "warn", ("outbound/outage",), "was given up"),
+    Row("node/bullmq/slow-and-gives-up", KEYED + REDIS + WORKER, "warn", ("outbound/outage",), "was given up"),
     Row("node/bullmq/keys-expire", ROWS_AND_CARDS + REDIS + WORKER, "fail", ("duplicate/late",), "forgets an id too soon"),
     Row("node/pg-boss", ROWS_AND_CARDS + WORKER, setup=NODE_TABLES),
     Row("node/pg-boss/before-commit", ROWS_AND_CARDS + WORKER, "fail", (SLOW,), "^queued-before-commit", setup=NODE_TABLES),

@@ -27,12 +27,13 @@ export const libraries = {
     const { Queue, Worker } = await import("bullmq");
     const connection = { url: process.env.REDIS_URL };
     const queue = new Queue("events", { connection }).on("error", log);
-    const attempts = flaw === "gives-up" ? 4 : 20; // the fourth comes after seven seconds
+    const attempts = flaw?.endsWith("gives-up") ? 4 : 20; // the fourth comes after seven seconds
     const retries = flaw === "one-attempt" ? {} : { attempts, backoff: { type: "exponential", delay: 1000 } };
 
     /** @type {(event: Event) => Promise<void>} */
     let handle = (event) =>
       transaction(async (db) => {
+        if (flaw === "slow-and-gives-up") await db.query("select pg_sleep(0.3)");
         if (await markSeen(db, event)) await apply(db, event);
       });
     if (flaw === "keys-expire") {
