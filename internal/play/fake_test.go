@@ -30,12 +30,16 @@ type fake struct {
 	lease     time.Duration
 	workers   int
 	heartbeat time.Duration
+	// boot is how long after each start the workers begin. With zero they are not ours to start.
+	boot time.Duration
+	subject.InProcess
 
 	mu        sync.Mutex
 	jobs      []*job
 	seen      map[string]bool
 	effects   []string
 	down      bool
+	upAt      time.Time
 	intercept func(*subject.Operation, bool) subject.Ruling
 
 	records []record.Record
@@ -59,6 +63,13 @@ func (f *fake) Break()       { f.locked(func() { f.down = true }) }
 func (f *fake) Mend()        { f.locked(func() { f.down = false }) }
 
 func (f *fake) Intercept(rule func(*subject.Operation, bool) subject.Ruling) { f.intercept = rule }
+
+func (f *fake) Workers() int { return 1 }
+
+func (f *fake) Start(context.Context, subject.Launch) (bool, error) {
+	f.locked(func() { f.upAt = time.Now().Add(f.boot) })
+	return true, nil
+}
 
 func (f *fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.Copy(io.Discard, r.Body)
@@ -88,6 +99,9 @@ func (f *fake) statement(connection int, shape, values string, run func() (reply
 
 func (f *fake) runWorker(ctx context.Context, connection int) {
 	for ctx.Err() == nil {
+		var booting time.Duration
+		f.locked(func() { booting = time.Until(f.upAt) })
+		_ = sleep(ctx, booting)
 		var taken *job
 		ok := f.statement(connection, "TAKE jobs", "", func() string {
 			i := slices.IndexFunc(f.jobs, func(j *job) bool { return !j.until.After(time.Now()) })
@@ -129,6 +143,9 @@ func (f *fake) play(t *testing.T, source string) (result *record.Result) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, stop := context.WithCancel(t.Context())
 		p := New(Config{Secret: signature.Generate(), Subject: subject.Subject{Target: target, Handled: handled, Dependencies: []subject.Dependency{f}}})
+		if f.boot > 0 {
+			p.Subject.Processes, p.Wait = f, time.Minute
+		}
 		engine := sender.New(ctx, sender.Config{Sink: func(r record.Record) error {
 			f.records = append(f.records, r)
 			return p.Record(r)
@@ -136,8 +153,11 @@ func (f *fake) play(t *testing.T, source string) (result *record.Result) {
 		p.Attach(engine)
 		p.Emit(&record.Settings{
 			Sources: []string{record.SourceHandled}, Handles: []string{"card.published"},
-			Has: []string{"handled", "dependency", "breakable", "service"},
+			Has: []string{"handled", "dependency", "breakable", "service", "exec"},
 		})
+		if _, err := p.Ready(ctx); err != nil {
+			t.Fatal(err)
+		}
 		var running sync.WaitGroup
 		for i := range max(f.workers, 1) {
 			running.Go(func() {

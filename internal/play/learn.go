@@ -67,8 +67,9 @@ func (p *Player) LearnWork(ctx context.Context, others []string) error {
 	return p.readUntil(ctx, p.settle(false), func() bool {
 		news := p.lastNews(began)
 		isThrough := p.Judge().Progress() > 0 && time.Since(news) > longestPause+news.Sub(began)
-		waiting.say("an ordinary event to show in "+strings.Join(p.Judge().Silent(), " and "), "none has so far", p.settle(false)-time.Since(began))
-		return allShow() || p.hasDied() || isThrough && !p.isAnySilenceSuspect()
+		left := p.settle(false) - time.Since(began) // it shrinks once the workers have stirred
+		waiting.say("an ordinary event to show in "+strings.Join(p.Judge().Silent(), " and "), "none has so far", left)
+		return allShow() || p.hasDied() || isThrough && !p.isAnySilenceSuspect() || left < 0
 	})
 }
 

@@ -118,3 +118,15 @@ func TestASweepWaitsBehindASlowWorkersBacklog(t *testing.T) {
 		t.Errorf("%q fired: %+v", f.fired(), result)
 	}
 }
+
+func TestAWorkerThatIsSlowToBootHasLostNothing(t *testing.T) {
+	const restartBetween = `
+invariants: true
+steps: [{send: default, expect: {handled: 1}}, {restart: true}, {send: default, expect: {handled: 1}}]`
+	for boot, passes := range map[time.Duration]bool{25 * time.Second: true, 2 * time.Minute: false} {
+		f := &fake{poll: time.Second, lease: time.Minute, boot: boot}
+		if result := f.play(t, restartBetween); (result.Status == record.Pass) != passes {
+			t.Errorf("with a boot of %s: %+v", boot, result)
+		}
+	}
+}

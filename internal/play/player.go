@@ -180,10 +180,11 @@ func (p *Player) Forget() {
 
 // settle is how long to wait for the receiver, after a fault or without one.
 func (p *Player) settle(afterFault bool) time.Duration {
+	wait := cmp.Or(p.Settle, defaultSettle)
 	if afterFault {
-		return cmp.Or(p.Settle, defaultFaultSettle)
+		wait = cmp.Or(p.Settle, defaultFaultSettle)
 	}
-	return cmp.Or(p.Settle, defaultSettle)
+	return wait + p.bootAllowance(wait)
 }
 
 // marks reports whether anything could recognise an event by a mark in its title.

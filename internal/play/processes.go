@@ -27,6 +27,8 @@ type launches struct {
 	// started is its latest start, and slowestStart is zero until it has come up once.
 	started      time.Time
 	slowestStart time.Duration
+	// workerBoot is how long its workers took to stir, and zero until they have.
+	workerBoot time.Duration
 	// revivals counts its starts since the latest fault.
 	revivals int
 	// outputFrom is when it last got its secret back. Complaints of the missing

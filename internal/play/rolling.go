@@ -20,9 +20,9 @@ func (p *Player) roll(ctx context.Context) error {
 			return err
 		}
 	}
-	// A worker has no port to show that it is up, and takes about as long to start.
+	// An old worker may have handled those, so the new ones get the time that they took before.
 	if processes.Workers() > 0 {
-		err = sleep(ctx, p.slowestStart)
+		err = sleep(ctx, max(p.slowestStart, p.workerBoot))
 	}
 	processes.RetireOld()
 	return err

@@ -20,7 +20,9 @@ type traffic struct {
 	mu       sync.Mutex
 	observer observer
 	// used holds the dependencies and services that have had any operation.
-	used    map[string]bool
+	used map[string]bool
+	// workers holds those that have made any.
+	workers map[string]bool
 	changed chan struct{}
 }
 
@@ -32,7 +34,7 @@ type observer interface {
 }
 
 func newTraffic() *traffic {
-	return &traffic{used: map[string]bool{}, changed: make(chan struct{}, 1)}
+	return &traffic{used: map[string]bool{}, workers: map[string]bool{}, changed: make(chan struct{}, 1)}
 }
 
 // with runs change under the lock, and wakes a wait.
@@ -62,6 +64,9 @@ func (t *traffic) intercept(op *subject.Operation, replied bool) subject.Ruling 
 	var ruling <-chan subject.Ruling
 	t.with(func() {
 		t.used[op.In] = true
+		if op.IsByWorker() {
+			t.workers[op.Process] = true
+		}
 		if t.observer != nil {
 			ruling = t.observer.operation(op, replied)
 		}
