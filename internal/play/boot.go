@@ -19,7 +19,8 @@ func (p *Player) bootAllowance(wait time.Duration) time.Duration {
 	}
 	allowance := p.Wait
 	if p.workerBoot > 0 {
-		allowance = (bootMargin * p.workerBoot).Truncate(time.Second)
+		// The receiver's own starts show if the machine has become busier since.
+		allowance = (bootMargin * max(p.workerBoot, p.slowestStart)).Truncate(time.Second)
 	}
 	if time.Since(p.started) > wait+allowance {
 		return 0
