@@ -239,21 +239,28 @@ func (p *Player) recordHandling(a *record.Attempt) {
 	}
 	ago := time.Duration((p.engine.Summary().DurationMS - a.AtMS + a.DurationMS) * float64(time.Millisecond))
 	named := time.Now().Add(-ago)
-	var quoted []string
+	// An attempt is stamped after its answer, and late on a busy machine, so its first lines may be older.
+	quoted := linesFrom(a.EventID, p.Subject.Processes.Output(named.Add(-doubt), named))
 	for from, span := named, noticeOutput; from.Before(time.Now()); from, span = from.Add(span), min(2*span, time.Second/4) {
 		output := p.Subject.Processes.Output(from, from.Add(span))
-		if output == "" {
-			continue
-		}
-		lines := strings.Split(output, "\n")
-		if first := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, a.EventID) }); first >= 0 {
-			quoted, named = lines[first:], from
-		} else if from.Sub(named) < doubt+p.watch.pace {
-			quoted = append(quoted, lines...)
+		if lines := linesFrom(a.EventID, output); lines != nil {
+			quoted, named = lines, from
+		} else if output != "" && from.Sub(named) < doubt+p.watch.pace {
+			quoted = append(quoted, strings.Split(output, "\n")...)
 		}
 	}
 	if len(quoted) > 0 {
 		output := strings.Join(quoted[:min(len(quoted), eventLines)], "\n")
 		p.emitProcess(&record.Process{Name: "receiver", Change: record.Wrote, EventID: a.EventID, Output: output})
 	}
+}
+
+// linesFrom returns the lines of output from the first that names an event, or nil if none does.
+func linesFrom(eventID, output string) []string {
+	lines := strings.Split(output, "\n")
+	first := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, eventID) })
+	if first < 0 {
+		return nil
+	}
+	return lines[first:]
 }
