@@ -101,7 +101,7 @@ func (j *Judge) usual(eventType, source string) int {
 }
 
 // fewest lowers a count to that of any early control event. Two workers that share a
-// table with no lock double most events, the examples too, but not all.
+// table with no lock may double the examples, but not one that is left to one instance.
 func (j *Judge) fewest(count int, source string) int {
 	for _, e := range j.sources.early {
 		if count == 1 {
@@ -185,6 +185,11 @@ func (j *Judge) missingFrom(e *event) string {
 // Countable reports whether the work of a type shows in --handled or in a call.
 func (j *Judge) Countable(eventType string) bool {
 	return slices.ContainsFunc(j.settings.Sources, func(source string) bool { return j.usual(eventType, source) > 0 })
+}
+
+// ShowsSeveralTimes reports whether any source shows an ordinary control event more than once.
+func (j *Judge) ShowsSeveralTimes() bool {
+	return slices.ContainsFunc(j.settings.Sources, func(source string) bool { return j.usual(j.controlType(), source) > 1 })
 }
 
 // changedState reports whether --state has shown an event, or its archive has deleted the card.

@@ -2,10 +2,12 @@ package play
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -32,6 +34,8 @@ type fake struct {
 	heartbeat time.Duration
 	// boot is how long after each start the workers begin. With zero they are not ours to start.
 	boot time.Duration
+	// asInstances puts each worker in an instance of its own.
+	asInstances bool
 	subject.InProcess
 
 	mu        sync.Mutex
@@ -66,6 +70,13 @@ func (f *fake) Intercept(rule func(*subject.Operation, bool) subject.Ruling) { f
 
 func (f *fake) Workers() int { return 1 }
 
+func (f *fake) Instances() int {
+	if f.asInstances {
+		return f.workers
+	}
+	return 1
+}
+
 func (f *fake) Start(context.Context, subject.Launch) (bool, error) {
 	f.locked(func() { f.upAt = time.Now().Add(f.boot) })
 	return true, nil
@@ -84,6 +95,9 @@ func (f *fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // statement runs one write outside a transaction, and reports whether its reply came.
 func (f *fake) statement(connection int, shape, values string, run func() (reply string)) bool {
 	op := &subject.Operation{In: f.Name(), Process: "worker 1", Connection: connection}
+	if f.asInstances {
+		op.Process += " #" + strconv.Itoa(connection)
+	}
 	op.Shape, op.Words, op.Request = shape, shape, []byte(values)
 	op.Writes, op.Durable, op.Touches = true, true, strings.Fields(shape)[1:]
 	time.Sleep(time.Millisecond)
@@ -143,7 +157,7 @@ func (f *fake) play(t *testing.T, source string) (result *record.Result) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, stop := context.WithCancel(t.Context())
 		p := New(Config{Secret: signature.Generate(), Subject: subject.Subject{Target: target, Handled: handled, Dependencies: []subject.Dependency{f}}})
-		if f.boot > 0 {
+		if f.boot > 0 || f.asInstances {
 			p.Subject.Processes, p.Wait = f, time.Minute
 		}
 		engine := sender.New(ctx, sender.Config{Sink: func(r record.Record) error {
@@ -171,6 +185,9 @@ func (f *fake) play(t *testing.T, source string) (result *record.Result) {
 			}
 		})
 		defer func() { stop(); running.Wait(); engine.Close() }()
+		if f.asInstances {
+			studyAfterAControl(t, p)
+		}
 		trials, err := p.Play(ctx, Round{Scenarios: []*scenarios.Scenario{sc}})
 		if err != nil {
 			t.Fatal(err)
@@ -178,6 +195,16 @@ func (f *fake) play(t *testing.T, source string) (result *record.Result) {
 		result = p.Judge().Result(trials[0].Number)
 	})
 	return result
+}
+
+// studyAfterAControl begins as check does.
+func studyAfterAControl(t *testing.T, p *Player) {
+	t.Helper()
+	_, _, err := p.Control(t.Context(), Experiment{})
+	time.Sleep(time.Minute)
+	if err := errors.Join(err, p.read(t.Context(), true, true), p.Study(t.Context())); err != nil {
+		t.Fatal(err)
+	}
 }
 
 // recordsOf returns the records of one kind.

@@ -77,6 +77,18 @@ steps: [{send: default, fault: {do: hold, at: every}}]`
 	}
 }
 
+func TestInstancesThatDoubleEveryEventAreCaught(t *testing.T) {
+	const holdEverywhere = `
+invariants: true
+steps: [{send: default, fault: {do: hold, at: every}}]`
+	for lease, want := range map[time.Duration]string{0: "fail doubled", time.Minute: "pass"} {
+		f := &fake{poll: 100 * time.Millisecond, work: time.Second, lease: lease, workers: 2, asInstances: true}
+		if result := f.play(t, holdEverywhere); problems(result) != want {
+			t.Errorf("with a lease of %s: %+v", lease, result)
+		}
+	}
+}
+
 func TestASlowWorkerIsNotADeadOne(t *testing.T) {
 	f := &fake{poll: time.Second, work: 4 * time.Second, lease: time.Minute}
 	result := f.play(t, "invariants: true\nsteps: [{send: default, count: 60}]")

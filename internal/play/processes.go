@@ -29,6 +29,8 @@ type launches struct {
 	slowestStart time.Duration
 	// workerBoot is how long its workers took to stir, and zero until they have.
 	workerBoot time.Duration
+	// hadSolo is set once an event has been left to one instance.
+	hadSolo bool
 	// revivals counts its starts since the latest fault.
 	revivals int
 	// outputFrom is when it last got its secret back. Complaints of the missing

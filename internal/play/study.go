@@ -58,7 +58,12 @@ func (p *Player) StudyFor(ctx context.Context, all ...*scenarios.Scenario) error
 // Study watches three ordinary events in the stores, once in a run. They show what
 // an event leaves at each stage, and the last two, which are about one card,
 // show where the cards are kept. Without --state, that place is read instead.
-func (p *Player) Study(ctx context.Context) error { return p.study(ctx, true) }
+func (p *Player) Study(ctx context.Context) error {
+	if err := p.study(ctx, true); err != nil {
+		return err
+	}
+	return p.learnFromOneInstance(ctx)
+}
 
 func (p *Player) study(ctx context.Context, awaitsWork bool) error {
 	s := p.Subject.Stores
