@@ -23,6 +23,7 @@ import (
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/sursa-sim/sursa-sim/internal/signature"
+	"github.com/sursa-sim/sursa-sim/internal/testserver"
 )
 
 const servedKey = "key-of-the-serve-tests"
@@ -89,7 +90,7 @@ func (l servedList) ids() (ids []string) {
 func (s *served) call(method, path, body string) (answer servedList, err error) {
 	req, _ := http.NewRequest(method, s.url+path, strings.NewReader(body))
 	req.Header.Set("Authorization", "Bearer "+servedKey)
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := testserver.Client.Do(req)
 	if err != nil {
 		return answer, err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/fixtures"
 	"github.com/sursa-sim/sursa-sim/internal/signature"
+	"github.com/sursa-sim/sursa-sim/internal/testserver"
 	"github.com/sursa-sim/sursa-sim/internal/wire"
 	"github.com/sursa-sim/sursa-sim/sender"
 )
@@ -33,7 +34,7 @@ func TestTheEmbeddedAPIShowsWhatIsDoneStraightOnTheEngine(t *testing.T) {
 		req, err := http.NewRequest(method, embedded.URL+path, nil)
 		ok(err)
 		req.Header.Set("Authorization", "Bearer "+embedded.Key)
-		resp, err := http.DefaultClient.Do(req)
+		resp, err := testserver.Client.Do(req)
 		ok(err)
 		defer resp.Body.Close()
 		if body, _ := io.ReadAll(resp.Body); strings.Count(string(body), want) != times {

@@ -15,6 +15,7 @@ import (
 	"github.com/sursa-sim/sursa-sim/internal/cli"
 	"github.com/sursa-sim/sursa-sim/internal/receiver/demodb"
 	"github.com/sursa-sim/sursa-sim/internal/signature"
+	"github.com/sursa-sim/sursa-sim/internal/testserver"
 )
 
 // receiving starts `receive` on a free port. Stop interrupts it and returns its stdout.
@@ -49,7 +50,7 @@ func TestReceivePrintsAReceiptForEachRequest(t *testing.T) {
 	d.run(0, "", "send", "card.verified", "--to", url, "--secret", deskSecret, "--inject", "forged,duplicate")
 	req, _ := http.NewRequest(http.MethodPost, url, nil)
 	req.Header.Set("webhook-id", "evt\u009b2J")
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := testserver.Client.Do(req)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -26,6 +26,9 @@ func (e *statusError) Error() string {
 	return fmt.Sprintf("it answered %d %s: %s", e.status, http.StatusText(e.status), text.Excerpt(e.body, 200))
 }
 
+// caller has connections of its own, which nothing else in the process can close.
+var caller = &http.Client{Transport: http.DefaultTransport.(*http.Transport).Clone()}
+
 // call makes a request, and returns the body of a 2xx. Its errors leave out the
 // URL, since that of a chat service is a secret.
 func call(ctx context.Context, method, address string, header http.Header, body []byte) ([]byte, error) {
@@ -36,7 +39,7 @@ func call(ctx context.Context, method, address string, header http.Header, body 
 		return nil, withoutURL(err)
 	}
 	req.Header = header
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := caller.Do(req)
 	if err != nil {
 		return nil, withoutURL(err)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sursa-sim/sursa-sim/internal/cli"
 	"github.com/sursa-sim/sursa-sim/internal/receiver"
+	"github.com/sursa-sim/sursa-sim/internal/testserver"
 	"github.com/sursa-sim/sursa-sim/sender/record"
 )
 
@@ -101,7 +102,7 @@ func TestALogThatRotatesFailsNothing(t *testing.T) {
 // rotating serves the text at a URL as a log that is begun anew after so many lines.
 func rotating(t *testing.T, url string, size int) string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		answer, err := http.Get(url)
+		answer, err := testserver.Client.Get(url)
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusBadGateway)
 			return

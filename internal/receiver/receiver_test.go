@@ -53,7 +53,7 @@ func signed(url, body string, secret *signature.Secret, age time.Duration) *http
 // do returns the status, any Retry-After, and the body.
 func (r *rig) do(req *http.Request) string {
 	r.t.Helper()
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := caller.Do(req)
 	if err != nil {
 		r.t.Fatal(err)
 	}

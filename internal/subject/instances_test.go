@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sursa-sim/sursa-sim/internal/testserver"
 	"github.com/sursa-sim/sursa-sim/internal/wire"
 )
 
@@ -22,7 +23,7 @@ func (w *watched) deliver(event string) string {
 	request, _ := http.NewRequestWithContext(w.t.Context(), http.MethodPost, w.Target.URL, nil)
 	request.Header.Set("X-KB-Event-Id", event)
 	request.Close = true
-	response, err := http.DefaultClient.Do(request)
+	response, err := testserver.Client.Do(request)
 	if err != nil {
 		w.t.Fatal(err)
 	}

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/sursa-sim/sursa-sim/internal/testserver"
 	"github.com/sursa-sim/sursa-sim/scenarios/sursatest"
 )
 
@@ -42,7 +43,7 @@ func (a *announcer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if _, isDone := a.done.Load(event.ID); isDone {
 		return
 	}
-	answer, err := http.Post(a.chat, "text/plain", strings.NewReader(event.ID))
+	answer, err := testserver.Client.Post(a.chat, "text/plain", strings.NewReader(event.ID))
 	if err != nil || answer.Body.Close() != nil || answer.StatusCode != http.StatusOK {
 		w.WriteHeader(http.StatusServiceUnavailable)
 		return
