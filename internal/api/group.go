@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"sync"
 )
 
@@ -38,4 +39,14 @@ func (g *group) do(f func() error) error {
 		return nil
 	}
 	return g.err
+}
+
+// end waits for the run in progress. After it there is no other, and do returns reason.
+func (g *group) end(reason error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for g.started > g.finished && g.err == nil {
+		g.ended.Wait()
+	}
+	g.err = cmp.Or(g.err, reason)
 }

@@ -249,3 +249,14 @@ func TestTheActionsOfTheUIAreStoredBeforeTheyReturn(t *testing.T) {
 	r.advance("0")
 	r.is(each(in.take(), "type"), "card.published card.updated card.published")
 }
+
+// A request can outlast the stop, and the store is closed right after the server.
+func TestAClosedServerLeavesItsStoreAlone(t *testing.T) {
+	disk := gate{make(chan struct{}, 1), make(chan error, 1)}
+	disk.outcome <- nil
+	r := start(t, setup{Config: Config{Store: disk}})
+	_ = r.stop()
+	r.server.locked(func() { r.server.unsaved.delete(eventsTable, "late") })
+	r.is(r.server.commit() != nil, true)
+	r.is(len(disk.entered), 0)
+}

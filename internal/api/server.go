@@ -159,9 +159,11 @@ func (s *Server) Run() error {
 }
 
 // Close drops the connections, and lets each stream send what it still holds.
+// The Store may then be closed: a request that is still running no longer writes to it.
 func (s *Server) Close() {
 	s.stop()
 	_ = s.http.Close() // failing to close a listener loses nothing
+	s.flushes.end(http.ErrServerClosed)
 	s.endStreams()
 }
 
