@@ -80,7 +80,10 @@ func (j *Judge) MayFollow(trial, from int) bool {
 }
 
 // Shown reports whether any source has shown an event.
-func (j *Judge) Shown(eventID string) bool { return j.events[eventID].showings > 0 }
+func (j *Judge) Shown(eventID string) bool {
+	e, ours := j.events[eventID]
+	return ours && e.showings > 0
+}
 
 // Silent lists the sources of work that have shown no event.
 func (j *Judge) Silent() []string {

@@ -36,6 +36,8 @@ type fake struct {
 	boot time.Duration
 	// asInstances puts each worker in an instance of its own.
 	asInstances bool
+	// repeats is how often each job is queued again, to no effect. A new job waits behind them all.
+	repeats int
 	subject.InProcess
 
 	mu        sync.Mutex
@@ -50,8 +52,9 @@ type fake struct {
 }
 
 type job struct {
-	id    string
-	until time.Time
+	id       string
+	until    time.Time
+	isRepeat bool
 }
 
 const forEver = 1000 * time.Hour
@@ -132,8 +135,14 @@ func (f *fake) runWorker(ctx context.Context, connection int) {
 		}
 		_ = sleep(ctx, f.work)
 		f.statement(connection, "FINISH effects", taken.id, func() string {
-			f.effects = append(f.effects, taken.id)
 			f.jobs = slices.DeleteFunc(f.jobs, func(j *job) bool { return j == taken })
+			if taken.isRepeat {
+				return ""
+			}
+			f.effects = append(f.effects, taken.id)
+			for range f.repeats {
+				f.jobs = append(f.jobs, &job{id: taken.id, isRepeat: true})
+			}
 			return "1"
 		})
 	}

@@ -43,6 +43,7 @@ type wait struct {
 	ending
 	notice *notice
 	search *search
+	rework rework
 	// sentinels are the later events that show when the receiver has done its work. The
 	// id of one that was not accepted is empty. asked is when the latest was sent.
 	sentinels []string
@@ -171,7 +172,7 @@ func (w *wait) needsSentinel(o judge.WaitState) bool {
 		return o.Sentinel || !w.ready.IsZero() || time.Since(w.began) > min(w.settle(judge.WaitState{})/3, 2*time.Second)
 	}
 	id, gap := w.sentinel(), w.settle(o)/8+2*w.player.watch.pace
-	return len(w.sentinels) < mostSentinels && id != "" && !w.player.Judge().Shown(id) && time.Since(w.asked) > gap && time.Since(w.progressed) > gap
+	return len(w.sentinels) < mostSentinels && id != "" && !w.player.Judge().Shown(id) && time.Since(w.asked) > gap && time.Since(w.advanced()) > gap
 }
 
 func (w *wait) sendSentinel(ctx context.Context) error {
@@ -185,6 +186,7 @@ func (w *wait) sendSentinel(ctx context.Context) error {
 
 func (w *wait) noteStatus(o judge.WaitState, first bool) {
 	w.progressed = w.player.lastNews(w.progressed)
+	w.noteRework()
 	switch {
 	case o.Status == judge.Awaited:
 		w.ready = time.Time{}
@@ -235,7 +237,7 @@ func (w *wait) left(o judge.WaitState) time.Duration {
 		settle = max(settle-w.player.watch.inVain, min(settle, defaultSettle)/2)
 	}
 	// A slow receiver may be working on events that leave no trace.
-	left := settle + paceEvents*w.player.watch.pace - time.Since(w.progressed)
+	left := settle + paceEvents*w.player.watch.pace - time.Since(w.advanced())
 	if o.Patient {
 		return w.search.timeLeft(left)
 	}
@@ -255,7 +257,7 @@ func (w *wait) tell(o judge.WaitState) {
 	if o.Patient {
 		why = cmp.Or(w.search.reason(), "after a fault, a lease or a backoff may have to run out")
 	}
-	if w.progressed.Sub(w.began) > noticeAfter && time.Since(w.progressed) < 2*longestPause && !w.search.isOvertaken() {
+	if w.advanced().Sub(w.began) > noticeAfter && time.Since(w.advanced()) < 2*longestPause && !w.search.isOvertaken() {
 		why = "the receiver is working through earlier events, and each gives it more time"
 	}
 	w.notice.say(what, why, w.left(o))

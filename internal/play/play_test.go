@@ -89,6 +89,18 @@ steps: [{send: default, fault: {do: hold, at: every}}]`
 	}
 }
 
+func TestAWorkerThatIsBusyWithRepeatsGetsTimeButNotForEver(t *testing.T) {
+	const burstThenOne = `
+invariants: true
+steps: [{send: default, count: 40}, {expect: {handled: 1}}, {send: default}]`
+	for repeats, want := range map[int]string{5: "pass", 50: "fail stalled"} {
+		f := &fake{poll: 100 * time.Millisecond, work: 200 * time.Millisecond, lease: time.Minute, repeats: repeats}
+		if result := f.play(t, burstThenOne); problems(result) != want {
+			t.Errorf("with %d repeats: %s", repeats, problems(result))
+		}
+	}
+}
+
 func TestASlowWorkerIsNotADeadOne(t *testing.T) {
 	f := &fake{poll: time.Second, work: 4 * time.Second, lease: time.Minute}
 	result := f.play(t, "invariants: true\nsteps: [{send: default, count: 60}]")

@@ -23,6 +23,8 @@ type traffic struct {
 	used map[string]bool
 	// workers holds those that have made any.
 	workers map[string]bool
+	// named holds the event ids that were in requests to any of them, since the last look.
+	named   []string
 	changed chan struct{}
 }
 
@@ -59,10 +61,21 @@ func (t *traffic) trap() *trap {
 	return current
 }
 
+func (t *traffic) takeNamed() (ids []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	ids, t.named = t.named, nil
+	return ids
+}
+
 // intercept is given to each dependency and service.
 func (t *traffic) intercept(op *subject.Operation, replied bool) subject.Ruling {
 	var ruling <-chan subject.Ruling
+	named := anyEventID.Find(op.Request)
 	t.with(func() {
+		if named != nil && len(t.named) < mostNamed {
+			t.named = append(t.named, string(named))
+		}
 		t.used[op.In] = true
 		if op.IsByWorker() {
 			t.workers[op.Process] = true
