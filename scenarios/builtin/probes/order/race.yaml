@@ -19,7 +19,7 @@ steps:
     needs: service
     fault: { do: hold, meanwhile: newer }
   - request: [default, default]
-    count: 30
+    count: 60
   - expect: { state: newest }
     cause: >-
       The events came in order, so two workers raced: each read the card before the other wrote it,
